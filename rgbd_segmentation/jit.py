@@ -1,0 +1,81 @@
+"""How hot loops are compiled and cached."""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(rb"^from (rgbd_segmentation[\w.]*) import", re.MULTILINE)
+# Sums may be reordered so that loops vectorise; NaN and infinity keep their meaning.
+_FAST_MATH = {"arcp", "contract", "nsz", "reassoc"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop that works in its caller's arrays and creates none.
+
+    Without reference counts, passing arrays to small functions is free.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small step of a kernel into each of its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a loop that creates arrays."""
+    return _compile(function, _nrt=True)
+
+
+def cache_directory() -> Path:
+    """Where compiled code is kept: outside the install, which may be read-only."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "rgbd_segmentation"
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    compiled: Any = numba.njit(
+        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, **options
+    )(function)
+    config: Any = numba.config
+    directory = cache_directory() / f"{_fingerprint(function.__module__)}-{config.BOUNDSCHECK or 0}"
+    users_directory, config.CACHE_DIR = config.CACHE_DIR, str(directory)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # Nowhere is writable, so every start compiles.
+    finally:
+        config.CACHE_DIR = users_directory
+    return compiled
+
+
+@functools.cache
+def _fingerprint(module: str) -> str:
+    """Hash a module with all it imports from this package.
+
+    Numba watches only a kernel's own file, and would go on running the old code of its callees.
+    """
+    digest = hashlib.sha256()
+    pending, seen = [module], {module}
+    while pending:
+        source = _source(pending.pop())
+        digest.update(source)
+        imported = {name.decode() for name in _OWN_IMPORT.findall(source)} - seen
+        seen |= imported
+        pending += sorted(imported)
+    return digest.hexdigest()[:16]
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    path = _ROOT.joinpath(*module.split("."))
+    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()

@@ -1,0 +1,1 @@
+"""Labelled regions, whichever pipeline found them: components, ids, outlines and boxes."""

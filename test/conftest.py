@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real frame folders, which is not part of the repository."""
+    folder = os.environ.get("RGBD_SEGMENTATION_DATA")
+    if not folder:
+        pytest.skip("RGBD_SEGMENTATION_DATA is not set")
+    return Path(folder)
