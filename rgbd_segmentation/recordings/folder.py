@@ -1,0 +1,142 @@
+"""Frame folders: `camera.json`, `depth/NAME.png`, and other files of the same NAME."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.recordings.calibration import read_camera, write_camera
+from rgbd_segmentation.recordings.files import write_whole
+from rgbd_segmentation.recordings.images import read_color, read_depth, read_labels, write_image
+from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.recordings.tables import (
+    POSE_COLUMNS,
+    Row,
+    parse_numbers,
+    pose_matrix,
+    pose_numbers,
+    read_rows,
+)
+
+Key = tuple[str | Decimal, ...]
+
+_SUFFIXES = {
+    "depth": (".png",),
+    "color": (".png", ".jpg", ".jpeg"),
+    "planes": (".png",),
+    "objects": (".png",),
+    "labelled": (".png",),
+}
+
+
+class FrameFolder:
+    """A folder's frames, in the natural order of their names. Images are read on each access.
+
+    Files are paired by name, so that a missing one cannot shift the others.
+    """
+
+    def __init__(self, path: Path | str, camera: Camera | None = None) -> None:
+        self.path = Path(path)
+        self._files = {kind: _index(self.path / kind, _SUFFIXES[kind]) for kind in _SUFFIXES}
+        self._keys = sorted(self._files["depth"])
+        if not self._keys:
+            raise ValueError(f"{self.path / 'depth'}: holds no PNG images")
+        self.camera = camera or read_camera(self.path / "camera.json")
+        self._stamps = self._rows("stamps.txt", lambda line: parse_numbers(line, "seconds")[0])
+        self._poses = self._rows(
+            "poses.txt", lambda line: pose_matrix(parse_numbers(line, POSE_COLUMNS))
+        )
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[RecordedFrame]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: int) -> RecordedFrame:
+        key = self._keys[index]
+        depth_file = self.path / "depth" / self._files["depth"][key]
+        labelled = self._image("labelled", key, read_labels)
+        return RecordedFrame(
+            name=depth_file.stem,
+            camera=self.camera,
+            depth=read_depth(depth_file, self.camera.shape),
+            color=self._image("color", key, read_color),
+            planes=self._image("planes", key, read_labels),
+            objects=self._image("objects", key, read_labels),
+            labelled=None if labelled is None else labelled > 0,
+            stamp=self._stamps.get(key),
+            pose=self._poses.get(key),
+        )
+
+    def _image(self, kind: str, key: Key, read: Callable[..., np.ndarray]) -> np.ndarray | None:
+        name = self._files[kind].get(key)
+        return None if name is None else read(self.path / kind / name, self.camera.shape)
+
+    def _rows(self, name: str, parse: Callable[[str], Row]) -> dict[Key, Row]:
+        """Give each line its frame, also where frames were deleted and their lines were not."""
+        path = self.path / name
+        if not path.exists():
+            return {}
+        rows = read_rows(path, parse)
+        seen = sorted({key for files in self._files.values() for key in files})
+        for keys in (self._keys, seen, _without_gaps(seen, len(rows))):
+            if len(keys) == len(rows):
+                return dict(zip(keys, rows, strict=True))
+        raise ValueError(f"{path}: has {len(rows)} lines for {len(self)} frames; it needs one each")
+
+
+def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> None:
+    """Write frames of one camera into a folder that has none yet. Depth must be uint16."""
+    path = Path(path)
+    (path / "depth").mkdir(parents=True)
+    tables: dict[str, list[str]] = {"stamps.txt": [], "poses.txt": []}
+    for index, frame in enumerate(frames):
+        if frame.depth.dtype != np.uint16:
+            raise ValueError(f"depth is {frame.depth.dtype}; a frame folder needs uint16")
+        if index == 0:
+            write_camera(path / "camera.json", frame.camera)
+        for kind in _SUFFIXES:
+            if (image := getattr(frame, kind)) is not None:
+                (path / kind).mkdir(exist_ok=True)
+                stored = image if kind == "color" else image.astype(np.uint16)
+                write_image(path / kind / f"{frame.name}.png", stored)
+        if frame.stamp is not None:
+            tables["stamps.txt"].append(f"{frame.stamp:.6f}\n")
+        if frame.pose is not None:
+            tables["poses.txt"].append(
+                " ".join(f"{x:.9f}" for x in pose_numbers(frame.pose)) + "\n"
+            )
+    for name, lines in tables.items():
+        if lines:
+            write_whole(path / name, "".join(lines).encode())
+
+
+def _index(folder: Path, suffixes: tuple[str, ...]) -> dict[Key, str]:
+    """The names of a folder's images, by frame."""
+    names: dict[Key, str] = {}
+    for file in sorted(folder.iterdir()) if folder.is_dir() else []:
+        if file.suffix.lower() in suffixes and not file.name.startswith("."):
+            other = names.setdefault(_key(file.stem), file.name)
+            if other != file.name:
+                raise ValueError(f"{file}: is the same frame as {other}; remove one of them")
+    return names
+
+
+def _key(name: str) -> Key:
+    """Text and numbers in turn, so that 2 sorts before 10 and pairs with 0002."""
+    parts = re.split(r"(\d+(?:\.\d+)?)", unicodedata.normalize("NFC", name).casefold())
+    return tuple(Decimal(part) if index % 2 else part for index, part in enumerate(parts))
+
+
+def _without_gaps(keys: list[Key], count: int) -> list[Key]:
+    """`count` consecutively numbered keys, if they start and end as `keys` do."""
+    if len(keys[0]) < 3:
+        return keys
+    *prefix, first, suffix = keys[0]
+    filled = [(*prefix, Decimal(first) + step, suffix) for step in range(count)]
+    return filled if filled[-1:] == keys[-1:] and set(keys) <= set(filled) else keys

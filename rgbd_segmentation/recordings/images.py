@@ -1,0 +1,61 @@
+"""Depth, colour and label images on disk."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.recordings.files import blaming, write_whole
+
+
+def read_depth(path: Path, shape: tuple[int, int] | None = None) -> np.ndarray:
+    """Read a 16-bit depth image, which must have `shape` if that is given."""
+    with blaming(path):
+        depth = _decode(path, cv2.IMREAD_UNCHANGED, shape)
+        if depth.dtype != np.uint16 or depth.ndim != 2:
+            raise ValueError(f"is {_describe(depth)}; depth must be 16-bit with one channel")
+    return depth
+
+
+def read_color(path: Path, shape: tuple[int, int]) -> np.ndarray:
+    """Read a picture as RGB."""
+    with blaming(path):
+        bgr = _decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, shape)
+    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+
+
+def read_labels(path: Path, shape: tuple[int, int]) -> np.ndarray:
+    """Read an 8-bit or 16-bit label image as uint16."""
+    with blaming(path):
+        labels = _decode(path, cv2.IMREAD_UNCHANGED, shape)
+        if labels.ndim != 2:
+            raise ValueError(f"is {_describe(labels)}; labels must be grey, with one channel")
+    return labels.astype(np.uint16, copy=False)
+
+
+def encode(image: np.ndarray, suffix: str, *options: int) -> bytes:
+    """Encode a grey or RGB image in the format of a file suffix, with OpenCV's options."""
+    if image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def write_image(path: Path, image: np.ndarray) -> None:
+    """Write a grey or RGB image."""
+    write_whole(path, encode(image, path.suffix))
+
+
+def _decode(path: Path, flags: int, shape: tuple[int, int] | None) -> np.ndarray:
+    content = path.read_bytes()
+    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags) if content else None
+    if image is None:
+        raise ValueError("is corrupt, or not an image")
+    if shape is not None and image.shape[:2] != shape:
+        height, width = image.shape[:2]
+        raise ValueError(f"is {width}x{height}; the camera's images are {shape[1]}x{shape[0]}")
+    return image
+
+
+def _describe(image: np.ndarray) -> str:
+    channels = "" if image.ndim == 2 else f" with {image.shape[2]} channels"
+    return f"{8 * image.itemsize}-bit{channels}"
