@@ -1,0 +1,190 @@
+"""What `Segmenter.process` returns. Metres, in the depth image's optical frame.
+
+Whatever needs a pass over pixels is computed on first use, from this frame alone.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.drawing.overlay import depth_picture, overlay
+from rgbd_segmentation.drawing.palette import object_palette, plane_palette
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.regions.boxes import Box, box_around
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.outlines import trace
+from rgbd_segmentation.regions.pixels import POINT, RegionPixels
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """What planes and objects share: an id, pixels, and an oriented box."""
+
+    id: int
+    pixel_count: int
+    _pixels: RegionPixels = field(repr=False)
+
+    @property
+    def color(self) -> tuple[int, int, int]:
+        """This id's RGB colour in the overlay, the clouds and the markers."""
+        return tuple(self._pixels.palette[self.id].tolist())
+
+    @property
+    def center(self) -> np.ndarray:
+        """The centre of the box."""
+        return _read_only(self._box.center)
+
+    @property
+    def rotation(self) -> np.ndarray:
+        """3x3, with the box's axes as columns. z is the plane's normal, or the object's up."""
+        return _read_only(self._box.rotation)
+
+    @property
+    def size(self) -> np.ndarray:
+        """The box's full lengths along its axes. A plane's third is 0."""
+        return _read_only(self._box.size)
+
+    @cached_property
+    def _box(self) -> Box:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Plane(Region):
+    """One connected flat region. `normal . p + offset = 0`, and the normal faces the camera."""
+
+    normal: np.ndarray
+    offset: float
+    kind: str
+
+    @cached_property
+    def centroid(self) -> np.ndarray:
+        """The mean of the measured points."""
+        return _read_only(self._pixels.points(self.id).mean(axis=0, dtype=float))
+
+    @cached_property
+    def area(self) -> float:
+        """The surface that is seen, in square metres."""
+        camera, depths = self._pixels.frame.camera, self._pixels.points(self.id)[:, 2]
+        return float((depths**3).sum() / (self.offset * camera.fx * camera.fy))
+
+    @cached_property
+    def rms(self) -> float:
+        """The root mean square distance of the measured points from the plane."""
+        return float(
+            np.mean((self._pixels.points(self.id) @ self.normal + self.offset) ** 2) ** 0.5
+        )
+
+    @property
+    def outline(self) -> np.ndarray:
+        """Nx3 corners in the plane, anticlockwise about the normal. The first is not repeated."""
+        return _read_only(self._rings[0])
+
+    @property
+    def holes(self) -> tuple[np.ndarray, ...]:
+        """Polygons inside the outline where the plane is not seen, clockwise, largest first."""
+        return tuple(map(_read_only, self._rings[1]))
+
+    @cached_property
+    def _rings(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        return trace(self._pixels, self.id, self.normal, self.offset)
+
+    @cached_property
+    def _box(self) -> Box:
+        return box_around(self.outline, self.normal)
+
+
+@dataclass(frozen=True, eq=False)
+class Object(Region):
+    """One object. `support_id` is the id of the plane it stands on, or 0."""
+
+    support_id: int
+
+    @cached_property
+    def _box(self) -> Box:
+        return box_around(self._pixels.points(self.id), np.array([0.0, 0.0, -1.0]))
+
+
+class Result:
+    """The planes and objects of one frame. It never changes, and its arrays are read-only."""
+
+    def __init__(self, frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> None:
+        self._frame, self._planes, self._objects = frame, planes, objects
+        for array in (planes.labels, planes.normals, objects.labels):
+            _read_only(array)
+
+    def __repr__(self) -> str:
+        return f"Result({len(self._planes.ids)} planes, {len(self._objects.ids)} objects)"
+
+    @property
+    def camera(self) -> Camera:
+        """The camera that took this frame."""
+        return self._frame.camera
+
+    @property
+    def plane_labels(self) -> np.ndarray:
+        """HxW uint16 plane ids, 0 for none."""
+        return self._planes.labels
+
+    @property
+    def object_labels(self) -> np.ndarray:
+        """HxW uint16 object ids, 0 for none."""
+        return self._objects.labels
+
+    @cached_property
+    def planes(self) -> tuple[Plane, ...]:
+        """The planes, from most pixels to fewest."""
+        found = self._planes
+        pixels = RegionPixels(self._frame, found.labels, plane_palette())
+        rows = zip(found.ids, found.pixel_counts, found.normals, found.offsets, strict=True)
+        return tuple(
+            Plane(int(label), int(count), pixels, normal, float(offset), "unknown")
+            for label, count, normal, offset in rows
+        )
+
+    @cached_property
+    def objects(self) -> tuple[Object, ...]:
+        """The objects, from most pixels to fewest."""
+        found = self._objects
+        pixels = RegionPixels(self._frame, found.labels, object_palette())
+        rows = zip(found.ids, found.pixel_counts, found.support_ids, strict=True)
+        return tuple(
+            Object(int(label), int(count), pixels, int(support)) for label, count, support in rows
+        )
+
+    def points(self, region: Region) -> np.ndarray:
+        """The points measured on a plane or an object: a new Nx3 float32 array."""
+        return self._pixels_of(region).points(region.id)
+
+    def cloud(self, regions: Iterable[Region], *, photo: bool = False) -> np.ndarray:
+        """The points of several regions: a new array with the fields x, y, z, rgb and label.
+
+        `rgb` holds the bytes 0x00RRGGBB of each id's colour, or with `photo` of the picture's.
+        """
+        clouds = [self._pixels_of(region).cloud([region.id], photo) for region in regions]
+        return np.concatenate([np.zeros(0, POINT), *clouds])
+
+    def overlay(self) -> np.ndarray:
+        """The labels drawn over the picture, or over depth: a new HxWx3 uint8 RGB array."""
+        frame = self._frame
+        picture = depth_picture(frame.metres) if frame.color is None else frame.color
+        return overlay(picture, self.plane_labels, self.object_labels)
+
+    def to_open3d(self) -> list:
+        """This frame as a list of Open3D geometries. Needs the `open3d` extra."""
+        from rgbd_segmentation.open3d_export import geometries
+
+        return geometries(self)
+
+    def _pixels_of(self, region: Region) -> RegionPixels:
+        if not isinstance(region, Region) or region._pixels.frame is not self._frame:
+            raise ValueError(f"{region!r} is not one of this result's planes or objects")
+        return region._pixels
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

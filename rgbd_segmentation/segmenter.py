@@ -1,0 +1,86 @@
+"""The entry point: colour and depth in, planes and objects out."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.regions.found import FoundObjects
+from rgbd_segmentation.result import Result
+
+
+class Segmenter:
+    """Segments one camera's frames in order, each starting from the one before.
+
+    Takes any of `Parameters` as a keyword. Call it from one thread at a time.
+    """
+
+    def __init__(self, camera: Camera, **parameters: Any) -> None:  # noqa: ANN401
+        if not isinstance(camera, Camera):
+            raise ValueError(f"camera is {type(camera).__name__}; it must be a Camera")
+        Parameters.check_names(parameters)
+        self.camera = camera
+        self.parameters = Parameters(**parameters)
+        nothing = np.zeros(0, np.int64)
+        self._no_objects = FoundObjects(np.zeros(camera.shape, np.uint16), *[nothing] * 3)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the previous frames."""
+        self._planar = self._create("planar")
+        self._gmm = self._create("gmm") if self.parameters.pipeline == "gmm" else None
+
+    def process(
+        self,
+        depth: np.ndarray,
+        color: np.ndarray | None = None,
+        up: Sequence[float] | np.ndarray | None = None,
+    ) -> Result:
+        """Segment the next frame.
+
+        `depth` is HxW, uint16 in units of the camera's `depth_scale` or floating point in metres.
+        `color` is HxWx3 uint8 RGB, registered to depth. `up` points against gravity in the
+        optical frame, and replaces the parameter of that name for this frame.
+        """
+        if color is None and self._gmm:
+            raise ValueError("color is None; the gmm pipeline needs a colour image")
+        if up is not None:
+            Parameters(up=up)  # type: ignore[arg-type]
+        frame = Frame(self.camera, self.parameters, depth, color)
+        planes = self._planar.process(frame)
+        objects = self._gmm.process(frame, planes) if self._gmm else self._no_objects
+        return Result(frame, planes, objects)
+
+    def compile(self) -> None:
+        """Compile, or load from the cache, all that `process` and its results will run.
+
+        Optional: otherwise the first frames wait for it. Later results are the same either way.
+        """
+        camera, millimetres, color = _rehearsal_scene()
+        parameters = replace(self.parameters, min_plane_pixels=50, min_depth=0.1, max_depth=10.0)
+        for depth in (millimetres, millimetres * np.float32(camera.depth_scale)):
+            segmenter = Segmenter(camera, **asdict(parameters))
+            segmenter.process(depth, color)
+            result = segmenter.process(depth, color)
+            for region in (*result.planes, *result.objects):
+                _ = region.size, result.points(region)
+            result.overlay()
+
+    def _create(self, pipeline: str) -> Any:  # noqa: ANN401
+        # Imported when chosen, so that planar never loads gmm's kernels and weights.
+        return import_module(f"rgbd_segmentation.{pipeline}").create(self.camera, self.parameters)
+
+
+def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:
+    """A red box on a grey table, from above."""
+    camera = Camera(width=128, height=96, fx=120.0, fy=120.0, cx=63.5, cy=47.5)
+    depth = np.full(camera.shape, 1000, np.uint16)
+    color = np.full((*camera.shape, 3), 128, np.uint8)
+    box = np.s_[35:61, 50:78]
+    depth[box], color[box] = 880, (200, 30, 30)
+    return camera, depth, color
