@@ -1,0 +1,124 @@
+"""From a pair of messages to what a Segmenter takes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.parameters import Checked, parameter
+from rgbd_segmentation.streams import Message
+from rgbd_segmentation.streams.calibration import camera_from_info, pinholes_differ
+from rgbd_segmentation.streams.images import decode_color, decode_depth
+from rgbd_segmentation.streams.pairing import stamp_seconds
+from rgbd_segmentation.streams.registration import Registration
+from rgbd_segmentation.streams.transforms import TransformTree
+
+
+@dataclass(frozen=True)
+class StreamParameters(Checked):
+    """What a driver's messages leave unsaid."""
+
+    depth_scale: float = parameter(0.001, "Metres per unit of integer depth.", limits=(1e-6, 1.0))
+    lens: str = parameter(
+        "auto",
+        "raw images use K and D, rectified ones P. auto: rectified if the topic's name has rect.",
+        choices=("auto", "raw", "rectified"),
+    )
+    color_extrinsics: tuple[float, ...] = parameter(
+        (0.0,) * 6,
+        "Takes depth points to the colour frame: x y z in metres, then a rotation vector in "
+        "radians. Zeros: from TF.",
+    )
+
+
+class Images(NamedTuple):
+    """One frame. `color` is registered to `depth`, or else None with the reason beside it."""
+
+    camera: Camera
+    depth: np.ndarray
+    color: np.ndarray | None
+    color_problem: str
+
+
+class Assembler:
+    """Decodes and registers. Keep `depth_info`, `color_info` and `transforms` up to date."""
+
+    def __init__(
+        self, parameters: StreamParameters, depth_topic: str = "", color_topic: str = ""
+    ) -> None:
+        self.parameters = parameters
+        self.depth_topic, self.color_topic = depth_topic, color_topic
+        self.depth_info: Message | None = None
+        self.color_info: Message | None = None
+        self.transforms = TransformTree()
+        self.asked_transforms = False
+        self._camera: Camera | None = None
+        self._registration: Registration | None = None
+
+    def assemble(self, depth_message: Message, color_message: Message | None) -> Images:
+        """Raises ValueError for unusable depth. An unchanged camera stays the same object."""
+        depth = decode_depth(depth_message)
+        if self.depth_info is None:
+            raise ValueError("no CameraInfo has arrived for the depth image")
+        camera = self._read_camera(self.depth_info, depth, self.depth_topic)
+        if self._camera is not None and camera == self._camera:
+            camera = self._camera
+        self._camera = camera
+        if color_message is None:
+            return Images(camera, depth, None, "no colour image is near the depth image in time")
+        try:
+            color = self._register(camera, depth, depth_message, color_message)
+        except ValueError as error:
+            return Images(camera, depth, None, str(error))
+        return Images(camera, depth, color, "")
+
+    def _read_camera(self, info: Message, image: np.ndarray, topic: str) -> Camera:
+        lens = self.parameters.lens
+        rectified = lens == "rectified" or (lens == "auto" and is_rectified(topic))
+        return camera_from_info(
+            info, image.shape, rectified=rectified, depth_scale=self.parameters.depth_scale
+        )
+
+    def _register(
+        self, camera: Camera, depth: np.ndarray, depth_message: Message, color_message: Message
+    ) -> np.ndarray:
+        color, info = decode_color(color_message), self.color_info
+        depth_frame, color_frame = depth_message.header.frame_id, color_message.header.frame_id
+        alike = color_frame == depth_frame and color.shape[:2] == depth.shape
+        if info is None or (alike and not pinholes_differ(info, self.depth_info)):
+            if alike:
+                return color
+            raise ValueError(
+                f"colour ({color.shape[1]}x{color.shape[0]} in frame {color_frame!r}) is not "
+                f"registered to depth ({camera.width}x{camera.height} in {depth_frame!r}); "
+                "use the driver's aligned topics, or supply the colour camera_info"
+            )
+        try:
+            color_camera = self._read_camera(info, color, self.color_topic)
+        except ValueError as error:
+            raise ValueError(f"colour {error}") from error
+        to_color = self._extrinsics(color_frame or info.header.frame_id, depth_message)
+        if self._registration is None or self._registration.cameras != (camera, color_camera):
+            self._registration = Registration(camera, color_camera)
+        return self._registration(depth, color, to_color)
+
+    def _extrinsics(self, color_frame: str, depth_message: Message) -> np.ndarray:
+        given = np.array(self.parameters.color_extrinsics)
+        if given.any():
+            return np.block([[cv2.Rodrigues(given[3:])[0], given[:3, None]], [0, 0, 0, 1]])
+        depth_frame = depth_message.header.frame_id
+        try:
+            return self.transforms.lookup(color_frame, depth_frame, stamp_seconds(depth_message))
+        except ValueError as error:
+            self.asked_transforms = True
+            raise ValueError(
+                f"colour is not registered to depth, and {error}; use the driver's aligned "
+                "topics, publish that transform, or set color_extrinsics"
+            ) from error
+
+
+def is_rectified(topic: str) -> bool:
+    """Whether a topic's name says so, as image_rect and rgb/rect/image do."""
+    return not {"rect", "rectified"}.isdisjoint(topic.replace("_", "/").split("/"))

@@ -1,0 +1,71 @@
+"""A small TF tree, fed with geometry_msgs TransformStamped."""
+
+import numpy as np
+
+from rgbd_segmentation.streams import Message
+from rgbd_segmentation.streams.pairing import stamp_seconds
+
+_HISTORY = 400  # transforms kept per frame
+_MAX_AGE = 0.5  # seconds between a moving frame's transform and the time asked for
+
+
+def pose_matrix(translation: np.ndarray, quaternion: np.ndarray) -> np.ndarray:
+    """The 4x4 matrix of a translation and a quaternion (x, y, z, w)."""
+    norm = np.linalg.norm(quaternion)
+    if not (0 < norm < np.inf and np.isfinite(translation).all()):
+        raise ValueError(f"{list(translation)}, {list(quaternion)} is not a pose")
+    x, y, z, w = np.asarray(quaternion) / norm
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    matrix = np.eye(4)
+    matrix[:3, :3] += 2 * (w * cross + cross @ cross)
+    matrix[:3, 3] = translation
+    return matrix
+
+
+class TransformTree:
+    """Answers with the transforms nearest in time. One thread may add while another looks up."""
+
+    def __init__(self) -> None:
+        # By child frame. A static transform's stamp is None.
+        self._links: dict[str, tuple[tuple[float | None, Message], ...]] = {}
+
+    def add(self, message: Message, *, static: bool) -> None:
+        """Take a tf2_msgs TFMessage."""
+        for link in message.transforms:
+            child = link.child_frame_id.lstrip("/")
+            earlier = () if static else self._links.get(child, ())[1 - _HISTORY :]
+            self._links[child] = (*earlier, (None if static else stamp_seconds(link), link))
+
+    def lookup(self, target: str, source: str, time: float) -> np.ndarray:
+        """The 4x4 matrix that takes points from source to target. Time 0 means the newest."""
+        source_path, target_path = self._path_to_root(source), self._path_to_root(target)
+        common = next((frame for frame in source_path if frame in target_path), None)
+        if common is None:
+            raise ValueError(f"TF does not connect {source!r} to {target!r}")
+        from_source = self._chain(source_path[: source_path.index(common)], time)
+        from_target = self._chain(target_path[: target_path.index(common)], time)
+        return np.linalg.solve(from_target, from_source)
+
+    def _path_to_root(self, frame: str) -> list[str]:
+        path = [frame.lstrip("/")]
+        while path[-1] in self._links and path[-1] not in path[:-1]:
+            _, link = self._links[path[-1]][-1]
+            path.append(link.header.frame_id.lstrip("/"))
+        return path
+
+    def _chain(self, frames: list[str], time: float) -> np.ndarray:
+        matrix = np.eye(4)
+        for frame in frames:
+            transform = self._nearest(frame, time).transform
+            t, q = transform.translation, transform.rotation
+            matrix = pose_matrix(np.array([t.x, t.y, t.z]), np.array([q.x, q.y, q.z, q.w])) @ matrix
+        return matrix
+
+    def _nearest(self, frame: str, time: float) -> Message:
+        def age(entry: tuple[float | None, Message]) -> float:
+            return 0 if entry[0] is None or not time else abs(entry[0] - time)
+
+        entry = min(reversed(self._links[frame]), key=age)
+        if age(entry) > _MAX_AGE:
+            raise ValueError(f"TF for {frame!r} is {age(entry):.1f} s away from the image's stamp")
+        return entry[1]
