@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.simulation.solids import BOTTOM, CURVED, FACES_PER_SOLID, TOP, Shape
+from rgbd_segmentation.simulation.solids import (
+    BOTTOM,
+    CUP_FLOOR,
+    CUP_HOLLOW,
+    CURVED,
+    FACES_PER_SOLID,
+    TOP,
+    Shape,
+)
 
 Single = Any  # a float32, which Numba mixes freely with other numbers
 Triple = tuple[Single, Single, Single]
@@ -122,11 +130,9 @@ def _hit_cube(eye: Triple, ray: Triple, from_inside: bool) -> tuple[Single, int]
 @inline
 def _hit_round(form: int, eye: Triple, ray: Triple) -> tuple[Single, int]:
     if form == Shape.CYLINDER.value:
-        enters, leaves = _through_ball(eye[0], eye[1], 0.0, ray[0], ray[1], 0.0)
-        cap_in, cap_out = _slab(eye[2], ray[2])
-        if max(enters, cap_in) > min(leaves, cap_out):
-            return math.inf, CURVED
-        return (enters, CURVED) if enters > cap_in else (cap_in, TOP if ray[2] < 0 else BOTTOM)
+        return _hit_cylinder(eye, ray)
+    if form == Shape.CUP.value:
+        return _hit_cup(eye, ray)
     if form == Shape.SPHERE.value:
         return _through_ball(eye[0], eye[1], eye[2], ray[0], ray[1], ray[2])[0], CURVED
     height, climb = (eye[2] - 1) / 2, ray[2] / 2
@@ -134,6 +140,28 @@ def _hit_round(form: int, eye: Triple, ray: Triple) -> tuple[Single, int]:
     if height + enters * climb <= 0:
         return enters, CURVED
     return leaves if height + leaves * climb <= 0 else math.inf, CURVED
+
+
+@inline
+def _hit_cylinder(eye: Triple, ray: Triple) -> tuple[Single, int]:
+    enters, leaves = _through_ball(eye[0], eye[1], 0.0, ray[0], ray[1], 0.0)
+    cap_in, cap_out = _slab(eye[2], ray[2])
+    if max(enters, cap_in) > min(leaves, cap_out):
+        return math.inf, CURVED
+    return (enters, CURVED) if enters > cap_in else (cap_in, TOP if ray[2] < 0 else BOTTOM)
+
+
+@inline
+def _hit_cup(eye: Triple, ray: Triple) -> tuple[Single, int]:
+    z, face = _hit_cylinder(eye, ray)
+    scale = 1 / CUP_HOLLOW
+    enters, leaves = _through_ball(
+        eye[0] * scale, eye[1] * scale, 0.0, ray[0] * scale, ray[1] * scale, 0.0
+    )
+    if face != TOP or not enters < z < leaves:
+        return z, face
+    floor = (-CUP_HOLLOW - eye[2]) / ray[2]
+    return (leaves, CURVED) if leaves < floor else (floor, CUP_FLOOR)
 
 
 @inline

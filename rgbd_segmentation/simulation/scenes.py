@@ -109,6 +109,7 @@ SCENES = {
         Solid("drum", CYLINDER, on_table(-0.28, 0.1), (0.22, 0.22, 0.26), GREEN),
         Solid("ball", SPHERE, on_table(0.28, 0.12), (0.22, 0.22, 0.22), ORANGE),
         Solid("bowl", BOWL, on_table(0.03, -0.12), (0.26, 0.26, 0.1), WHITE),
+        Solid("cup", Shape.CUP, on_table(-0.25, -0.2), (0.1, 0.1, 0.1), BLUE),
     ),
     "obstacles": _FLOOR.adding(
         Solid("near_book", BOX, (-0.25, -0.45, 0), (0.24, 0.17, 0.03), RED, yaw=20),

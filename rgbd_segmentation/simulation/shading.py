@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.simulation.raycast import NOTHING, Single, Triple, turned
-from rgbd_segmentation.simulation.solids import BOTTOM, CURVED, FACES_PER_SOLID, Pattern, Shape
+from rgbd_segmentation.simulation.solids import BOTTOM, CURVED, FACES_PER_SOLID, TOP, Pattern, Shape
 
 LAMP_SIDE = 1280  # pixels across the depth image that the lamp sees
 LAMP_FOCAL = 2000.0
@@ -68,7 +68,7 @@ def _normal(solid: np.record, face: int, point: Triple, ray: Triple) -> Triple:
         scale = -scale if x * ray[0] + y * ray[1] + z * ray[2] > 0 else scale
         return x * scale, y * scale, z * scale
     sign = _ONE if (face % 2 == 1) != (solid.form == Shape.ROOM.value) else -_ONE
-    axis = face // 2
+    axis = min(face // 2, 2)
     return sign if axis == 0 else _ZERO, sign if axis == 1 else _ZERO, sign if axis == 2 else _ZERO
 
 
@@ -107,7 +107,7 @@ def _paint(solid: np.record, face: int, point: Triple) -> Triple:
         return _blend(solid, _ZERO)
     pace = _ONE / solid.period
     u = (point[1] if face // 2 == 0 else point[0]) * pace
-    v = (point[1] if face // 2 == 2 else point[2]) * pace
+    v = (point[1] if face in (BOTTOM, TOP) else point[2]) * pace
     column, row = math.floor(u), math.floor(v)
     if solid.pattern == Pattern.STRIPES.value:
         return _blend(solid, np.float32(row & 1))

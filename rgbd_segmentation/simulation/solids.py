@@ -11,8 +11,9 @@ Vector = tuple[float, float, float]
 Color = tuple[int, int, int]
 
 # A solid's faces are numbered 2 * axis, plus 1 on the positive side.
-BOTTOM, TOP, CURVED = 4, 5, 6
+BOTTOM, TOP, CURVED, CUP_FLOOR = 4, 5, 6, 7
 FACES_PER_SOLID = 8
+CUP_HOLLOW = 0.9  # of the radius, and of the half height
 
 
 class Shape(IntEnum):
@@ -21,6 +22,7 @@ class Shape(IntEnum):
     CYLINDER = 2
     SPHERE = 3
     BOWL = 4  # the lower half of a sphere, open at the top
+    CUP = 5  # a hollow cylinder, open at the top
 
 
 class Pattern(IntEnum):

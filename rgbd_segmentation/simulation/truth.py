@@ -8,7 +8,14 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.simulation.scene import Scene
-from rgbd_segmentation.simulation.solids import BOTTOM, CURVED, FACES_PER_SOLID, Shape
+from rgbd_segmentation.simulation.solids import (
+    BOTTOM,
+    CUP_FLOOR,
+    CUP_HOLLOW,
+    CURVED,
+    FACES_PER_SOLID,
+    Shape,
+)
 
 
 class TruePlane(NamedTuple):
@@ -44,7 +51,7 @@ class SimulatedFrame:
     @cached_property
     def planes(self) -> np.ndarray:
         """HxW uint16: each flat face's `Scene.plane_id`, also where it is seen in pieces."""
-        is_flat = self.faces % FACES_PER_SOLID < CURVED
+        is_flat = self.faces % FACES_PER_SOLID != CURVED
         return ((self.faces + 1) * is_flat).astype(np.uint16)
 
     @cached_property
@@ -75,11 +82,11 @@ class SimulatedFrame:
         found = {}
         for plane_id in np.unique(self.planes[self.planes > 0]).tolist():
             index, face = divmod(plane_id - 1, FACES_PER_SOLID)
-            axis, side = face // 2, 1 if face % 2 else -1
+            axis, side = (2, -CUP_HOLLOW) if face == CUP_FLOOR else (face // 2, face % 2 * 2 - 1)
             box = self._box(index)
-            outward = side * box.rotation[:, axis]
-            offset = -outward @ box.center - box.size[axis] / 2
-            found[plane_id] = TruePlane(box.solid, outward * np.sign(offset), abs(offset))
+            offset = -box.rotation[:, axis] @ box.center - side * box.size[axis] / 2
+            normal = box.rotation[:, axis] * np.sign(offset)
+            found[plane_id] = TruePlane(box.solid, normal, abs(offset))
         return found
 
     @cached_property
