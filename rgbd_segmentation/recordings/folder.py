@@ -16,9 +16,9 @@ from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.recordings.tables import (
     POSE_COLUMNS,
     Row,
+    as_pose,
+    format_pose,
     parse_numbers,
-    pose_matrix,
-    pose_numbers,
     read_rows,
 )
 
@@ -48,7 +48,7 @@ class FrameFolder:
         self.camera = camera or read_camera(self.path / "camera.json")
         self._stamps = self._rows("stamps.txt", lambda line: parse_numbers(line, "seconds")[0])
         self._poses = self._rows(
-            "poses.txt", lambda line: pose_matrix(parse_numbers(line, POSE_COLUMNS))
+            "poses.txt", lambda line: as_pose(parse_numbers(line, POSE_COLUMNS))
         )
 
     def __len__(self) -> int:
@@ -108,9 +108,7 @@ def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> Non
         if frame.stamp is not None:
             tables["stamps.txt"].append(f"{frame.stamp:.6f}\n")
         if frame.pose is not None:
-            tables["poses.txt"].append(
-                " ".join(f"{x:.9f}" for x in pose_numbers(frame.pose)) + "\n"
-            )
+            tables["poses.txt"].append(f"{format_pose(frame.pose)}\n")
     for name, lines in tables.items():
         if lines:
             write_whole(path / name, "".join(lines).encode())

@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from rgbd_segmentation.image_files import decode_image
 from rgbd_segmentation.recordings.files import blaming, write_whole
 
 
@@ -46,10 +47,7 @@ def write_image(path: Path, image: np.ndarray) -> None:
 
 
 def _decode(path: Path, flags: int, shape: tuple[int, int] | None) -> np.ndarray:
-    content = path.read_bytes()
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags) if content else None
-    if image is None:
-        raise ValueError("is corrupt, or not an image")
+    image = decode_image(path.read_bytes(), flags)
     if shape is not None and image.shape[:2] != shape:
         height, width = image.shape[:2]
         raise ValueError(f"is {width}x{height}; the camera's images are {shape[1]}x{shape[0]}")

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
 from rgbd_segmentation.recordings.files import blaming
+from rgbd_segmentation.rotations import pose_matrix, quaternion
 
 Row = TypeVar("Row")
 POSE_COLUMNS = "tx ty tz qx qy qz qw"
@@ -37,20 +37,13 @@ def parse_numbers(line: str, columns: str) -> list[float]:
     return numbers
 
 
-def pose_matrix(numbers: list[float]) -> np.ndarray:
+def as_pose(numbers: list[float]) -> np.ndarray:
     """The 4x4 matrix of tx ty tz qx qy qz qw."""
-    position, axis, cosine = numbers[:3], np.array(numbers[3:6]), numbers[6]
-    sine = float(np.linalg.norm(axis))
-    if not math.isclose(math.hypot(sine, cosine), 1, abs_tol=0.02):
+    if not math.isclose(math.hypot(*numbers[3:]), 1, abs_tol=0.02):
         raise ValueError(f"qx qy qz qw is {numbers[3:]}; it must have length 1")
-    pose = np.eye(4)
-    pose[:3, :3] = cv2.Rodrigues(axis / (sine or 1) * 2 * math.atan2(sine, cosine))[0]
-    pose[:3, 3] = position
-    return pose
+    return pose_matrix(numbers[:3], numbers[3:])
 
 
-def pose_numbers(pose: np.ndarray) -> list[float]:
-    """The tx ty tz qx qy qz qw of a 4x4 matrix."""
-    turn = cv2.Rodrigues(np.array(pose[:3, :3], np.float64))[0].ravel()
-    angle = float(np.linalg.norm(turn))
-    return [*pose[:3, 3], *(turn / (angle or 1) * math.sin(angle / 2)), math.cos(angle / 2)]
+def format_pose(pose: np.ndarray) -> str:
+    """A 4x4 matrix as tx ty tz qx qy qz qw."""
+    return " ".join(f"{number:.9f}" for number in (*pose[:3, 3], *quaternion(pose[:3, :3])))
