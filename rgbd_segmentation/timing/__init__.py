@@ -1,0 +1,1 @@
+"""Timing in turns with other segmenters, so that all meet the same machine load."""
