@@ -14,8 +14,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from (rgbd_segmentation[\w.]*) import", re.MULTILINE)
-# Sums may be reordered so that loops vectorise; NaN and infinity keep their meaning.
-_FAST_MATH = {"arcp", "contract", "nsz", "reassoc"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Sums may be reordered so that loops vectorise; NaN and infinity keep their meaning.
+    "fastmath": {"arcp", "contract", "nsz", "reassoc"},
+}
 
 
 def kernel(function: Function) -> Function:
@@ -43,9 +48,7 @@ def cache_directory() -> Path:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    compiled: Any = numba.njit(
-        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, **options
-    )(function)
+    compiled: Any = numba.njit(**(_OPTIONS | options))(function)
     config: Any = numba.config
     directory = cache_directory() / f"{_fingerprint(function.__module__)}-{config.BOUNDSCHECK or 0}"
     users_directory, config.CACHE_DIR = config.CACHE_DIR, str(directory)

@@ -1,0 +1,1 @@
+"""Multi-label graph cuts with a Potts prior. Knows nothing of cameras."""
