@@ -3,6 +3,8 @@
 Whatever needs a pass over pixels is computed on first use, from this frame alone.
 """
 
+import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,10 +15,17 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.drawing.overlay import depth_picture, overlay
 from rgbd_segmentation.drawing.palette import object_palette, plane_palette
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.regions.boxes import Box, box_around
+from rgbd_segmentation.records import KINDS
+from rgbd_segmentation.regions.boxes import Box, object_box, plane_box
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.gravity import NOWHERE
+from rgbd_segmentation.regions.ground import split_ground
+from rgbd_segmentation.regions.kinds import NO_FLOOR
+from rgbd_segmentation.regions.memory import Bearings
 from rgbd_segmentation.regions.outlines import trace
-from rgbd_segmentation.regions.pixels import POINT, RegionPixels
+from rgbd_segmentation.regions.pixels import POINT, RegionPixels, Spread
+
+_BOX_POINTS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,7 @@ class Region:
     id: int
     pixel_count: int
     _pixels: RegionPixels = field(repr=False)
+    _track: np.void = field(repr=False)
 
     @property
     def color(self) -> tuple[int, int, int]:
@@ -60,23 +70,20 @@ class Plane(Region):
     offset: float
     kind: str
 
-    @cached_property
+    @property
     def centroid(self) -> np.ndarray:
         """The mean of the measured points."""
-        return _read_only(self._pixels.points(self.id).mean(axis=0, dtype=float))
+        return _read_only(self._spread.centroid)
 
-    @cached_property
+    @property
     def area(self) -> float:
         """The surface that is seen, in square metres."""
-        camera, depths = self._pixels.frame.camera, self._pixels.points(self.id)[:, 2]
-        return float((depths**3).sum() / (self.offset * camera.fx * camera.fy))
+        return self._spread.area
 
-    @cached_property
+    @property
     def rms(self) -> float:
         """The root mean square distance of the measured points from the plane."""
-        return float(
-            np.mean((self._pixels.points(self.id) @ self.normal + self.offset) ** 2) ** 0.5
-        )
+        return self._spread.rms
 
     @property
     def outline(self) -> np.ndarray:
@@ -89,12 +96,16 @@ class Plane(Region):
         return tuple(map(_read_only, self._rings[1]))
 
     @cached_property
+    def _spread(self) -> Spread:
+        return self._pixels.spread(self.id, self.normal, self.offset)
+
+    @cached_property
     def _rings(self) -> tuple[np.ndarray, list[np.ndarray]]:
         return trace(self._pixels, self.id, self.normal, self.offset)
 
     @cached_property
     def _box(self) -> Box:
-        return box_around(self.outline, self.normal)
+        return plane_box(self.outline, self._track)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,17 +113,22 @@ class Object(Region):
     """One object. `support_id` is the id of the plane it stands on, or 0."""
 
     support_id: int
+    _support_offset: float | None = field(repr=False)
 
     @cached_property
     def _box(self) -> Box:
-        return box_around(self._pixels.points(self.id), np.array([0.0, 0.0, -1.0]))
+        points = self._pixels.inner_points(self.id, _BOX_POINTS)
+        return object_box(points, self._track, self._support_offset)
 
 
 class Result:
     """The planes and objects of one frame. It never changes, and its arrays are read-only."""
 
-    def __init__(self, frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> None:
+    def __init__(
+        self, frame: Frame, planes: FoundPlanes, objects: FoundObjects, bearings: Bearings
+    ) -> None:
         self._frame, self._planes, self._objects = frame, planes, objects
+        self._bearings = bearings
         for array in (planes.labels, planes.normals, objects.labels):
             _read_only(array)
 
@@ -135,25 +151,50 @@ class Result:
         return self._objects.labels
 
     @cached_property
+    def object_mask(self) -> np.ndarray:
+        """HxW uint8: 255 on objects, else 0."""
+        return _read_only((self.object_labels != 0).view(np.uint8) * np.uint8(255))
+
+    @cached_property
     def planes(self) -> tuple[Plane, ...]:
         """The planes, from most pixels to fewest."""
-        found = self._planes
+        found, tracks = self._planes, self._bearings.planes
         pixels = RegionPixels(self._frame, found.labels, plane_palette())
-        rows = zip(found.ids, found.pixel_counts, found.normals, found.offsets, strict=True)
+        kinds = [KINDS[kind] for kind in tracks["kind"].tolist()]
+        rows = zip(
+            found.ids, found.pixel_counts, tracks, found.normals, found.offsets, kinds, strict=True
+        )
         return tuple(
-            Plane(int(label), int(count), pixels, normal, float(offset), "unknown")
-            for label, count, normal, offset in rows
+            Plane(int(label), int(count), pixels, track, normal, float(offset), kind)
+            for label, count, track, normal, offset, kind in rows
         )
 
     @cached_property
     def objects(self) -> tuple[Object, ...]:
         """The objects, from most pixels to fewest."""
-        found = self._objects
+        found, tracks = self._objects, self._bearings.objects
         pixels = RegionPixels(self._frame, found.labels, object_palette())
-        rows = zip(found.ids, found.pixel_counts, found.support_ids, strict=True)
+        offsets = dict(zip(self._planes.ids, self._planes.offsets, strict=True))
+        rows = zip(found.ids, found.pixel_counts, tracks, found.support_ids, strict=True)
         return tuple(
-            Object(int(label), int(count), pixels, int(support)) for label, count, support in rows
+            Object(int(label), int(count), pixels, track, int(support), offsets.get(support))
+            for label, count, track, support in rows
         )
+
+    @property
+    def up(self) -> np.ndarray | None:
+        """The unit vector against gravity that kinds were judged by, or None if it is unknown."""
+        return None if self._bearings.up == NOWHERE else np.array(self._bearings.up)
+
+    @property
+    def ground(self) -> np.ndarray:
+        """Thinned points that are known to be floor, Nx3 float32."""
+        return _read_only(self._ground_and_obstacles[0])
+
+    @property
+    def obstacles(self) -> np.ndarray:
+        """Thinned points of everything else, without flying pixels, Nx3 float32."""
+        return _read_only(self._ground_and_obstacles[1])
 
     def points(self, region: Region) -> np.ndarray:
         """The points measured on a plane or an object: a new Nx3 float32 array."""
@@ -164,8 +205,11 @@ class Result:
 
         `rgb` holds the bytes 0x00RRGGBB of each id's colour, or with `photo` of the picture's.
         """
-        clouds = [self._pixels_of(region).cloud([region.id], photo) for region in regions]
-        return np.concatenate([np.zeros(0, POINT), *clouds])
+        clouds = [
+            pixels.cloud([region.id for region in group], photo)
+            for pixels, group in itertools.groupby(regions, self._pixels_of)
+        ]
+        return clouds[0] if len(clouds) == 1 else np.concatenate([np.zeros(0, POINT), *clouds])
 
     def overlay(self) -> np.ndarray:
         """The labels drawn over the picture, or over depth: a new HxWx3 uint8 RGB array."""
@@ -178,6 +222,13 @@ class Result:
         from rgbd_segmentation.open3d_export import geometries
 
         return geometries(self)
+
+    @cached_property
+    def _ground_and_obstacles(self) -> tuple[np.ndarray, np.ndarray]:
+        if self._bearings.floor == NO_FLOOR:
+            return split_ground(self._frame, NOWHERE, math.inf)
+        floor = self.planes[self._bearings.floor]
+        return split_ground(self._frame, tuple(floor.normal.tolist()), floor.offset)
 
     def _pixels_of(self, region: Region) -> RegionPixels:
         if not isinstance(region, Region) or region._pixels.frame is not self._frame:

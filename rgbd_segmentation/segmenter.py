@@ -1,5 +1,6 @@
 """The entry point: colour and depth in, planes and objects out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import import_module
@@ -11,6 +12,8 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundObjects
+from rgbd_segmentation.regions.memory import Memory
+from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.result import Result
 
 
@@ -32,6 +35,7 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forget the previous frames."""
+        self._memory = Memory(self.camera)
         self._planar = self._create("planar")
         self._gmm = self._create("gmm") if self.parameters.pipeline == "gmm" else None
 
@@ -49,12 +53,13 @@ class Segmenter:
         """
         if color is None and self._gmm:
             raise ValueError("color is None; the gmm pipeline needs a colour image")
-        if up is not None:
-            Parameters(up=up)  # type: ignore[arg-type]
+        direction = _unit(self.parameters.up if up is None else up)
         frame = Frame(self.camera, self.parameters, depth, color)
         planes = self._planar.process(frame)
         objects = self._gmm.process(frame, planes) if self._gmm else self._no_objects
-        return Result(frame, planes, objects)
+        return Result(
+            frame, planes, objects, self._memory.update(frame, planes, objects, direction)
+        )
 
     def compile(self) -> None:
         """Compile, or load from the cache, all that `process` and its results will run.
@@ -68,12 +73,24 @@ class Segmenter:
             segmenter.process(depth, color)
             result = segmenter.process(depth, color)
             for region in (*result.planes, *result.objects):
-                _ = region.size, result.points(region)
-            result.overlay()
+                _ = region.size, result.points(region), result.cloud([region])
+            _ = [plane.area for plane in result.planes], result.ground, result.overlay()
 
     def _create(self, pipeline: str) -> Any:  # noqa: ANN401
         # Imported when chosen, so that planar never loads gmm's kernels and weights.
         return import_module(f"rgbd_segmentation.{pipeline}").create(self.camera, self.parameters)
+
+
+def _unit(up: Any) -> Vector:  # noqa: ANN401
+    try:
+        x, y, z = up
+        length = math.hypot(x, y, z)
+    except (TypeError, ValueError):
+        length = math.nan
+    if not math.isfinite(length):
+        raise ValueError(f"up is {up!r}; it must be 3 numbers")
+    length = length or 1.0
+    return float(x) / length, float(y) / length, float(z) / length
 
 
 def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:

@@ -1,25 +1,107 @@
-"""Oriented boxes."""
+"""Oriented boxes around planes and objects."""
 
+import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+
+from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.vectors import Vector, as_vector, cross, dot, plus, scaled, store
+from rgbd_segmentation.regions.yaw import best_turn, directions
+
+_SPREAD = directions(96)
+_NOISE = 0.012  # share of the perimeter
+_TRUSTED_TURN = math.radians(30)
+_CORE = 0.1  # Strays are sought only among this share of the points, at each end of each axis.
+_GAP = 0.012  # share of the distance; what lies past so wide a gap is a stray
+_SUPPORT_NOISE = 0.005  # share of the distance
+_TRIM = 0.006  # share of the points that may stick out of each face, as noise
+_THINNEST = 0.001  # metres; consumers refuse a box with no volume
 
 
 class Box(NamedTuple):
+    """`rotation` has the axes as columns, and `size` the full length along each."""
+
     center: np.ndarray
     rotation: np.ndarray
     size: np.ndarray
 
 
-def box_around(points: np.ndarray, z_axis: np.ndarray) -> Box:
-    """The box around Nx3 points that has this z axis."""
-    x_axis = np.cross(z_axis, np.eye(3)[np.abs(z_axis).argmin()])
-    x_axis /= np.linalg.norm(x_axis)
-    axes = np.column_stack([x_axis, np.cross(z_axis, x_axis)])
-    yaw = np.radians(cv2.minAreaRect((points @ axes).astype(np.float32))[2])
-    x_axis = axes @ (np.cos(yaw), np.sin(yaw))
-    rotation = np.column_stack([x_axis, np.cross(z_axis, x_axis), z_axis])
-    local = points @ rotation
+def plane_box(outline: np.ndarray, track: np.void) -> Box:
+    """The flat box around a plane's outline."""
+    rotation = _lined_up(outline, track)
+    local = outline @ rotation
     low, high = local.min(axis=0), local.max(axis=0)
+    low[2] = high[2]
     return Box(rotation @ (low + high) / 2, rotation, high - low)
+
+
+def object_box(points: np.ndarray, track: np.void, support_offset: float | None) -> Box:
+    """The box around an object's points but for strays, reaching down to its support if any.
+
+    The support's normal is the track's z axis.
+    """
+    if not len(points):
+        return Box(track["centroid"].copy(), _lined_up(points, track), np.full(3, _THINNEST))
+    distance = points[:, 2].mean()
+    if support_offset is not None:
+        is_raised = points @ track["z_axis"] + support_offset > _SUPPORT_NOISE * distance
+        # A card is as low as the support's own points; of anything taller, those are strays.
+        points = points[is_raised] if is_raised.mean() > 0.5 else points
+    points = _without_strays(points, _GAP * distance)
+    rotation = _lined_up(points, track)
+    ordered = np.sort((rotation.T @ points.T).astype(np.float32))
+    trimmed = int(_TRIM * len(points))
+    low, high = ordered[:, trimmed].astype(float), ordered[:, -1 - trimmed].astype(float)
+    if support_offset is not None:
+        low[2] = -support_offset
+    size = np.maximum(high - low, _THINNEST)
+    return Box(rotation @ (low + size / 2), rotation, size)
+
+
+def _without_strays(points: np.ndarray, gap: float) -> np.ndarray:
+    coordinates = np.array(points.T, np.float32, order="C")
+    core = int(_CORE * len(points))
+    is_kept = np.ones(len(points), bool)
+    for values, ordered in zip(coordinates, np.sort(coordinates), strict=True):
+        for cut in np.flatnonzero(ordered[1:] - ordered[:-1] > gap).tolist():
+            if cut < core:
+                is_kept &= values > ordered[cut]
+            elif cut >= len(points) - 1 - core:
+                is_kept &= values <= ordered[cut]
+    return points[is_kept]
+
+
+def _lined_up(points: np.ndarray, track: np.void) -> np.ndarray:
+    rotation = np.empty((3, 3))
+    x_axis, z_axis = tuple(track["x_axis"].tolist()), tuple(track["z_axis"].tolist())
+    bounds = np.empty((2, _SPREAD.shape[1]), np.float32)
+    _line_up(np.array(points, float, order="C"), x_axis, z_axis, bounds, rotation)
+    return rotation
+
+
+@kernel
+def _line_up(
+    points: np.ndarray, x_axis: Vector, z_axis: Vector, bounds: np.ndarray, rotation: np.ndarray
+) -> None:
+    y_axis, low, high = cross(z_axis, x_axis), bounds[0], bounds[1]
+    for i in range(len(low)):
+        low[i], high[i] = math.inf, -math.inf
+    for row in range(len(points)):
+        point = as_vector(points[row])
+        x, y = np.float32(dot(point, x_axis)), np.float32(dot(point, y_axis))
+        for i in range(len(low)):
+            along = x * _SPREAD[0, i] + y * _SPREAD[1, i]
+            low[i], high[i] = min(along, low[i]), max(along, high[i])
+    widths = high
+    for i in range(len(low)):
+        widths[i] -= low[i]
+    perimeter = widths[0] + widths[len(widths) // 2]
+    turn = best_turn(widths, _SPREAD, _NOISE * perimeter) if perimeter > 0 else 0.0
+    # Halfway between two quarter turns, noise would flip the box. Fade out before that.
+    fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - _TRUSTED_TURN)
+    turn *= min(fade, 1.0)
+    x_axis = plus(scaled(x_axis, math.cos(turn)), scaled(y_axis, math.sin(turn)))
+    store(rotation[:, 0], x_axis)
+    store(rotation[:, 1], cross(z_axis, x_axis))
+    store(rotation[:, 2], z_axis)

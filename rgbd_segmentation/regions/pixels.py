@@ -1,12 +1,24 @@
 """The pixels of each region of a label image, and the points measured there."""
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.sampling import (
+    Units,
+    depth_units,
+    end_of_run,
+    is_solid,
+    metres,
+    steepest_slope,
+)
+from rgbd_segmentation.regions.vectors import plus, store
 
 # The fields of PCL's PointXYZRGBL, without its padding. `rgb` holds the bytes 0x00RRGGBB: with
 # an alpha of 255 half of all colours would be NaN, and readers that skip NaN would drop them.
@@ -14,6 +26,14 @@ POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("rgb", "f4"), ("label"
 ROW, START, STOP, LABEL = range(4)
 _RGB_WORD, _LABEL_WORD, _WORDS = 3, 4, 5
 _NO_PICTURE = np.zeros((0, 0, 3), np.uint8)
+
+
+class Spread(NamedTuple):
+    """How a plane's points lie."""
+
+    centroid: np.ndarray
+    area: float
+    rms: float
 
 
 class RegionPixels:
@@ -35,22 +55,40 @@ class RegionPixels:
         """
         frame = self.frame
         runs = np.concatenate([self.runs(label) for label in (0, *labels)])
-        cloud = np.empty((runs[:, STOP] - runs[:, START]).sum(), POINT)
-        count = _fill_cloud(
-            cloud.view(np.float32).reshape(-1, _WORDS),
-            cloud.view(np.uint32).reshape(-1, _WORDS),
-            runs,
-            frame.depth,
-            (frame.nearest, frame.farthest, np.float32(frame.metres_per_unit)),
-            frame.camera.rays,
-            frame.color if photo and frame.color is not None else _NO_PICTURE,
-            self.palette,
-        )
-        return cloud[:count]
+        cloud = np.empty(_length(runs), POINT)
+        floats = cloud.view(np.float32).reshape(-1, _WORDS)
+        picture = frame.color if photo and frame.color is not None else _NO_PICTURE
+        words = floats.view(np.uint32)
+        return cloud[: _fill_cloud(floats, words, runs, picture, self.palette, *self._geometry)]
 
     def points(self, label: int) -> np.ndarray:
         """A region's measured points, Nx3 float32."""
-        return self.cloud([label]).view(np.float32).reshape(-1, _WORDS)[:, :3].copy()
+        runs = self.runs(label)
+        points = np.empty((_length(runs), 3), np.float32)
+        return points[: _fill_points(points, runs, *self._geometry)]
+
+    def inner_points(self, label: int, wanted: int) -> np.ndarray:
+        """About `wanted` of a region's points, leaving out those that fly off its border."""
+        runs = self.runs(label)
+        stride = max(_length(runs) // wanted, 1)
+        points = np.empty((_length(runs) // stride + 1, 3))
+        count = _fill_inner_points(
+            points, runs, stride, steepest_slope(self.frame.camera), *self._geometry
+        )
+        return points[:count] if count > len(points) // 4 else self.points(label)[::stride]
+
+    def spread(self, label: int, normal: np.ndarray, offset: float) -> Spread:
+        """A plane's centroid, area and distance from its points."""
+        areas = _pixel_areas(self.frame.camera)
+        plane = tuple(np.float32(value) for value in (*normal.tolist(), offset))
+        sums = _sum_over_plane(self.runs(label), plane, areas, *self._geometry)
+        count, x, y, z, cubes, squares = sums
+        count = max(count, 1)
+        return Spread(np.array([x, y, z]) / count, cubes / offset, math.sqrt(squares / count))
+
+    @property
+    def _geometry(self) -> tuple[np.ndarray, Units, np.ndarray]:
+        return self.frame.depth, depth_units(self.frame), self.frame.camera.rays
 
     @cached_property
     def _runs_by_label(self) -> dict[int, np.ndarray]:
@@ -61,21 +99,45 @@ class RegionPixels:
         return dict(zip(labels.tolist(), np.split(runs, firsts[1:]), strict=False))
 
 
+def _length(runs: np.ndarray) -> int:
+    return int((runs[:, STOP] - runs[:, START]).sum())
+
+
+@lru_cache(maxsize=2)
+def _pixel_areas(camera: Camera) -> np.ndarray:
+    """The area that each pixel covers of the plane z = 1."""
+    if not any(camera.distortion) or min(camera.shape) < 2:
+        return np.full(camera.shape, 1 / (camera.fx * camera.fy), np.float32)
+    down, right = np.gradient(camera.rays, axis=(0, 1))
+    return np.abs(right[..., 0] * down[..., 1] - right[..., 1] * down[..., 0])
+
+
 @kernel
 def _find_runs(labels: np.ndarray, runs: np.ndarray) -> int:
-    height, width = labels.shape
     count = 0
-    for row in range(height):
+    for row in range(len(labels)):
         start = 0
-        while start < width:
-            label, stop = labels[row, start], start + 1
-            while stop < width and labels[row, stop] == label:
-                stop += 1
-            if label != 0:
-                runs[count, ROW], runs[count, LABEL] = row, label
+        while start < labels.shape[1]:
+            stop = end_of_run(labels[row], start)
+            if labels[row, start] != 0:
+                runs[count, ROW], runs[count, LABEL] = row, labels[row, start]
                 runs[count, START], runs[count, STOP] = start, stop
                 count += 1
             start = stop
+    return count
+
+
+@kernel
+def _fill_points(
+    points: np.ndarray, runs: np.ndarray, depth: np.ndarray, units: Units, rays: np.ndarray
+) -> int:
+    count = 0
+    for run in runs:
+        row = run[ROW]
+        for column in _columns(run):
+            if z := metres(depth[row, column], units):
+                store(points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
+                count += 1
     return count
 
 
@@ -84,28 +146,84 @@ def _fill_cloud(
     floats: np.ndarray,
     words: np.ndarray,
     runs: np.ndarray,
-    depth: np.ndarray,
-    depth_units: tuple[np.float32, np.float32, np.float32],
-    rays: np.ndarray,
     picture: np.ndarray,
     palette: np.ndarray,
+    depth: np.ndarray,
+    units: Units,
+    rays: np.ndarray,
 ) -> int:
-    nearest, farthest, metres_per_unit = depth_units
     count = 0
     for run in runs:
         row, label = run[ROW], run[LABEL]
-        rgb = palette[label, 0] << 16 | palette[label, 1] << 8 | palette[label, 2]
-        for column in range(run[START], run[STOP]):
-            value = np.float32(depth[row, column])
-            if not nearest <= value <= farthest:
-                continue
-            z = value * metres_per_unit
-            floats[count, 0] = rays[row, column, 0] * z
-            floats[count, 1] = rays[row, column, 1] * z
-            floats[count, 2] = z
-            if picture.size:
-                pixel = picture[row, column]
-                rgb = pixel[0] << 16 | pixel[1] << 8 | pixel[2]
-            words[count, _RGB_WORD], words[count, _LABEL_WORD] = rgb, label
-            count += 1
+        rgb = _packed(palette[label])
+        for column in _columns(run):
+            if z := metres(depth[row, column], units):
+                store(floats[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
+                if picture.size:
+                    rgb = _packed(picture[row, column])
+                words[count, _RGB_WORD], words[count, _LABEL_WORD] = rgb, label
+                count += 1
     return count
+
+
+@kernel
+def _fill_inner_points(
+    points: np.ndarray,
+    runs: np.ndarray,
+    stride: int,
+    slope: float,
+    depth: np.ndarray,
+    units: Units,
+    rays: np.ndarray,
+) -> int:
+    height, width = depth.shape
+    count, skip = 0, 0
+    for run in runs:
+        row, column = run[ROW], run[START] + skip
+        while column < run[STOP]:
+            if 0 < row < height - 1 and 0 < column < width - 1:
+                z = metres(depth[row, column], units)
+                if z and is_solid(depth, units, row, column, z, slope):
+                    store(points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
+                    count += 1
+            column += stride
+        skip = column - run[STOP]
+    return count
+
+
+@kernel
+def _sum_over_plane(
+    runs: np.ndarray,
+    plane: tuple[np.float32, ...],
+    pixel_areas: np.ndarray,
+    depth: np.ndarray,
+    units: Units,
+    rays: np.ndarray,
+) -> tuple[float, ...]:
+    """The count of points, and the sums of x, y, z, area times offset, and squared distance."""
+    a, b, c, offset = plane
+    count, point, cubes, squares = 0.0, (0.0, 0.0, 0.0), 0.0, 0.0
+    for run in runs:
+        row = run[ROW]
+        # Single precision vectorises, and is enough for one row.
+        run_count = run_x = run_y = run_z = run_cubes = run_squares = np.float32(0)
+        for column in _columns(run):
+            z = metres(depth[row, column], units)
+            x, y, weight = rays[row, column, 0] * z, rays[row, column, 1] * z, np.float32(z > 0)
+            distance = a * x + b * y + c * z + offset
+            run_count, run_x, run_y, run_z = run_count + weight, run_x + x, run_y + y, run_z + z
+            run_cubes += z * z * z * pixel_areas[row, column]
+            run_squares += weight * distance * distance
+        point = plus(point, (float(run_x), float(run_y), float(run_z)))
+        count, cubes, squares = count + run_count, cubes + run_cubes, squares + run_squares
+    return count, point[0], point[1], point[2], cubes, squares
+
+
+@inline
+def _columns(run: np.ndarray) -> range:
+    return range(np.uint64(run[START]), np.uint64(run[STOP]))  # Unsigned indices vectorise.
+
+
+@inline
+def _packed(rgb: np.ndarray) -> int:
+    return rgb[0] << 16 | rgb[1] << 8 | rgb[2]

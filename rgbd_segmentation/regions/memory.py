@@ -1,0 +1,67 @@
+"""All that a result takes from earlier frames. It is small, and holds none of them alive."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.gravity import NOWHERE, up_from_scene
+from rgbd_segmentation.regions.kinds import NO_FLOOR, classify
+from rgbd_segmentation.regions.tracks import TRACK, Tracker
+from rgbd_segmentation.regions.vectors import Vector
+
+_STILL = np.eye(4)
+_NO_TRACKS = np.zeros(0, TRACK)
+
+
+class Bearings(NamedTuple):
+    """How one frame's regions lie."""
+
+    up: Vector  # a unit vector, or NOWHERE
+    floor: int  # the row of the floor's largest piece, or NO_FLOOR
+    planes: np.ndarray  # a TRACK for each
+    objects: np.ndarray
+
+
+class Memory:
+    """Carries axes, kinds, up and the floor's place along with the camera's motion."""
+
+    def __init__(self, camera: Camera) -> None:
+        self._planes = Tracker(camera, samples=64 * 48, by_border=True)
+        self._objects = Tracker(camera, samples=160 * 120, by_border=False)
+        self._up = NOWHERE
+        self._camera_height = math.nan
+
+    def update(
+        self, frame: Frame, planes: FoundPlanes, objects: FoundObjects, up: Vector
+    ) -> Bearings:
+        """Take in the next frame. `up` is a unit vector, or NOWHERE to judge it from the scene."""
+        ids, counts = np.array(planes.ids, np.int64), np.array(planes.pixel_counts, np.int64)
+        normals, offsets = (
+            np.array(planes.normals, float, order="C"),
+            np.array(planes.offsets, float),
+        )
+        motion = _STILL if planes.motion is None else np.array(planes.motion, float, order="C")
+        if planes.motion is None:
+            self._up, self._camera_height = NOWHERE, math.nan
+
+        carried = motion[:3, :3] @ self._up
+        self._camera_height -= carried @ motion[:3, 3]
+        if up == NOWHERE:
+            up = up_from_scene(normals, offsets, counts, tuple(carried.tolist()))
+        self._up = up
+
+        plane_tracks = self._planes.update(frame, planes.labels, ids, normals, motion)
+        floor = classify(plane_tracks, offsets, counts, up, self._camera_height)
+        if floor != NO_FLOOR:
+            self._camera_height = offsets[floor]
+
+        object_tracks = _NO_TRACKS
+        if len(objects.ids):
+            supports = np.equal.outer(objects.support_ids, ids) @ normals
+            ids = np.array(objects.ids, np.int64)
+            object_tracks = self._objects.update(frame, objects.labels, ids, supports, motion, up)
+        return Bearings(up, floor, plane_tracks, object_tracks)

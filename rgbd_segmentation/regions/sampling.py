@@ -1,0 +1,66 @@
+"""Reading single pixels of a frame inside kernels."""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.jit import inline
+
+# Neighbouring pixels on one surface differ by less than the sensor's noise plus a steep slope.
+_NOISE_STEP = 0.009  # in inverse depth, 1/m
+_STEEPEST = 5.0  # depth over width
+
+Units = tuple[np.float32, np.float32, np.float32]
+
+
+def depth_units(frame: Frame) -> Units:
+    """What `metres` needs to know of a frame."""
+    return frame.nearest, frame.farthest, np.float32(frame.metres_per_unit)
+
+
+def steepest_slope(camera: Camera) -> float:
+    """The most that a surface's depth changes from pixel to pixel, as a share of it."""
+    return _STEEPEST / min(camera.fx, camera.fy)
+
+
+def grid_step(camera: Camera, samples: int) -> int:
+    """The spacing in pixels of a square grid of about this many samples."""
+    return max(round(math.sqrt(camera.width * camera.height / samples)), 1)
+
+
+@inline
+def metres(value: float, units: Units) -> np.float32:
+    """A depth pixel in metres, or 0 if it is missing or out of range."""
+    nearest, farthest, metres_per_unit = units
+    depth = np.float32(value)
+    return depth * metres_per_unit if (nearest <= depth) & (depth <= farthest) else np.float32(0)
+
+
+@inline
+def end_of_run(labels: np.ndarray, start: int) -> int:
+    """The first column after `start` at which a row of labels changes or ends."""
+    stop = np.uint64(start)  # Unsigned, since Numba tests signed indices for wrapping round.
+    while stop < np.uint64(len(labels)) and labels[stop] == labels[start]:
+        stop += np.uint64(1)
+    return np.int64(stop)  # type: ignore[return-value]
+
+
+@inline
+def is_joined(z: float, other: float, slope: float) -> bool:
+    """Whether two neighbouring depths are of one surface. Never so if `other` is 0."""
+    return abs(z - other) < z * (_NOISE_STEP * other + slope)
+
+
+@inline
+def is_solid(
+    depth: np.ndarray, units: Units, row: int, column: int, z: float, slope: float
+) -> bool:
+    """Whether a pixel off the image's edge has neighbours both ways, and flies off none."""
+    for down, right in ((0, 1), (1, 0)):
+        before = metres(depth[row - down, column - right], units)
+        after = metres(depth[row + down, column + right], units)
+        if not (is_joined(z, before or after, slope) and is_joined(z, after or before, slope)):
+            return False
+    return True

@@ -1,0 +1,192 @@
+"""What is carried from frame to frame for each id, so that boxes and kinds hold still.
+
+A box looks the same after a quarter turn, so only memory can say which axis is x. That memory
+must not depend on which boxes were asked for. So each frame, a coarse grid of pixels keeps a rough
+x axis lined up with every region, and an exact box, when asked for, is the one nearest to it.
+"""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.sampling import Units, depth_units, end_of_run, grid_step, metres
+from rgbd_segmentation.regions.vectors import (
+    Vector,
+    across,
+    as_vector,
+    cross,
+    dot,
+    length,
+    plus,
+    rotated,
+    scaled,
+    store,
+    unit,
+)
+from rgbd_segmentation.regions.yaw import best_turn, directions
+
+_DIRECTIONS = 16
+_SPREAD = directions(_DIRECTIONS)
+_MIN_SAMPLES = 4
+_LONGER = 1.1  # A new region's x axis follows the side that is this much longer than the other.
+_NOISE = 0.04  # share of the perimeter
+
+TRACK = np.dtype(
+    [
+        ("x_axis", "f8", 3),
+        ("z_axis", "f8", 3),
+        ("centroid", "f8", 3),
+        ("area", "f8"),  # square metres times the plane's offset
+        ("low", "f4", _DIRECTIONS),
+        ("high", "f4", _DIRECTIONS),
+        ("id", "i8"),
+        ("samples", "i8"),
+        ("kind", "i8"),
+        ("is_new", "?"),
+    ],
+    align=True,
+)
+
+
+class Tracker:
+    """Follows the regions of one label image on a grid of about `samples` pixels.
+
+    A plane's shape is all in its border. An object's border holds stray points, and its near
+    corner lies inside, so `by_border` chooses which samples give the shape.
+    """
+
+    def __init__(self, camera: Camera, samples: int, by_border: bool) -> None:
+        step = grid_step(camera, samples)
+        self._grid = np.s_[step // 2 :: step, step // 2 :: step]
+        self._rays = camera.rays[self._grid].copy()
+        self._sample_area = step * step / (camera.fx * camera.fy)
+        self._by_border = by_border
+        self._row_of = np.zeros(2**16, np.int32)
+        self._tracks = np.zeros(0, TRACK)
+
+    def update(
+        self,
+        frame: Frame,
+        labels: np.ndarray,
+        ids: np.ndarray,
+        z_axes: np.ndarray,
+        motion: np.ndarray,
+        up: Vector = (0.0, 0.0, 0.0),
+    ) -> np.ndarray:
+        """A new `TRACK` for each id. A z axis of zeros keeps the last one, or else is `up`."""
+        tracks = np.zeros(len(ids), TRACK)
+        _carry(tracks, self._tracks, self._row_of, ids, z_axes, motion, up)
+        _survey(
+            tracks,
+            self._row_of,
+            labels[self._grid].copy(),
+            frame.depth[self._grid].astype(np.float32),
+            depth_units(frame),
+            self._rays,
+            self._by_border,
+        )
+        _line_up(tracks, self._sample_area)
+        self._tracks = tracks
+        return tracks
+
+
+@kernel
+def _carry(
+    tracks: np.ndarray,
+    previous: np.ndarray,
+    row_of: np.ndarray,
+    ids: np.ndarray,
+    z_axes: np.ndarray,
+    motion: np.ndarray,
+    up: Vector,
+) -> None:
+    for row in range(len(tracks)):
+        track, old_row = tracks[row], row_of[ids[row]]
+        track.id, row_of[ids[row]] = ids[row], row
+        track.is_new = old_row >= len(previous) or previous[old_row].id != track.id
+        x_axis, z_axis = (1.0, 0.0, 0.0), up if length(up) else (0.0, 0.0, -1.0)
+        if not track.is_new:
+            old = previous[old_row]
+            track.kind = old.kind
+            x_axis = rotated(as_vector(old.x_axis), motion)
+            z_axis = rotated(as_vector(old.z_axis), motion)
+        given = as_vector(z_axes[row])
+        z_axis = unit(given if length(given) else z_axis)
+        if abs(dot(x_axis, z_axis)) > 0.9:
+            x_axis = cross(z_axis, (0.0, 1.0, 0.0) if abs(z_axis[1]) < 0.9 else (0.0, 0.0, 1.0))
+        store(track.z_axis, z_axis)
+        store(track.x_axis, unit(across(x_axis, z_axis)))
+        for i in range(_DIRECTIONS):
+            track.low[i], track.high[i] = math.inf, -math.inf
+
+
+@kernel
+def _survey(
+    tracks: np.ndarray,
+    row_of: np.ndarray,
+    labels: np.ndarray,
+    depth: np.ndarray,
+    units: Units,
+    rays: np.ndarray,
+    by_border: bool,
+) -> None:
+    for row in range(len(labels)):
+        start = 0
+        while start < labels.shape[1]:
+            label, stop = labels[row, start], end_of_run(labels[row], start)
+            if label != 0 and row_of[label] < len(tracks):
+                track = tracks[row_of[label]]
+                _add_run(track, depth[row][start:stop], units, rays[row][start:stop], by_border)
+            start = stop
+
+
+@inline
+def _add_run(
+    track: np.record, depths: np.ndarray, units: Units, rays: np.ndarray, by_border: bool
+) -> None:
+    total, cubes, count = as_vector(track.centroid), 0.0, 0
+    for i in range(len(depths)):
+        z = np.float64(metres(depths[i], units))
+        point = rays[i, 0] * z, rays[i, 1] * z, z
+        total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
+        if z > 0 and by_border == (i == 0 or i == len(depths) - 1):
+            _widen(track, point)
+    store(track.centroid, total)
+    track.area += cubes
+    track.samples += count
+
+
+@inline
+def _widen(track: np.record, point: Vector) -> None:
+    x_axis = as_vector(track.x_axis)
+    x = np.float32(dot(point, x_axis))
+    y = np.float32(dot(point, cross(as_vector(track.z_axis), x_axis)))
+    low, high = track.low, track.high
+    for i in range(_DIRECTIONS):
+        along = x * _SPREAD[0, i] + y * _SPREAD[1, i]
+        low[i], high[i] = min(along, low[i]), max(along, high[i])
+
+
+@kernel
+def _line_up(tracks: np.ndarray, sample_area: float) -> None:
+    for row in range(len(tracks)):
+        track = tracks[row]
+        store(track.centroid, scaled(as_vector(track.centroid), 1 / max(track.samples, 1)))
+        track.area *= sample_area
+        widths = track.high
+        for i in range(_DIRECTIONS):
+            widths[i] -= track.low[i]
+        if track.samples < _MIN_SAMPLES or not widths[0] >= 0:
+            continue
+        spacing = math.sqrt(sample_area) * track.centroid[2]
+        noise = _NOISE * (widths[0] + widths[_DIRECTIONS // 2]) + spacing / 4
+        turn = best_turn(widths, _SPREAD, noise)
+        side = round(turn / math.pi * _DIRECTIONS)
+        if track.is_new and widths[side + _DIRECTIONS // 2] > _LONGER * widths[side]:
+            turn -= math.copysign(math.pi / 2, turn)
+        x_axis = as_vector(track.x_axis)
+        y_axis = cross(as_vector(track.z_axis), x_axis)
+        store(track.x_axis, plus(scaled(x_axis, math.cos(turn)), scaled(y_axis, math.sin(turn))))

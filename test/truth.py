@@ -1,0 +1,70 @@
+"""Results made from the simulator's true labels, to test what follows segmentation on its own."""
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation import Parameters, Result
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.gravity import NOWHERE
+from rgbd_segmentation.regions.memory import Memory
+
+PIECES = 8  # Piece k of true plane p has the id p * PIECES + k.
+
+
+class TrueSegmenter:
+    """Takes simulated frames. Set `knows_motion` to False to pretend that the camera is still."""
+
+    def __init__(self, camera, knows_motion=True):
+        self.memory = Memory(camera)
+        self.knows_motion = knows_motion
+        self.pose = None
+
+    def process(self, truth, up=NOWHERE, object_labels=None):
+        motion = None
+        if self.pose is not None:
+            motion = np.linalg.inv(truth.pose) @ self.pose if self.knows_motion else np.eye(4)
+        self.pose = truth.pose
+        frame = Frame(truth.camera, Parameters(), truth.depth, truth.color)
+        planes = true_planes(truth, motion)
+        labels = truth.objects.copy() if object_labels is None else object_labels
+        objects = true_objects(truth, labels, planes)
+        return Result(frame, planes, objects, self.memory.update(frame, planes, objects, tuple(up)))
+
+
+def true_result(truth, **options):
+    return TrueSegmenter(truth.camera).process(truth, **options)
+
+
+def plane_of(result, true_id):
+    return next(plane for plane in result.planes if plane.id == true_id * PIECES)
+
+
+def true_planes(truth, motion):
+    labels, rows = np.zeros_like(truth.planes), []
+    for true_id, plane in truth.equations.items():
+        mask = ((truth.planes == true_id) & (truth.depth > 0)).view(np.uint8)
+        if cv2.countNonZero(mask) < 300:
+            continue
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+        counts = stats[1:, cv2.CC_STAT_AREA]
+        for rank, piece in enumerate(np.argsort(-counts)[:PIECES]):
+            if counts[piece] >= 300:
+                labels[pieces == piece + 1] = true_id * PIECES + rank
+                rows.append((true_id * PIECES + rank, plane.normal, plane.offset, counts[piece]))
+    rows.sort(key=lambda row: -row[3])
+    ids, normals, offsets, counts = (np.array([row[i] for row in rows]) for i in range(4))
+    return FoundPlanes(labels, ids, normals.reshape(-1, 3), offsets, counts, motion)
+
+
+def true_objects(truth, labels, planes):
+    counts = np.bincount(labels.ravel())
+    ids = np.array(sorted(np.flatnonzero(counts[1:]) + 1, key=lambda i: -counts[i]), int)
+    supports = [_support(truth.boxes[i], planes) for i in ids]
+    return FoundObjects(labels, ids, counts[ids], np.array(supports, int))
+
+
+def _support(box, planes):
+    up = box.rotation[:, 2]
+    gaps = planes.normals @ (box.center - up * box.size[2] / 2) + planes.offsets
+    return next(iter(planes.ids[(planes.normals @ up > 0.999) & (abs(gaps) < 0.001)]), 0)
