@@ -1,36 +1,25 @@
 """From a pair of messages to what a Segmenter takes."""
 
-from dataclasses import dataclass
+import struct
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.parameters import Checked, parameter
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.calibration import camera_from_info, pinholes_differ
 from rgbd_segmentation.streams.images import decode_color, decode_depth
-from rgbd_segmentation.streams.pairing import stamp_seconds
+from rgbd_segmentation.streams.pairing import MAX_STAMP_OFFSET, stamp_seconds
+from rgbd_segmentation.streams.parameters import StreamParameters
 from rgbd_segmentation.streams.registration import Registration
+from rgbd_segmentation.streams.rvl import decode_rvl
 from rgbd_segmentation.streams.transforms import TransformTree
 
-
-@dataclass(frozen=True)
-class StreamParameters(Checked):
-    """What a driver's messages leave unsaid."""
-
-    depth_scale: float = parameter(0.001, "Metres per unit of integer depth.", limits=(1e-6, 1.0))
-    lens: str = parameter(
-        "auto",
-        "raw images use K and D, rectified ones P. auto: rectified if the topic's name has rect.",
-        choices=("auto", "raw", "rectified"),
-    )
-    color_extrinsics: tuple[float, ...] = parameter(
-        (0.0,) * 6,
-        "Takes depth points to the colour frame: x y z in metres, then a rotation vector in "
-        "radians. Zeros: from TF.",
-    )
+_UNPAIRED = (
+    f"no colour image is within {MAX_STAMP_OFFSET * 1000:.0f} ms of the depth image; "
+    "the driver must stamp both by one clock"
+)
 
 
 class Images(NamedTuple):
@@ -67,7 +56,7 @@ class Assembler:
             camera = self._camera
         self._camera = camera
         if color_message is None:
-            return Images(camera, depth, None, "no colour image is near the depth image in time")
+            return Images(camera, depth, None, _UNPAIRED)
         try:
             color = self._register(camera, depth, depth_message, color_message)
         except ValueError as error:
@@ -117,6 +106,13 @@ class Assembler:
                 f"colour is not registered to depth, and {error}; use the driver's aligned "
                 "topics, publish that transform, or set color_extrinsics"
             ) from error
+
+
+def compile_kernels() -> None:
+    """Compile, or load from the cache, what decoding and registration may need."""
+    camera = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0)
+    depth = decode_rvl(struct.pack("<III", 1, 1, 1 << 28))
+    Registration(camera, camera)(depth, np.zeros((1, 1, 3), np.uint8), np.eye(4))
 
 
 def is_rectified(topic: str) -> bool:

@@ -2,24 +2,12 @@
 
 import numpy as np
 
+from rgbd_segmentation.rotations import pose_matrix
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.pairing import stamp_seconds
 
 _HISTORY = 400  # transforms kept per frame
 _MAX_AGE = 0.5  # seconds between a moving frame's transform and the time asked for
-
-
-def pose_matrix(translation: np.ndarray, quaternion: np.ndarray) -> np.ndarray:
-    """The 4x4 matrix of a translation and a quaternion (x, y, z, w)."""
-    norm = np.linalg.norm(quaternion)
-    if not (0 < norm < np.inf and np.isfinite(translation).all()):
-        raise ValueError(f"{list(translation)}, {list(quaternion)} is not a pose")
-    x, y, z, w = np.asarray(quaternion) / norm
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    matrix = np.eye(4)
-    matrix[:3, :3] += 2 * (w * cross + cross @ cross)
-    matrix[:3, 3] = translation
-    return matrix
 
 
 class TransformTree:
@@ -58,7 +46,7 @@ class TransformTree:
         for frame in frames:
             transform = self._nearest(frame, time).transform
             t, q = transform.translation, transform.rotation
-            matrix = pose_matrix(np.array([t.x, t.y, t.z]), np.array([q.x, q.y, q.z, q.w])) @ matrix
+            matrix = pose_matrix((t.x, t.y, t.z), (q.x, q.y, q.z, q.w)) @ matrix
         return matrix
 
     def _nearest(self, frame: str, time: float) -> Message:
