@@ -1,0 +1,127 @@
+"""What kinect.launch.py starts, as plain data that needs no ROS to check."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from rgbd_segmentation.parameter_file import read_parameter_file
+from rgbd_segmentation.ros.parameters import DECLARED, Settings
+from rgbd_segmentation.ros.share import config_path
+
+NAME = "rgbd_segmentation"
+PRESETS: dict[str, Any] = yaml.safe_load(config_path("cameras.yaml").read_bytes())
+TRANSPORTS = {"depth/image": "/compressedDepth", "color/image": "/compressed"}
+TOPIC_ARGUMENTS = {
+    "depth/image": "depth_topic",
+    "depth/camera_info": "depth_info_topic",
+    "color/image": "color_topic",
+    "color/camera_info": "color_info_topic",
+}
+
+# Each argument's default and description. An empty one leaves the choice to the preset or file.
+LAUNCH_ARGUMENTS = {
+    "camera": ("kinect_v1", f"The driver's preset: {', '.join(PRESETS)}."),
+    "camera_namespace": ("", "Where the driver publishes, if not where the preset expects."),
+    "depth_topic": ("", "The depth image, in place of the preset's."),
+    "color_topic": ("", "The colour image, in place of the preset's."),
+    "depth_info_topic": ("", "Its CameraInfo, if not the camera_info beside depth_topic."),
+    "color_info_topic": ("", "Its CameraInfo, if not the camera_info beside color_topic."),
+    "compressed": ("false", "Take compressed images, for a camera on another machine."),
+    "namespace": ("", "The namespace of the node, and of camera topics without a leading /."),
+    "params_file": ("", "A parameter file, in place of config/parameters.yaml."),
+    "use_sim_time": ("", "Use /clock: true or false."),
+    "rviz": ("false", "Start rviz2."),
+    "fixed_frame": ("", "rviz2's fixed frame, if not the preset's depth frame."),
+    "demo": ("false", "Start demo_camera in place of a driver."),
+    "demo_folder": ("", "A frame folder for demo_camera, in place of the simulator."),
+}
+ARGUMENTS = LAUNCH_ARGUMENTS | {
+    name: ("", f"{field.metadata['description']} Unless in params_file: {field.default!r}.")
+    for name, field in DECLARED.items()
+}
+
+
+class Process(NamedTuple):
+    """One executable to start."""
+
+    package: str
+    executable: str
+    namespace: str
+    parameters: dict[str, Any]
+    remappings: dict[str, str]
+    arguments: tuple[str, ...] = ()
+
+
+def plan(given: Mapping[str, str]) -> list[Process]:
+    """The processes for these launch arguments, the node first. Raises ValueError."""
+    arguments = {name: default for name, (default, _) in ARGUMENTS.items()} | dict(given)
+    if arguments["camera"] not in PRESETS:
+        raise ValueError(f"camera is {given['camera']!r}; it must be one of {', '.join(PRESETS)}")
+    preset, namespace = PRESETS[arguments["camera"]], arguments["namespace"]
+    node_name = posixpath.join("/", namespace, NAME)
+    topics = _topics(preset, arguments)
+    parameters = _parameters(preset, arguments, node_name)
+    demo = _flag(arguments, "demo")
+    inputs = topics | (_compressed(topics) if _flag(arguments, "compressed") and not demo else {})
+    processes = [Process(NAME, "segmentation_node", namespace, parameters, inputs)]
+    if demo:
+        folder = arguments["demo_folder"] and str(Path(arguments["demo_folder"]).expanduser())
+        chosen = {"frame_id": preset["frame"], "folder": folder}
+        processes.append(Process(NAME, "demo_camera", namespace, chosen, topics))
+    if _flag(arguments, "rviz"):
+        config = config_path(f"{NAME}.rviz")
+        shown = re.findall(rf"Value: /{NAME}(/\S+)", config.read_text())
+        moved = {f"/{NAME}{topic}": node_name + topic for topic in shown}
+        clock = {"use_sim_time": parameters.get("use_sim_time", False)}
+        options = "-d", str(config), "-f", arguments["fixed_frame"] or preset["frame"]
+        processes.append(Process("rviz2", "rviz2", namespace, clock, moved, options))
+    return processes
+
+
+def _topics(preset: dict[str, Any], arguments: dict[str, str]) -> dict[str, str]:
+    namespace = arguments["camera_namespace"] or preset["namespace"]
+    topics = {name: posixpath.join(namespace, topic) for name, topic in preset["topics"].items()}
+    for image, transport in TRANSPORTS.items():
+        if topic := arguments[TOPIC_ARGUMENTS[image]]:
+            folder = posixpath.dirname(topic.removesuffix(transport).removesuffix("/compressed"))
+            topics[image.replace("image", "camera_info")] = posixpath.join(folder, "camera_info")
+    return {name: arguments[TOPIC_ARGUMENTS[name]] or topic for name, topic in topics.items()}
+
+
+def _compressed(topics: dict[str, str]) -> dict[str, str]:
+    return {name: topics[name].removesuffix(end) + end for name, end in TRANSPORTS.items()}
+
+
+def _parameters(preset: dict[str, Any], arguments: dict[str, str], node: str) -> dict[str, Any]:
+    """The preset's, then the file's, then the arguments'."""
+    # A preset describes its own topics. On another camera's, its extrinsics would be wrong.
+    own_topics = not (arguments["depth_topic"] or arguments["color_topic"])
+    values = dict(preset.get("parameters", {})) if own_topics else {}
+    file = Path(arguments["params_file"] or config_path("parameters.yaml")).expanduser()
+    values |= read_parameter_file(file, node=node)
+    for name, field in DECLARED.items():
+        if text := arguments[name]:
+            values[name] = text if isinstance(field.default, str) else _value(name, text)
+    if arguments["use_sim_time"]:
+        values["use_sim_time"] = _flag(arguments, "use_sim_time")
+    # The checked values have their declared types, which ROS needs of a list such as [0, -1, 0.5].
+    checked = Settings().updated(values).flat()
+    return {name: checked.get(name, value) for name, value in values.items()}
+
+
+def _value(name: str, text: str) -> object:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{name} is {text!r}, which is not a value") from error
+
+
+def _flag(arguments: dict[str, str], name: str) -> bool:
+    """As launch's own conditions read it."""
+    if arguments[name].lower() not in ("true", "1", "false", "0"):
+        raise ValueError(f"{name} is {arguments[name]!r}; it must be true or false")
+    return arguments[name].lower() in ("true", "1")

@@ -1,0 +1,178 @@
+"""The thread that turns the newest frame into messages."""
+
+import gc
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.ros.inbox import Delivery, Inbox
+from rgbd_segmentation.ros.outputs.publishers import Outputs
+from rgbd_segmentation.ros.parameters import Settings
+from rgbd_segmentation.ros.problems import Level, Problems
+from rgbd_segmentation.segmenter import Segmenter
+from rgbd_segmentation.streams import Message
+from rgbd_segmentation.streams.assembly import Assembler, Images, compile_kernels
+from rgbd_segmentation.streams.pairing import stamp_seconds
+
+COMPILING = "Compiling with Numba: up to a minute the first time, then cached"
+_ANY_CAMERA = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0)
+_LATENCIES_KEPT = 1000
+
+
+def trial_segmenter(parameters: Parameters) -> Segmenter:
+    """A segmenter of no real camera. Raises if the parameters need what is not installed."""
+    return Segmenter(_ANY_CAMERA, **asdict(parameters))
+
+
+class Worker(threading.Thread):
+    """Other threads replace `settings`, `paused` and `resets`; each frame reads them once."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        inbox: Inbox,
+        outputs: Outputs,
+        problems: Problems,
+        log: Callable[[str], None],
+    ) -> None:
+        super().__init__(name="worker", daemon=True)
+        self.settings = settings
+        self.paused = False
+        self.resets = 0
+        self.assembler = Assembler(settings.stream)
+        self.outputs_lock = threading.Lock()
+        self.on_ready: Callable[[], None] = lambda: None
+        self.ready = False
+        self.compiling = True
+        self.busy_since: float | None = None
+        self.color_problem = ""  # of the last frame
+        self.colorless_since = 0.0
+        self.published = 0
+        self.refused = 0
+        self.latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
+        self._inbox, self._outputs, self._problems, self._log = inbox, outputs, problems, log
+        self._compiled: set[tuple] = set()
+        self._segmenter: Segmenter | None = None
+        self._setup: tuple = ()
+        self._history: tuple = ()
+        self._had_color = False
+
+    def run(self) -> None:
+        self._compile(self.settings.segmenter)
+        self.ready = True
+        self.on_ready()
+        while delivery := self._inbox.take():
+            with self.outputs_lock:
+                if self.paused or not self._outputs.wanted():
+                    self.color_problem = ""
+                    continue
+            self.busy_since = time.monotonic()
+            try:
+                self._answer(delivery, self.settings)
+            except ValueError as error:
+                self._refuse(str(error))
+            except Exception:  # A robot is better served by the next frame than by a dead node.
+                self._segmenter = None
+                self._refuse(f"this is a bug; please report it:\n{traceback.format_exc()}")
+            self.busy_since = None
+
+    def report_color(self, problem: str, level: Level = Level.WARN) -> None:
+        """Report unusable colour, which is an error if the pipeline needs it."""
+        if self.settings.segmenter.pipeline == "gmm":
+            self._problems.report("color", Level.ERROR, f"gmm needs colour: {problem}")
+        else:
+            self._problems.report("color", level, f"Going on from depth alone: {problem}")
+
+    def _answer(self, delivery: Delivery, settings: Settings) -> None:
+        pair, assembler = delivery.pair, self.assembler
+        assembler.parameters = settings.stream
+        assembler.depth_info, assembler.color_info = delivery.depth_info, delivery.color_info
+        images = assembler.assemble(pair.depth, pair.color)
+        self._watch_color(images.color_problem, pair.color)
+        if settings.segmenter.pipeline == "gmm" and images.color is None:
+            self.refused += 1
+            return
+        segmenter = self._segmenter_for(images.camera, settings.segmenter, pair.epoch)
+        up = self._up(settings.node.gravity_frame, pair.depth)
+        result = segmenter.process(images.depth, images.color, up)
+        with self.outputs_lock:
+            self._outputs.publish(result, pair.depth.header, delivery.depth_info)
+        self.published += 1
+        self.latencies.append(time.monotonic() - pair.arrival)
+        if not result.planes:
+            self._watch_range(images, settings.segmenter)
+
+    def _segmenter_for(self, camera: Camera, parameters: Parameters, epoch: int) -> Segmenter:
+        setup, history = (camera, parameters), (epoch, self.resets)
+        if self._segmenter is None or setup != self._setup:
+            self._compile(parameters)
+            self._segmenter = Segmenter(camera, **asdict(parameters))
+            self._log(f"Segmenting {camera.width}x{camera.height} with {parameters.pipeline}")
+        elif history != self._history:
+            self._segmenter.reset()
+            if epoch != self._history[0]:
+                self._problems.report("time", Level.OK, "Time jumped; earlier frames are forgotten")
+        self._setup, self._history = setup, history
+        return self._segmenter
+
+    def _compile(self, parameters: Parameters) -> None:
+        kernels = parameters.pipeline, parameters.profile, parameters.solver, parameters.threads > 1
+        if kernels in self._compiled:
+            return
+        self.compiling, started = True, time.monotonic()
+        self._log(COMPILING)
+        try:
+            trial_segmenter(parameters).compile()
+            compile_kernels()
+        finally:
+            self.compiling = False
+        self._compiled.add(kernels)
+        # Numba leaves so many objects behind that each full collection would cost several frames.
+        gc.freeze()
+        self._log(f"Ready after {time.monotonic() - started:.1f} s")
+
+    def _up(self, gravity_frame: str, depth: Message) -> np.ndarray | None:
+        if not gravity_frame:
+            return None
+        try:
+            lookup = self.assembler.transforms.lookup
+            return lookup(depth.header.frame_id, gravity_frame, stamp_seconds(depth))[:3, 2]
+        except ValueError as error:
+            text = (
+                f"gravity_frame is unused: {error}; publish that transform, or name another frame"
+            )
+            self._problems.report("gravity", Level.WARN, text)
+            return None
+
+    def _refuse(self, reason: str) -> None:
+        self.refused += 1
+        self._problems.report("frame", Level.ERROR, f"Frame refused: {reason}")
+
+    def _watch_color(self, problem: str, message: Message | None) -> None:
+        # At first a CameraInfo or TF may be on its way, so only what lasts is reported.
+        if problem and message is not None and self._had_color:
+            self.report_color(problem)
+        self._had_color |= not problem
+        if not self.color_problem:
+            self.colorless_since = time.monotonic()
+        self.color_problem = problem
+
+    def _watch_range(self, images: Images, parameters: Parameters) -> None:
+        depth = images.depth[::4, ::4]
+        scale = images.camera.depth_scale if depth.dtype == np.uint16 else 1
+        metres = depth[np.isfinite(depth) & (depth > 0)] * scale
+        if not ((metres >= parameters.min_depth) & (metres <= parameters.max_depth)).any():
+            seen = f"its median is {np.median(metres):.3f} m" if metres.size else "it is empty"
+            self._problems.report(
+                "range",
+                Level.WARN,
+                f"Expected depth from {parameters.min_depth} to {parameters.max_depth} m, but "
+                f"{seen}; check the camera's view, depth_scale, min_depth and max_depth",
+            )
