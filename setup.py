@@ -1,0 +1,58 @@
+"""Builds with colcon and with pip. The name and version are package.xml's."""
+
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+MANIFEST = ElementTree.parse("package.xml")
+NAME = MANIFEST.findtext("name")
+
+
+def numpy_and_opencv() -> list[str]:
+    """Keep the system's, where this Python sees them: pip's would break cv_bridge."""
+    # -I looks past pip's build environment, at the one being installed to.
+    probe = "import cv2, numpy; print(numpy.__version__, cv2.__file__)"
+    found = subprocess.run([sys.executable, "-I", "-c", probe], capture_output=True, text=True)
+    numpy_version, _, opencv_file = found.stdout.partition(" ")
+    if opencv_file and "site-packages/cv2/" not in opencv_file:
+        return [f"numpy=={numpy_version}"]
+    return ["numpy>=1.21", "opencv-python-headless>=4.5"]
+
+
+def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
+    return f"share/{NAME}/{folder}", sorted(map(str, Path(folder).glob(pattern)))
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["*.css", "*.html", "*.js", "*.json", "*.npy", "*.npz", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        shared("launch", "*.launch.py"),
+        shared("config", "*.*"),
+    ],
+    install_requires=[*numpy_and_opencv(), "numba>=0.58", "PyYAML", "tqdm"],
+    extras_require={
+        "bags": ["rosbags"],
+        "open3d": ["open3d"],
+        "pymaxflow": ["PyMaxflow"],
+        "demo": ["Pillow"],
+        "test": ["hypothesis", "Pillow", "PyMaxflow", "pytest", "rosbags", "selenium"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"rgbd-seg = {NAME}.cli.main:main",
+            f"segmentation_node = {NAME}.ros.executables:segmentation_node",
+            f"demo_camera = {NAME}.ros.executables:demo_camera",
+        ]
+    },
+    zip_safe=False,
+)
