@@ -48,7 +48,8 @@ def cache_directory() -> Path:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    compiled: Any = numba.njit(**(_OPTIONS | options))(function)
+    settings: dict[str, Any] = {**_OPTIONS, **options}
+    compiled: Any = numba.njit(**settings)(function)
     config: Any = numba.config
     directory = cache_directory() / f"{_fingerprint(function.__module__)}-{config.BOUNDSCHECK or 0}"
     users_directory, config.CACHE_DIR = config.CACHE_DIR, str(directory)

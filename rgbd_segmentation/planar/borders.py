@@ -1,0 +1,213 @@
+"""From cells back to pixels: the facets in and around each cell share out its pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
+from rgbd_segmentation.planar.masks import dilate, without_specks
+from rgbd_segmentation.planar.surfaces import cosine, height
+from rgbd_segmentation.planar.tiles import SIDE, Mask, Tile, blur, where
+
+MAX_CLAIMS = 5
+CLAIM = np.dtype(
+    [
+        ("mask", np.int64),
+        ("label", np.int32),
+        ("lift", np.float32),  # of the measured surface above the facet's plane, near this cell
+        ("weight", np.float32),  # the `level_weight` of the facet's patches there
+    ],
+    align=True,
+)
+# A facet that has cells in a 3x3 neighbourhood, and the means over those cells.
+_RIVAL = np.dtype(
+    [("cells", np.int32), *((mean, np.float32) for mean in ("x", "y", "variance"))], align=True
+)
+
+INLIER = 9.0  # variances within which a facet claims a pixel
+LOOSE = 36.0  # variances within which it fills a gap beside its pixels
+EXPLAINED = 5.0  # variances beyond which a pixel may belong to a face not yet found
+LEVEL_SHARE = 0.5
+CREASE_COSINE = 0.97
+PULL = 1.0
+
+
+class Claims(NamedTuple):
+    claims: np.ndarray  # cells x MAX_CLAIMS; the masks of one cell do not overlap
+    counts: np.ndarray
+    unexplained: np.ndarray  # each cell's mask of pixels that no facet fits closely
+
+    @classmethod
+    def with_room(cls, cells: int) -> "Claims":
+        claims = np.zeros((cells, MAX_CLAIMS), CLAIM)
+        return cls(claims, np.zeros(cells, np.int32), np.zeros(cells, np.int64))
+
+
+def rival_space() -> np.ndarray:
+    """Working memory for one thread of `claim_pixels`."""
+    return np.zeros(MAX_CLAIMS, _RIVAL)
+
+
+@kernel
+def claim_pixels(
+    grid: Grid,
+    patches: np.ndarray,
+    labels: np.ndarray,
+    surfaces: np.ndarray,
+    cells: np.ndarray,
+    out: Claims,
+    rivals: np.ndarray,
+) -> None:
+    for cell in cells:
+        valid, claims = grid.valid[cell], out.claims[cell]
+        out.counts[cell], out.unexplained[cell] = 0, valid
+        if valid == 0:
+            continue
+        if _is_alone(labels, cell, grid.stride) and patches[cell].mask == valid:
+            if labels[cell] != 0:
+                patch, claim = patches[cell], claims[0]
+                claim.mask, claim.label, claim.weight = valid, labels[cell], patch.level_weight
+                claim.lift = patch.w - height(surfaces[labels[cell]], patch.x, patch.y)
+                out.counts[cell], out.unexplained[cell] = 1, 0
+            continue
+        count = _gather_rivals(patches, labels, surfaces, cell, grid.stride, claims, rivals)
+        tile, lens = tile_of(grid, cell), grid.lens[cell]
+        for index in range(count):
+            claim = claims[index]
+            error = _error(tile, lens, surfaces[claim.label], claim.lift)
+            claim.mask = valid & (error * error < INLIER * rivals[index].variance)
+            out.unexplained[cell] &= error * error > EXPLAINED * rivals[index].variance
+            if claim.label == labels[cell]:
+                claim.mask |= patches[cell].mask
+        for index in range(1, count):
+            for other in range(index):
+                if claims[index].mask & claims[other].mask:
+                    _settle(tile, lens, surfaces, claims, rivals, index, other)
+        _tidy(tile, lens, valid, surfaces, claims[:count], rivals)
+        out.counts[cell] = count
+
+
+@inline
+def _is_alone(labels: np.ndarray, cell: int, stride: int) -> bool:
+    """Whether no other facet has a cell beside this one."""
+    is_alone = True
+    for row in range(cell - stride, cell + stride + 1, stride):
+        for other in range(row - 1, row + 2):
+            is_alone &= (labels[other] == labels[cell]) | (labels[other] == 0)
+    return is_alone
+
+
+@inline
+def _gather_rivals(
+    patches: np.ndarray,
+    labels: np.ndarray,
+    surfaces: np.ndarray,
+    cell: int,
+    stride: int,
+    claims: np.ndarray,
+    rivals: np.ndarray,
+) -> int:
+    count = 0
+    for step in (0, -1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1):
+        label, patch = labels[cell + step], patches[cell + step]
+        if label == 0:
+            continue
+        index = 0
+        while index < count and claims[index].label != label:
+            index += 1
+        if index == MAX_CLAIMS:
+            continue
+        claim, rival = claims[index], rivals[index]
+        if index == count:
+            count += 1
+            claim.label, claim.lift, claim.weight = label, 0, patch.level_weight
+            rival.cells, rival.x, rival.y, rival.variance = 0, 0, 0, 0
+        claim.lift += patch.w - height(surfaces[label], patch.x, patch.y)
+        rival.cells += 1
+        rival.x += patch.x
+        rival.y += patch.y
+        rival.variance += patch.noise + LEVEL_SHARE / patch.level_weight
+    for index in range(count):
+        rival = rivals[index]
+        share = np.float32(1) / np.float32(rival.cells)
+        rival.x, rival.y, rival.variance = rival.x * share, rival.y * share, rival.variance * share
+        claims[index].lift *= share
+    return count
+
+
+@inline
+def _error(tile: Tile, lens: np.record, surface: np.record, lift: float) -> Tile:
+    return tile - ramp(lens, surface.a, surface.b, surface.c + lift)
+
+
+@inline
+def _settle(
+    tile: Tile,
+    lens: np.record,
+    surfaces: np.ndarray,
+    claims: np.ndarray,
+    rivals: np.ndarray,
+    first: int,
+    second: int,
+) -> None:
+    """Give each pixel that two facets both claim to one of them."""
+    claim, other_claim = claims[first], claims[second]
+    rival, other_rival = rivals[first], rivals[second]
+    surface, other = surfaces[claim.label], surfaces[other_claim.label]
+    a, b, c = surface.a - other.a, surface.b - other.b, surface.c - other.c
+    own_gap, other_gap = a * rival.x + b * rival.y + c, a * other_rival.x + b * other_rival.y + c
+    if own_gap * other_gap < 0 and cosine(surface, other) < CREASE_COSINE:
+        # Near a crease noise decides which plane is nearer, so go by the line where they meet.
+        side = ramp(lens, a, b, c) * own_gap > 0
+        wins = _without_whiskers(side, claim.mask, other_claim.mask)
+    else:
+        error = _error(tile, lens, surface, claim.lift)
+        other_error = _error(tile, lens, other, other_claim.lift)
+        lead = blur(
+            where(claim.mask | other_claim.mask, other_error * other_error - error * error, 0)
+        )
+        # Where depth cannot tell them apart, the border falls halfway between their cells.
+        dx, dy = rival.x - other_rival.x, rival.y - other_rival.y
+        halfway = (dx * (rival.x + other_rival.x) + dy * (rival.y + other_rival.y)) / 2
+        pull = PULL * 9 * rival.variance / (SIDE * lens.xu * SIDE * lens.yv)
+        wins = lead + ramp(lens, dx, dy, -halfway) * pull > 0
+    contested = claim.mask & other_claim.mask
+    claim.mask &= ~contested | wins
+    other_claim.mask &= ~(contested & wins)
+
+
+@inline
+def _without_whiskers(side: Mask, mask: Mask, other_mask: Mask) -> Mask:
+    """Undo a crease's verdict where one face is seen to go on across the line, past a corner."""
+    other_goes_on = _surroundings(without_specks(other_mask & ~mask & side))
+    own_goes_on = _surroundings(without_specks(mask & ~other_mask & ~side))
+    return (side & ~other_goes_on) | (~side & own_goes_on)
+
+
+@inline
+def _surroundings(mask: Mask) -> Mask:
+    return dilate(dilate(mask)) if mask else 0
+
+
+@inline
+def _tidy(
+    tile: Tile,
+    lens: np.record,
+    valid: Mask,
+    surfaces: np.ndarray,
+    claims: np.ndarray,
+    rivals: np.ndarray,
+) -> None:
+    """Drop specks, then close pinholes and the gaps along bevels."""
+    free = valid
+    for index in range(len(claims)):
+        claims[index].mask &= without_specks(claims[index].mask | ~valid)
+        free &= ~claims[index].mask
+    for index in range(len(claims)):
+        claim = claims[index]
+        beside = dilate(claim.mask) & free
+        if beside:
+            error = _error(tile, lens, surfaces[claim.label], claim.lift)
+            beside &= error * error < LOOSE * rivals[index].variance
+            claim.mask, free = claim.mask | beside, free & ~beside

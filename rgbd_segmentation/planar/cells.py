@@ -1,0 +1,44 @@
+"""A frame as the graph cut sees it: a patch for each cell, weighed by the sensor's noise."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.planar.grid import Grid
+from rgbd_segmentation.planar.noise import Noise, estimate_noise
+from rgbd_segmentation.planar.patches import PATCH, measure
+
+_MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
+
+
+class Cells:
+    def __init__(self, camera: Camera, threads: int = 1) -> None:
+        self.shape = camera.shape
+        self.grid = Grid.of(camera)
+        self.patches = np.zeros(self.grid.cell_count, PATCH)
+        self.noise = Noise.empty()
+        row_count = self.grid.cell_count // self.grid.stride - 2
+        threads = max(min(threads, self.grid.cell_count // _MIN_CELLS_PER_THREAD), 1)
+        limits = np.linspace(1, row_count + 1, threads + 1).astype(int).tolist()
+        self._bands = list(zip(limits[:-1], limits[1:], strict=True))
+        self._pool = ThreadPoolExecutor(threads)  # starts threads only when given work
+
+    def measure(self, frame: Frame) -> None:
+        depth, (height, width) = frame.depth, self.grid.image_shape
+        if depth.shape != (height, width):
+            depth = np.zeros((height, width), depth.dtype)
+            depth[: self.shape[0], : self.shape[1]] = frame.depth
+        scale = frame.nearest, frame.farthest, frame.metres_per_unit
+        self.in_bands(measure, depth, scale, self.grid, self.patches)
+        depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
+        estimate_noise(self.grid, self.patches, depth_unit, self.noise)
+
+    def in_bands(self, work: Callable[..., None], *arguments: object) -> None:
+        """Call `work(*arguments, first_row, stop_row)` over all rows of cells, on all threads."""
+        others = [self._pool.submit(work, *arguments, *band) for band in self._bands[1:]]
+        work(*arguments, *self._bands[0])
+        for other in others:
+            other.result()

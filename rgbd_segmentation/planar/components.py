@@ -1,0 +1,165 @@
+"""Connected components of the claimed pixels, found a whole mask at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.borders import Claims
+from rgbd_segmentation.planar.grid import Grid, tile_of
+from rgbd_segmentation.planar.masks import dilate, first_part, touching_above, touching_left
+from rgbd_segmentation.planar.patches import PATCH, fit_patch
+from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, empty, height, solve
+from rgbd_segmentation.planar.tiles import Mask, count
+
+_PIECES_PER_CELL = 8
+# Connected pixels of one facet in one cell.
+PIECE = np.dtype(
+    [
+        ("mask", np.int64),
+        ("cell", np.int32),
+        ("label", np.int32),
+        ("lift", np.float32),
+        ("weight", np.float32),
+        ("region", np.int32),  # an earlier piece of the same region, until regions are numbered
+    ],
+    align=True,
+)
+# A stretch of border between two regions.
+CONTACT = np.dtype(
+    [
+        ("first", np.int32),
+        ("second", np.int32),
+        ("length", np.int32),
+        ("step", np.float32),  # sum along it of the first's inverse depth less the second's
+        ("next", np.int32),
+    ],
+    align=True,
+)
+
+
+class Regions(NamedTuple):
+    """Region 0 stands for none."""
+
+    pieces: np.ndarray
+    first_piece: np.ndarray  # cell c has `pieces[first_piece[c]:first_piece[c + 1]]`
+    surfaces: np.ndarray  # by region
+    contacts: np.ndarray
+    spare_patch: np.ndarray
+
+    @classmethod
+    def with_room(cls, cells: int) -> "Regions":
+        room = _PIECES_PER_CELL * cells
+        return cls(
+            np.zeros(room, PIECE),
+            np.zeros(cells + 1, np.int32),
+            np.zeros(room + 1, SURFACE),
+            np.zeros(room, CONTACT),
+            np.zeros(1, PATCH),
+        )
+
+
+@kernel
+def connect(
+    grid: Grid, patches: np.ndarray, facets: np.ndarray, claims: Claims, regions: Regions
+) -> tuple[int, int]:
+    """Find and fit each facet's 4-connected regions. Returns the region and contact counts."""
+    pieces, first_piece = regions.pieces, regions.first_piece
+    size = contact_count = 0
+    for cell in range(grid.stride, len(patches)):
+        start = first_piece[cell] = size
+        size = _split_claims(claims, cell, pieces, size)
+        for index in range(start, size):
+            mask = pieces[index].mask
+            for other in range(first_piece[cell - 1], index):
+                if other < start:
+                    shared = touching_left(mask, pieces[other].mask)
+                else:
+                    shared = dilate(mask) & pieces[other].mask
+                contact_count = _meet(grid, facets, regions, index, other, shared, contact_count)
+            for other in range(
+                first_piece[cell - grid.stride], first_piece[cell - grid.stride + 1]
+            ):
+                shared = touching_above(mask, pieces[other].mask)
+                contact_count = _meet(grid, facets, regions, index, other, shared, contact_count)
+    first_piece[len(patches)] = size
+    region_count = _number_and_fit(grid, patches, regions, size)
+    for index in range(contact_count):
+        contact = regions.contacts[index]
+        contact.first, contact.second = pieces[contact.first].region, pieces[contact.second].region
+    return region_count, contact_count
+
+
+@inline
+def _split_claims(claims: Claims, cell: int, pieces: np.ndarray, size: int) -> int:
+    limit = size + _PIECES_PER_CELL
+    for index in range(claims.counts[cell]):
+        claim = claims.claims[cell, index]
+        left = claim.mask
+        while left != 0 and size < limit:
+            piece = pieces[size]
+            piece.mask, piece.cell, piece.region = first_part(left), cell, size
+            piece.label, piece.lift, piece.weight = claim.label, claim.lift, claim.weight
+            left &= ~piece.mask
+            size += 1
+    return size
+
+
+@inline
+def _meet(
+    grid: Grid,
+    facets: np.ndarray,
+    regions: Regions,
+    index: int,
+    other_index: int,
+    shared: Mask,
+    contact_count: int,
+) -> int:
+    """Join two touching pieces of one facet, or note the contact between two facets."""
+    if shared == 0:
+        return contact_count
+    pieces = regions.pieces
+    piece, other = pieces[index], pieces[other_index]
+    if piece.label == other.label:
+        root, other_root = _root(pieces, index), _root(pieces, other_index)
+        pieces[max(root, other_root)].region = min(root, other_root)
+        return contact_count
+    if contact_count == len(regions.contacts):
+        return contact_count
+    lens, other_lens = grid.lens[piece.cell], grid.lens[other.cell]
+    x, y = (lens.x + other_lens.x) / 2, (lens.y + other_lens.y) / 2
+    step = height(facets[piece.label], x, y) - height(facets[other.label], x, y)
+    contact = regions.contacts[contact_count]
+    contact.first, contact.second, contact.length = index, other_index, count(shared)
+    contact.step = (step + piece.lift - other.lift) * contact.length
+    return contact_count + 1
+
+
+@inline
+def _root(pieces: np.ndarray, index: int) -> int:
+    while pieces[index].region != index:
+        pieces[index].region = pieces[pieces[index].region].region
+        index = pieces[index].region
+    return index
+
+
+@inline
+def _number_and_fit(grid: Grid, patches: np.ndarray, regions: Regions, piece_count: int) -> int:
+    region_count = 1
+    for index in range(piece_count):
+        piece = regions.pieces[index]
+        if piece.region == index:
+            piece.region = region_count
+            empty(regions.surfaces[region_count])
+            region_count += 1
+        else:
+            piece.region = regions.pieces[piece.region].region
+        patch = patches[piece.cell]
+        if piece.mask != patch.mask:
+            patch = regions.spare_patch[0]
+            fit_patch(patch, tile_of(grid, piece.cell), piece.mask, grid.lens[piece.cell])
+            patch.level_weight = piece.weight
+        add_patch(regions.surfaces[piece.region], patch)
+    for region in range(1, region_count):
+        solve(regions.surfaces[region])
+    return region_count

@@ -1,0 +1,135 @@
+"""The graph cut's labels: facets, each a plane fitted to the scene. Label 0 is for no plane.
+
+A warped floor may take several facets; merging.py joins them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.graphcut.problem import Graph, Labelling
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.surfaces import (
+    SURFACE,
+    add_patch,
+    data_cost,
+    empty,
+    misfit,
+    outlier_cost,
+    solve,
+)
+
+AGREES = 4.0  # variances within which a neighbour's plane vouches for a seed
+GROWS = 5.0  # variances within which a proposal takes a patch
+REFIT_GROWTH = 1.3
+
+
+class Facets(NamedTuple):
+    surfaces: np.ndarray  # by label
+    proposed: np.ndarray  # the label that each unlabelled cell is about to be offered, or 0
+    is_tried: np.ndarray  # cells of failed proposals, which are no use as seeds
+    queue: np.ndarray
+
+    @classmethod
+    def with_room(cls, cells: int) -> "Facets":
+        proposed, queue = np.zeros((2, cells), np.int32)
+        return cls(np.zeros(cells, SURFACE), proposed, np.zeros(cells, np.bool_), queue)
+
+
+@kernel
+def propose(
+    graph: Graph,
+    patches: np.ndarray,
+    labels: np.ndarray,
+    cells: np.ndarray,
+    min_pixels: int,
+    facets: Facets,
+    facet_count: int,
+) -> int:
+    """Grow new facets over the flat cells that have none. Returns the new count of facets."""
+    for cell in cells:
+        facets.is_tried[cell] = False
+    # Cells whose neighbours all agree with them are far from creases, and make the best seeds.
+    for needed in (4, 2, 1):
+        for seed in cells:
+            if facets.is_tried[seed] or not _is_free(seed, patches, labels, facets):
+                continue
+            if facet_count == len(facets.surfaces):
+                return facet_count
+            if _support(graph, patches, labels, facets, seed) >= needed:
+                size = _grow(graph, patches, labels, facets, seed, facet_count)
+                if facets.surfaces[facet_count].pixels >= min_pixels:
+                    facet_count += 1
+                    continue
+                for cell in facets.queue[:size]:
+                    facets.proposed[cell], facets.is_tried[cell] = 0, True
+    return facet_count
+
+
+@kernel
+def refit(patches: np.ndarray, labelling: Labelling, surfaces: np.ndarray) -> None:
+    """Fit each facet to its cells and cost them anew. A cell that no longer fits loses its label."""
+    labels, costs = labelling
+    for label in range(1, len(surfaces)):
+        empty(surfaces[label])
+    for cell in range(len(labels)):
+        if labels[cell] != 0:
+            add_patch(surfaces[labels[cell]], patches[cell])
+    for label in range(1, len(surfaces)):
+        solve(surfaces[label])
+    for cell in range(len(labels)):
+        cost = data_cost(patches[cell], surfaces[labels[cell]]) if labels[cell] else outlier_cost()
+        if cost > 2 * outlier_cost():
+            labels[cell], cost = 0, outlier_cost()
+        costs[cell] = cost
+
+
+@inline
+def _is_free(cell: int, patches: np.ndarray, labels: np.ndarray, facets: Facets) -> bool:
+    return labels[cell] == 0 and facets.proposed[cell] == 0 and patches[cell].is_flat
+
+
+@inline
+def _support(
+    graph: Graph, patches: np.ndarray, labels: np.ndarray, facets: Facets, seed: int
+) -> int:
+    """How many free neighbours share a plane with the seed."""
+    pair, support = facets.surfaces[0], 0
+    for edge in range(graph.first[seed], graph.first[seed + 1]):
+        other = graph.neighbors[edge]
+        if graph.weights[edge] and _is_free(other, patches, labels, facets):
+            empty(pair)
+            add_patch(pair, patches[seed])
+            add_patch(pair, patches[other])
+            solve(pair)
+            support += misfit(patches[seed], pair) + misfit(patches[other], pair) < AGREES
+    return support
+
+
+@inline
+def _grow(
+    graph: Graph, patches: np.ndarray, labels: np.ndarray, facets: Facets, seed: int, label: int
+) -> int:
+    """Spread a label from its seed, refitting on the way. Its cells are left in the queue."""
+    surface, queue = facets.surfaces[label], facets.queue
+    empty(surface)
+    add_patch(surface, patches[seed])
+    solve(surface)
+    queue[0], facets.proposed[seed] = seed, label
+    done, size, fitted_size = 0, 1, 1
+    while done < size:
+        cell = queue[done]
+        for edge in range(graph.first[cell], graph.first[cell + 1]):
+            other = graph.neighbors[edge]
+            if graph.weights[edge] == 0 or not _is_free(other, patches, labels, facets):
+                continue
+            # A plane through few cells is unsure of its slope, so it asks for less.
+            if misfit(patches[other], surface) < GROWS * (1 + 2 / fitted_size):
+                add_patch(surface, patches[other])
+                queue[size], facets.proposed[other] = other, label
+                size += 1
+        done += 1
+        if size > REFIT_GROWTH * fitted_size or done == size:
+            solve(surface)
+            fitted_size = size
+    return size

@@ -1,0 +1,71 @@
+"""The image as a grid of 8x8 cells, with a ring of empty cells so that all have neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.jit import inline
+from rgbd_segmentation.planar.tiles import SIDE, Tile, columns, load, rows
+
+# The ray (x, y, 1) through a cell's centre, and its change per pixel across (u) and down (v).
+# Over one cell any lens is this linear, so distortion costs nothing per frame.
+LENS = np.dtype([(name, np.float32) for name in ("x", "y", "xu", "yu", "xv", "yv")], align=True)
+
+
+class Grid(NamedTuple):
+    stride: int  # cells in a row, the ring included
+    lens: np.ndarray
+    valid: np.ndarray  # each cell's mask of pixels that have depth
+    inverse_depth: np.ndarray  # w = 1/z in tiles, one below the other; 0 where not valid
+
+    @classmethod
+    def of(cls, camera: Camera) -> "Grid":
+        across, down = (
+            np.arange(-1, -(-side // SIDE) + 1) * SIDE + (SIDE - 1) / 2
+            for side in (camera.width, camera.height)
+        )
+        centres = np.dstack(np.meshgrid(across, down)).reshape(-1, 2)
+        steps = [camera.rays_at(centres + h) - camera.rays_at(centres - h) for h in np.eye(2) / 2]
+        lens = np.hstack([camera.rays_at(centres), *steps]).astype(np.float32).view(LENS).ravel()
+        tiles = np.zeros((len(lens) * SIDE, SIDE), np.float32)
+        return cls(len(across), lens, np.zeros(len(lens), np.int64), tiles)
+
+    @property
+    def cell_count(self) -> int:
+        return len(self.lens)
+
+    @property
+    def image_shape(self) -> tuple[int, int]:
+        """The size of the image that the cells cover: the camera's, rounded up."""
+        return (self.cell_count // self.stride - 2) * SIDE, (self.stride - 2) * SIDE
+
+
+@inline
+def tile_of(grid: Grid, cell: int) -> Tile:
+    return load(grid.inverse_depth, cell * SIDE, 0)
+
+
+@inline
+def ramp(lens: np.record, a: float, b: float, c: float) -> Tile:
+    """a x + b y + c at each pixel of a cell."""
+    across, down = a * lens.xu + b * lens.yu, a * lens.xv + b * lens.yv
+    return columns() * across + rows() * down + (a * lens.x + b * lens.y + c)
+
+
+@inline
+def steps(grid: Grid) -> tuple[int, int, int, int]:
+    """What to add to a cell to go left, up, right and down."""
+    return -1, -grid.stride, 1, grid.stride
+
+
+@inline
+def cell_on_ray(grid: Grid, x: float, y: float, row: int, column: int) -> int:
+    """The cell that sees ray (x, y, 1), searched from any other. Off the image, one of the ring."""
+    last_row = len(grid.lens) // grid.stride - 1
+    for _ in range(2):
+        lens = grid.lens[row * grid.stride + column]
+        across, down = (x - lens.x) / (SIDE * lens.xu), (y - lens.y) / (SIDE * lens.yv)
+        column = int(min(max(0.0, column + across + 0.5), grid.stride - 1))
+        row = int(min(max(0.0, row + down + 0.5), last_row))
+    return row * grid.stride + column

@@ -1,0 +1,73 @@
+"""Sets of a tile's pixels as the 64 bits of an integer: bit `8 * row + column`."""
+
+from rgbd_segmentation.jit import inline
+from rgbd_segmentation.planar.tiles import AREA, SIDE, Mask
+
+FULL = -1
+TOP_ROW = 0xFF
+BOTTOM_ROW = ~((1 << (AREA - SIDE)) - 1)
+LEFT_COLUMN = 0x0101010101010101
+RIGHT_COLUMN = ~0x7F7F7F7F7F7F7F7F
+
+
+@inline
+def dilate(mask: Mask) -> Mask:
+    """Add each pixel's four neighbours."""
+    return mask | _left(mask) | _right(mask) | _up(mask) | _down(mask)
+
+
+@inline
+def without_specks(mask: Mask) -> Mask:
+    """Keep the pixels that are part of a 2x2 block, taking the mask to go on past the tile."""
+    across = mask & (_left(mask) | RIGHT_COLUMN)
+    across_back = mask & LEFT_COLUMN
+    return _stacked(across) | _right(_stacked(across)) | _stacked(across_back)
+
+
+@inline
+def first_part(mask: Mask) -> Mask:
+    """The 4-connected part that holds the mask's first pixel."""
+    if mask == FULL:
+        return mask
+    part, grown = 0, mask & -mask
+    while grown != part:
+        part, grown = grown, dilate(dilate(grown) & mask) & mask
+    return part
+
+
+@inline
+def touching_left(mask: Mask, left_mask: Mask) -> Mask:
+    """The pixels of `mask` beside those of `left_mask`, which is in the tile to the left."""
+    return mask & (left_mask >> (SIDE - 1)) & LEFT_COLUMN
+
+
+@inline
+def touching_above(mask: Mask, upper_mask: Mask) -> Mask:
+    """The pixels of `mask` below those of `upper_mask`, which is in the tile above."""
+    return mask & (upper_mask >> (AREA - SIDE)) & TOP_ROW
+
+
+@inline
+def _stacked(mask: Mask) -> Mask:
+    """The pixels that have another above or below them, or the tile's edge."""
+    return mask & (_up(mask) | _down(mask) | TOP_ROW | BOTTOM_ROW)
+
+
+@inline
+def _left(mask: Mask) -> Mask:
+    return (mask >> 1) & ~RIGHT_COLUMN
+
+
+@inline
+def _right(mask: Mask) -> Mask:
+    return (mask << 1) & ~LEFT_COLUMN
+
+
+@inline
+def _up(mask: Mask) -> Mask:
+    return (mask >> SIDE) & ~BOTTOM_ROW
+
+
+@inline
+def _down(mask: Mask) -> Mask:
+    return mask << SIDE

@@ -1,0 +1,130 @@
+"""Joins touching regions into planes: the facets of a warped surface, and slivers."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.components import Regions
+from rgbd_segmentation.planar.surfaces import (
+    SURFACE,
+    add_surface,
+    centre,
+    cosine,
+    empty,
+    solve,
+    spread,
+)
+
+_END = -1
+SAME = 1.0  # variances between two planes within which they are one, whatever their border
+SLIVER = 5.0  # the same, for a region too small to be a plane
+WARP = 30.0  # the same, for regions that are nearly parallel and meet without a step
+WARP_DEGREES = 10.0
+STEP = 3.0  # variances of a step that parts two regions
+
+
+class Groups(NamedTuple):
+    leader: np.ndarray  # the region that stands for each region's group
+    surfaces: np.ndarray  # each leader's fit to its whole group
+    first_contact: np.ndarray
+
+    @classmethod
+    def with_room(cls, regions: int) -> "Groups":
+        leader, first_contact = np.zeros((2, regions), np.int32)
+        return cls(leader, np.zeros(regions, SURFACE), first_contact)
+
+
+@kernel
+def merge(
+    regions: Regions, region_count: int, contact_count: int, min_pixels: int, groups: Groups
+) -> None:
+    for region in range(1, region_count):
+        groups.leader[region] = region
+        groups.surfaces[region] = regions.surfaces[region]
+    is_merging = True
+    while is_merging:
+        contact_count = _pool_contacts(regions.contacts, contact_count, region_count, groups)
+        is_merging = False
+        for region in range(1, region_count):
+            partner = _best_partner(region, regions.contacts, min_pixels, groups)
+            if partner != 0:
+                add_surface(groups.surfaces[partner], groups.surfaces[region])
+                solve(groups.surfaces[partner])
+                groups.leader[region], is_merging = partner, True
+    for region in range(1, region_count):
+        groups.leader[region] = _leader(groups, region)
+
+
+@inline
+def _leader(groups: Groups, region: int) -> int:
+    while groups.leader[region] != region:
+        region = groups.leader[region]
+    return region
+
+
+@inline
+def _pool_contacts(contacts: np.ndarray, size: int, region_count: int, groups: Groups) -> int:
+    """Leave one contact for each pair of groups, listed under the smaller, which comes first."""
+    groups.first_contact[:region_count] = _END
+    kept = 0
+    for index in range(size):
+        small, large = (
+            _leader(groups, contacts[index].first),
+            _leader(groups, contacts[index].second),
+        )
+        length, step = contacts[index].length, contacts[index].step
+        if small == large:
+            continue
+        if (groups.surfaces[small].pixels, small) > (groups.surfaces[large].pixels, large):
+            small, large, step = large, small, -step
+        place = groups.first_contact[small]
+        while place != _END and contacts[place].second != large:
+            place = contacts[place].next
+        if place == _END:
+            place, kept = kept, kept + 1
+            contact = contacts[place]
+            contact.first, contact.second, contact.length, contact.step = small, large, 0, 0
+            contact.next, groups.first_contact[small] = groups.first_contact[small], place
+        contacts[place].length += length
+        contacts[place].step += step
+    return kept
+
+
+@inline
+def _best_partner(region: int, contacts: np.ndarray, min_pixels: int, groups: Groups) -> int:
+    """Of the larger neighbours that a group belongs with, the one with the longest border."""
+    partner, longest = 0, 0
+    place = groups.first_contact[region]
+    while place != _END:
+        contact = contacts[place]
+        is_open = groups.leader[contact.second] == contact.second
+        if is_open and contact.length > longest and _belong(contact, min_pixels, groups.surfaces):
+            partner, longest = contact.second, contact.length
+        place = contact.next
+    return partner
+
+
+@inline
+def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
+    small, large, joint = surfaces[contact.first], surfaces[contact.second], surfaces[0]
+    empty(joint)
+    add_surface(joint, small)
+    add_surface(joint, large)
+    solve(joint)
+    strain = (departure(small, joint) + departure(large, joint)) / small.pixels
+    if strain < (SLIVER if small.pixels < min_pixels else SAME):
+        return True
+    step = (contact.step / contact.length) ** 2 * small.n / small.pixels
+    is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
+    return is_parallel and step < STEP and strain < WARP
+
+
+@inline
+def departure(surface: np.record, plane: np.record) -> float:
+    """The variances, summed over its pixels, between a surface's own plane and another."""
+    a, b, c = surface.a - plane.a, surface.b - plane.b, surface.c - plane.c
+    x, y, _ = centre(surface)
+    xx, xy, yy = spread(surface)
+    return surface.n * ((a * x + b * y + c) ** 2 + a * a * xx + 2 * a * b * xy + b * b * yy)

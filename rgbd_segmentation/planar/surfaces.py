@@ -1,0 +1,128 @@
+"""Planes fitted to sets of patches, by least squares in inverse depth."""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.jit import inline
+from rgbd_segmentation.planar.patches import solve_2x2, tilt
+from rgbd_segmentation.planar.tiles import count
+
+SURFACE = np.dtype(
+    [
+        # Sums over the pixels, each weighted by its patch's `level_weight`.
+        *((name, np.float64) for name in ("n", "x", "y", "w", "xx", "xy", "yy", "xw", "yw")),
+        *((name, np.float64) for name in ("a", "b", "c")),  # w = a x + b y + c
+        ("pixels", np.int64),
+    ],
+    align=True,
+)
+
+COST_UNIT = 24.0  # integer cost of one variance; at `smoothness` 45 a border costs about two
+OUTLIER_VARIANCES = 9.0  # what a patch pays for having no plane
+_MAX_VARIANCES = 1000.0
+
+
+@inline
+def empty(surface: np.record) -> None:
+    """Forget the pixels, and keep the equation."""
+    surface.n = surface.x = surface.y = surface.w = 0.0
+    surface.xx = surface.xy = surface.yy = surface.xw = surface.yw = 0.0
+    surface.pixels = 0
+
+
+@inline
+def add_patch(surface: np.record, patch: np.record) -> None:
+    pixels, weight = count(patch.mask), np.float64(patch.level_weight)
+    n = weight * pixels
+    x, y = n * patch.x, n * patch.y
+    xx, xy, yy = weight * patch.xx, weight * patch.xy, weight * patch.yy
+    surface.pixels += pixels
+    surface.n += n
+    surface.x += x
+    surface.y += y
+    surface.w += n * patch.w
+    surface.xx += x * patch.x + xx
+    surface.xy += x * patch.y + xy
+    surface.yy += y * patch.y + yy
+    surface.xw += x * patch.w + patch.a * xx + patch.b * xy
+    surface.yw += y * patch.w + patch.a * xy + patch.b * yy
+
+
+@inline
+def add_surface(surface: np.record, other: np.record) -> None:
+    surface.pixels += other.pixels
+    surface.n += other.n
+    surface.x += other.x
+    surface.y += other.y
+    surface.w += other.w
+    surface.xx += other.xx
+    surface.xy += other.xy
+    surface.yy += other.yy
+    surface.xw += other.xw
+    surface.yw += other.yw
+
+
+@inline
+def centre(surface: np.record) -> tuple[float, float, float]:
+    """The mean x, y and w."""
+    return surface.x / surface.n, surface.y / surface.n, surface.w / surface.n
+
+
+@inline
+def spread(surface: np.record) -> tuple[float, float, float]:
+    """The covariance of the rays: xx, xy, yy."""
+    x, y, _ = centre(surface)
+    ridge = 1e-12
+    xx, yy = surface.xx / surface.n - x * x, surface.yy / surface.n - y * y
+    return xx + ridge, surface.xy / surface.n - x * y, yy + ridge
+
+
+@inline
+def solve(surface: np.record) -> None:
+    """Fit the equation to the pixels, if there are any."""
+    if surface.pixels == 0:
+        return
+    x, y, w = centre(surface)
+    xx, xy, yy = spread(surface)
+    xw, yw = surface.xw / surface.n - x * w, surface.yw / surface.n - y * w
+    surface.a, surface.b = solve_2x2(xx, xy, xy, yy, xw, yw)
+    surface.c = w - surface.a * x - surface.b * y
+
+
+@inline
+def height(surface: np.record, x: float, y: float) -> float:
+    """The plane's inverse depth on ray (x, y, 1)."""
+    return surface.a * x + surface.b * y + surface.c
+
+
+@inline
+def nearness(surface: np.record) -> float:
+    """One over the plane's distance from the camera."""
+    return math.sqrt(surface.a**2 + surface.b**2 + surface.c**2)
+
+
+@inline
+def cosine(surface: np.record, other: np.record) -> float:
+    """Of the angle between two planes' normals."""
+    dot = surface.a * other.a + surface.b * other.b + surface.c * other.c
+    return dot / (nearness(surface) * nearness(other))
+
+
+@inline
+def misfit(patch: np.record, surface: np.record) -> float:
+    """How far a patch's normal and depth are from a plane's, in variances."""
+    level = patch.w - height(surface, patch.x, patch.y)
+    return (
+        level * level * patch.level_weight + tilt(patch, surface.a, surface.b) * patch.tilt_weight
+    )
+
+
+@inline
+def data_cost(patch: np.record, surface: np.record) -> int:
+    return int(COST_UNIT * min(_MAX_VARIANCES, misfit(patch, surface)))
+
+
+@inline
+def outlier_cost() -> int:
+    return int(COST_UNIT * OUTLIER_VARIANCES)

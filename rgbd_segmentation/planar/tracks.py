@@ -1,0 +1,71 @@
+"""Which of this frame's planes are planes seen before, lately or a moment ago."""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.jit import allocating_kernel, inline
+from rgbd_segmentation.planar.motion import bring_plane_forward, bring_point_forward
+from rgbd_segmentation.planar.surfaces import cosine, nearness
+from rgbd_segmentation.regions.ids import match_by_overlap
+
+MEMORY_FRAMES = 60
+MAX_TURN_DEGREES = 30.0  # of a plane that overlaps its old self
+LOST_TURN_DEGREES = 15.0  # of one that is recognised by its place alone
+LOST_GAP = 0.02  # of the depth, between it and its old plane
+BEND_MEMORY = 0.75  # weight of earlier frames in the verdict on a curve
+BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
+
+
+@allocating_kernel
+def update_tracks(
+    planes: np.ndarray,
+    tracks: np.ndarray,
+    overlaps: np.ndarray,
+    back: np.ndarray,
+    is_warm: bool,
+    lost: np.ndarray,
+) -> int:
+    """Give each plane its track's id, and decide whether it is shown.
+
+    The tracks that no plane continues are copied to `lost`. Returns their count.
+    """
+    for old in range(len(tracks)):
+        track = tracks[old]
+        bring_plane_forward(track, back)
+        bring_point_forward(track, back)
+        track.missed += 1
+        for new in range(len(planes)):
+            overlaps[new, old] = _affinity(planes[new], track, overlaps[new, old])
+    matches = match_by_overlap(overlaps)
+    for new in range(len(planes)):
+        plane, limit = planes[new], 1.0
+        if matches[new] >= 0:
+            track = tracks[matches[new]]
+            plane.id, track.missed = track.id, MEMORY_FRAMES
+            if is_warm:
+                plane.bend += BEND_MEMORY * (track.bend - plane.bend)
+                limit = BEND_MARGIN if track.is_shown else 1 / BEND_MARGIN
+        plane.is_shown = plane.bend < limit
+    size = 0
+    for track in tracks:
+        if track.missed < MEMORY_FRAMES and size < len(lost):
+            lost[size] = track
+            size += 1
+    return size
+
+
+@inline
+def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float:
+    """Shared pixels, or else a score below 1 for lying where the track should be."""
+    alike = cosine(plane, track)
+    if shared_pixels > 0 and alike > math.cos(math.radians(MAX_TURN_DEGREES)):
+        return shared_pixels
+    gap = abs(track.a * plane.x + track.b * plane.y + track.c * plane.z - 1) / nearness(track)
+    if not (alike > math.cos(math.radians(LOST_TURN_DEGREES)) and gap < LOST_GAP * plane.z):
+        return 0.0
+    apart = math.sqrt(
+        (plane.x - track.x) ** 2 + (plane.y - track.y) ** 2 + (plane.z - track.z) ** 2
+    )
+    similar_size = min(plane.radius, track.radius) / max(plane.radius, track.radius)
+    return max(1 - apart / max(plane.radius, track.radius), 0.0) * similar_size

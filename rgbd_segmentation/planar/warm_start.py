@@ -1,0 +1,112 @@
+"""What one frame leaves to the next: its facets, and which of them each cell saw."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.planar.components import Regions
+from rgbd_segmentation.planar.grid import Grid
+from rgbd_segmentation.planar.merging import Groups, departure
+from rgbd_segmentation.planar.motion import bring_plane_forward, look_back
+from rgbd_segmentation.planar.planes import NO_PLANE
+from rgbd_segmentation.planar.surfaces import SURFACE, height, misfit
+from rgbd_segmentation.planar.tiles import count
+
+FUSES = 0.7  # variances from its plane within which a region needs no facet of its own
+STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
+CARRIES = 25.0  # variances within which a patch starts with its old label
+MIN_FACET_PIXELS = 200
+
+
+class Memory(NamedTuple):
+    labels: np.ndarray  # each cell's facet, or 0
+    facets: np.ndarray
+    plane_of_facet: np.ndarray
+    facet_of_region: np.ndarray
+    expected: np.ndarray  # the old plane that each of the new frame's cells seems to see
+
+    @classmethod
+    def with_room(cls, cells: int, regions: int) -> "Memory":
+        labels, plane_of_facet, expected = np.zeros((3, cells), np.int32)
+        facets, facet_of_region = np.zeros(cells, SURFACE), np.zeros(regions, np.int32)
+        return cls(labels, facets, plane_of_facet, facet_of_region, expected)
+
+
+@kernel
+def remember(
+    regions: Regions,
+    region_count: int,
+    groups: Groups,
+    plane_of: np.ndarray,
+    memory: Memory,
+    overlaps: np.ndarray,
+) -> int:
+    """Count the pixels that each plane shares with each old one, then store the new labels.
+
+    Returns the count of facets.
+    """
+    memory.facet_of_region[:region_count] = 0
+    facet_count = 1
+    for cell in range(len(memory.labels)):
+        owner = most = 0
+        for piece in regions.pieces[regions.first_piece[cell] : regions.first_piece[cell + 1]]:
+            pixels, plane = count(piece.mask), plane_of[piece.region]
+            if plane != NO_PLANE and memory.expected[cell] != NO_PLANE:
+                overlaps[plane, memory.expected[cell]] += pixels
+            if pixels > most:
+                owner, most = piece.region, pixels
+        if owner != 0 and memory.facet_of_region[owner] == 0:
+            facet_count = _assign_facet(owner, regions, groups, plane_of, memory, facet_count)
+        memory.labels[cell] = memory.facet_of_region[owner]
+    return facet_count
+
+
+@kernel
+def _assign_facet(
+    region: int,
+    regions: Regions,
+    groups: Groups,
+    plane_of: np.ndarray,
+    memory: Memory,
+    facet_count: int,
+) -> int:
+    """Give a region its group's facet, or one of its own where the group's plane fits it badly."""
+    leader, surface = groups.leader[region], regions.surfaces[region]
+    is_apart = departure(surface, groups.surfaces[leader]) > FUSES * surface.pixels
+    source = region if is_apart and surface.pixels >= MIN_FACET_PIXELS else leader
+    if memory.facet_of_region[source] == 0:
+        memory.facets[facet_count] = regions.surfaces[source]
+        memory.plane_of_facet[facet_count] = plane_of[region]
+        memory.facet_of_region[source] = facet_count
+        facet_count += 1
+    memory.facet_of_region[region] = memory.facet_of_region[source]
+    return facet_count
+
+
+@kernel
+def carry(
+    grid: Grid,
+    patches: np.ndarray,
+    back: np.ndarray,
+    memory: Memory,
+    facets: np.ndarray,
+    labels: np.ndarray,
+) -> None:
+    """Move the old facets and labels with the camera, keeping only what this frame bears out."""
+    for label in range(1, len(facets)):
+        facets[label] = memory.facets[label]
+        bring_plane_forward(facets[label], back)
+    for row in range(len(patches) // grid.stride):
+        for column in range(grid.stride):
+            cell = row * grid.stride + column
+            patch = patches[cell]
+            labels[cell], memory.expected[cell] = 0, NO_PLANE
+            if patch.mask == 0:
+                continue
+            label = memory.labels[look_back(grid, patch, row, column, back)[0]]
+            facet = facets[label]
+            if label != 0 and abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w:
+                memory.expected[cell] = memory.plane_of_facet[label]
+                if patch.is_flat and misfit(patch, facet) < CARRIES:
+                    labels[cell] = label
