@@ -112,14 +112,14 @@ def read_outlines(message: PointCloud2) -> dict[int, list[np.ndarray]]:
 
 def read_cloud(message: PointCloud2) -> np.ndarray:
     """Any cloud of ours, as a structured array that shares the message's memory."""
-    order = ">" if message.is_bigendian else "<"
-    row = {
+    layout: Any = {
         "names": [field.name for field in message.fields],
-        "formats": [FIELD_TYPES[field.datatype].newbyteorder(order) for field in message.fields],
+        "formats": [FIELD_TYPES[field.datatype] for field in message.fields],
         "offsets": [field.offset for field in message.fields],
         "itemsize": message.point_step,
     }
-    return np.frombuffer(message.data, np.dtype(row), message.width * message.height)  # type: ignore[call-overload]
+    row = np.dtype(layout).newbyteorder(">" if message.is_bigendian else "<")
+    return np.frombuffer(message.data, row, message.width * message.height)
 
 
 def object_rows(objects: Sequence["Object"]) -> np.ndarray:

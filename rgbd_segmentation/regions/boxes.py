@@ -15,7 +15,8 @@ _TRUSTED_TURN = math.radians(30)
 _CORE = 0.1  # Strays are sought only among this share of the points, at each end of each axis.
 _GAP = 0.012  # share of the distance; what lies past so wide a gap is a stray
 _SUPPORT_NOISE = 0.005  # share of the distance
-_TRIM = 0.006  # share of the points that may stick out of each face, as noise
+_NOISE_BAND = 0.005  # in inverse depth, 1/m: about four standard deviations
+_TRIM = 0.002  # share of the points that may stick out of each face
 _THINNEST = 0.001  # metres; consumers refuse a box with no volume
 
 
@@ -51,12 +52,23 @@ def object_box(points: np.ndarray, track: np.void, support_offset: float | None)
     points = _without_strays(points, _GAP * distance)
     rotation = _lined_up(points, track)
     ordered = np.sort((rotation.T @ points.T).astype(np.float32))
-    trimmed = int(_TRIM * len(points))
-    low, high = ordered[:, trimmed].astype(float), ordered[:, -1 - trimmed].astype(float)
+    # A face that looks at the camera has noise on both sides of it.
+    bands = _NOISE_BAND * distance * points.mean(axis=0) @ rotation
+    low = np.array([_face(values, band) for values, band in zip(ordered, bands, strict=True)])
+    high = -np.array(
+        [_face(-values[::-1], -band) for values, band in zip(ordered, bands, strict=True)]
+    )
     if support_offset is not None:
         low[2] = -support_offset
     size = np.maximum(high - low, _THINNEST)
     return Box(rotation @ (low + size / 2), rotation, size)
+
+
+def _face(ordered: np.ndarray, band: float) -> float:
+    """Where sorted values begin: the median of those within a band of the start."""
+    first = int(_TRIM * len(ordered))
+    last = np.searchsorted(ordered, ordered[first] + np.float32(max(band, 0)))
+    return float(ordered[max(first, (first + last) // 2)])
 
 
 def _without_strays(points: np.ndarray, gap: float) -> np.ndarray:

@@ -78,7 +78,7 @@ def _sample(
 
     Walking the diagonal meets every pole and cable that crosses the cell. Depth 0 means none.
     """
-    best_step, best = 0, np.float32(0)
+    best_step, best = 0, 0.0
     for step in range(cell):
         row, column = top + step, left + step
         z = metres(depth[row, column], units)

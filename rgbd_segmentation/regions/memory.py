@@ -49,7 +49,7 @@ class Memory:
             self._up, self._camera_height = NOWHERE, math.nan
 
         carried = motion[:3, :3] @ self._up
-        self._camera_height -= carried @ motion[:3, 3]
+        self._camera_height -= float(carried @ motion[:3, 3])
         if up == NOWHERE:
             up = up_from_scene(normals, offsets, counts, tuple(carried.tolist()))
         self._up = up

@@ -215,7 +215,8 @@ def _sum_over_plane(
             run_cubes += z * z * z * pixel_areas[row, column]
             run_squares += weight * distance * distance
         point = plus(point, (float(run_x), float(run_y), float(run_z)))
-        count, cubes, squares = count + run_count, cubes + run_cubes, squares + run_squares
+        count += float(run_count)
+        cubes, squares = cubes + float(run_cubes), squares + float(run_squares)
     return count, point[0], point[1], point[2], cubes, squares
 
 

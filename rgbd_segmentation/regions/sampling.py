@@ -1,6 +1,7 @@
 """Reading single pixels of a frame inside kernels."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +32,8 @@ def grid_step(camera: Camera, samples: int) -> int:
 
 
 @inline
-def metres(value: float, units: Units) -> np.float32:
-    """A depth pixel in metres, or 0 if it is missing or out of range."""
+def metres(value: float, units: Units) -> Any:  # noqa: ANN401
+    """A depth pixel in float32 metres, or 0 if it is missing or out of range."""
     nearest, farthest, metres_per_unit = units
     depth = np.float32(value)
     return depth * metres_per_unit if (nearest <= depth) & (depth <= farthest) else np.float32(0)

@@ -133,30 +133,26 @@ def _survey(
     rays: np.ndarray,
     by_border: bool,
 ) -> None:
-    for row in range(len(labels)):
+    height, width = labels.shape
+    for row in range(height):
+        above, below = labels[max(row - 1, 0)], labels[min(row + 1, height - 1)]
         start = 0
-        while start < labels.shape[1]:
+        while start < width:
             label, stop = labels[row, start], end_of_run(labels[row], start)
             if label != 0 and row_of[label] < len(tracks):
                 track = tracks[row_of[label]]
-                _add_run(track, depth[row][start:stop], units, rays[row][start:stop], by_border)
+                total, cubes, count = as_vector(track.centroid), track.area, track.samples
+                for column in range(np.uint64(start), np.uint64(stop)):
+                    z = np.float64(metres(depth[row, column], units))
+                    point = rays[row, column, 0] * z, rays[row, column, 1] * z, z
+                    total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
+                    is_end = column == start or column == stop - 1
+                    is_inner = not is_end and above[column] == label == below[column]
+                    if z > 0 and (is_end if by_border else is_inner):
+                        _widen(track, point)
+                store(track.centroid, total)
+                track.area, track.samples = cubes, count
             start = stop
-
-
-@inline
-def _add_run(
-    track: np.record, depths: np.ndarray, units: Units, rays: np.ndarray, by_border: bool
-) -> None:
-    total, cubes, count = as_vector(track.centroid), 0.0, 0
-    for i in range(len(depths)):
-        z = np.float64(metres(depths[i], units))
-        point = rays[i, 0] * z, rays[i, 1] * z, z
-        total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
-        if z > 0 and by_border == (i == 0 or i == len(depths) - 1):
-            _widen(track, point)
-    store(track.centroid, total)
-    track.area += cubes
-    track.samples += count
 
 
 @inline

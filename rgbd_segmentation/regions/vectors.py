@@ -50,7 +50,7 @@ def length(a: Vector) -> float:
 @inline
 def unit(a: Vector) -> Vector:
     """The direction of a vector; zero stays zero."""
-    return scaled(a, 1 / (length(a) + np.float32(1e-12)))
+    return scaled(a, 1 / (length(a) + np.float32(1e-12)))  # type: ignore[arg-type]
 
 
 @inline

@@ -109,10 +109,9 @@ class Outputs:
         """Change the number of `~/planes/cloud_N` topics. Those that remain keep their planes."""
         old, self._outputs = self._outputs, {}
         for topic, (message_type, build) in topics(count).items():
-            self._outputs[topic] = old.pop(topic, None) or (
-                self._node.create_publisher(message_type, f"~/{topic}", _QOS),
-                build,
-            )
+            if topic not in old:
+                old[topic] = self._node.create_publisher(message_type, f"~/{topic}", _QOS), build
+            self._outputs[topic] = old.pop(topic)
         for publisher, _ in old.values():
             self._node.destroy_publisher(publisher)
         self._slots.resize(count)
