@@ -74,6 +74,12 @@ class Parameters(Checked):
         "Cost of a border between labels (lambda). Higher gives fewer, smoother regions.",
         limits=(0.0, 1000.0),
     )
+    label_azimuths: int = parameter(
+        32, "Azimuths in the paper profile's grid of normals.", limits=(3, 90)
+    )
+    label_elevations: int = parameter(
+        8, "Elevations in the paper profile's grid of normals.", limits=(2, 24)
+    )
     up: tuple[float, float, float] = parameter(
         (0.0, 0.0, 0.0),
         "Up in the optical frame, such as [0, -1, 0] for a level camera. Zeros: from the scene.",

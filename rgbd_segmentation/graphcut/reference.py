@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from rgbd_segmentation.extras import require
 from rgbd_segmentation.graphcut.expansion import build_move, count_labels, finish_move
 from rgbd_segmentation.graphcut.maxflow import SINK, SOURCE, Network
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.graphcut.solver import Solver
 
-try:
-    import maxflow
-except ImportError as error:
-    raise ImportError('solver="pymaxflow" needs PyMaxflow: pip install PyMaxflow') from error
+maxflow = require("maxflow")
 
 
 class ReferenceSolver(Solver):

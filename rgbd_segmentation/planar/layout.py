@@ -33,6 +33,10 @@ class Layout:
     def merge(self) -> None:
         merge(self.regions, self.region_count, self._contact_count, self._min_pixels, self.groups)
 
+    def keep_apart(self) -> None:
+        """In place of `merge`: each region is a plane of its own."""
+        merge(self.regions, self.region_count, 0, self._min_pixels, self.groups)
+
     def list_planes(self) -> np.ndarray:
         count = list_planes(
             self.groups, self.region_count, self._min_pixels, self._planes, self.plane_of
