@@ -10,16 +10,27 @@ def blaming(source: Path | str) -> Iterator[None]:
     """Put a file's name in front of any ValueError raised inside."""
     try:
         yield
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{source}: is not UTF-8 text; save it as UTF-8") from error
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from error
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, with or without a byte-order mark."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError("is not UTF-8 text; save it as UTF-8") from error
+
+
+def partial_path(path: Path) -> Path:
+    """The hidden name that a file has while it is written."""
+    return path.with_name(f".partial-{path.name}")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, which becomes `path` only if all goes well."""
-    partial = path.with_name(f".partial-{path.name}")
+    partial = partial_path(path)
     try:
         yield partial
         partial.replace(path)
