@@ -1,0 +1,77 @@
+"""Training the real-time boundary networks on the merges that they themselves lead to."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation import planar
+from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.gmm.cells import Grid
+from rgbd_segmentation.gmm.layout import Layout, lay_out
+from rgbd_segmentation.gmm.memory import overlaps
+from rgbd_segmentation.gmm.network import Network
+from rgbd_segmentation.gmm.regions import COUNT
+from rgbd_segmentation.gmm.seeds import CUE_COUNTS, Partition, grow_seeds
+from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.recordings.recording import RecordedFrame
+from training.fitting import Examples, fit_network
+
+HIDDEN = {"local": (24, 12), "shape": (64, 32)}
+_KEPT = {"local": 0.08, "shape": 0.015}  # chance of keeping a border, per unit of its importance
+
+
+class Lesson(NamedTuple):
+    """A frame's patches, and how many cells of each lie on each true object."""
+
+    layout: Layout
+    truth: np.ndarray
+
+
+def lesson(recorded: RecordedFrame) -> Lesson:
+    """Run the stages that come before the networks."""
+    camera, parameters = recorded.camera, Parameters()
+    frame, grid = Frame(camera, parameters, recorded.depth, recorded.color), Grid(camera)
+    layout = lay_out(grid, frame, planar.create(camera, parameters).process(frame))
+    is_measured = (layout.cells.points[:, 2] > 0) & (grid.sample(recorded.depth) > 0)
+    truth = np.where(is_measured, grid.sample(recorded.objects).astype(np.int32), np.int32(-1))
+    count = len(layout.partition.table)
+    return Lesson(layout, overlaps(layout.patches, count, truth, int(truth.max()) + 1))
+
+
+def train_seed_networks(lessons: Sequence[Lesson]) -> dict[str, Network]:
+    """Learn from the true merges first, and then from the regions that the networks make."""
+    random = np.random.default_rng(0)
+    networks: dict[str, Network] = {}
+    for share, names in ((6, CUE_COUNTS), (3, CUE_COUNTS), (1, ["shape"])):
+        examples = _examples(lessons[::share], networks, random)
+        for name in names:
+            networks[name] = fit_network(examples[name], HIDDEN[name], epochs=12)
+    return networks
+
+
+def _examples(
+    lessons: Iterable[Lesson], networks: dict[str, Network], random: np.random.Generator
+) -> dict[str, Examples]:
+    found: dict[str, list[Examples]] = {name: [] for name in CUE_COUNTS}
+
+    def judge(name: str, regions: Partition, pairs: np.ndarray, cues: np.ndarray) -> np.ndarray:
+        cells = np.zeros((len(regions.table), truth.shape[1]), np.float32)
+        np.add.at(cells, regions.of_patch, truth)
+        owners = cells.argmax(axis=1)
+        purity = cells.max(axis=1) / np.maximum(cells.sum(axis=1), 1)
+        is_boundary = owners[pairs[:, 0]] != owners[pairs[:, 1]]
+        # A mistake costs as many cells as the smaller region has.
+        importance = np.sqrt(np.minimum(regions.table[pairs[:, 1], COUNT], 900))
+        chance = _KEPT[name] * importance * (purity[pairs].min(axis=1) > 0.65)
+        # The simulator calls a table's legs and the floor both 0, which says nothing of borders.
+        is_furniture = ~owners[pairs].any(axis=1) & (pairs[:, 0] >= len(layout.structure.planes))
+        is_kept = (random.random(len(pairs)) < chance) & ~is_furniture
+        found[name].append(Examples(cues.T[is_kept], is_boundary[is_kept]))
+        if networks:
+            return networks[name](cues)
+        return (np.where(is_boundary, 3, -3) + random.normal(0, 1, len(pairs))).astype(np.float32)
+
+    for layout, truth in lessons:  # noqa: B007 (the judge reads them)
+        grow_seeds(layout.cells, layout.structure, layout.patches, layout.partition, judge)
+    return {name: Examples.joined(parts) for name, parts in found.items()}
