@@ -1,19 +1,118 @@
-"""A camera from `camera.json`."""
+"""A camera from `camera.json`, a ROS calibration YAML, or flags. Nothing is assumed unsaid."""
 
 import json
-from dataclasses import asdict
+import logging
+from contextlib import nullcontext
+from dataclasses import asdict, fields
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.recordings.documents import read_mapping
 from rgbd_segmentation.recordings.files import blaming, write_whole
+from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.streams import Message
+from rgbd_segmentation.streams.calibration import camera_from_info
+
+CAMERA_FILE = "camera.json"
+_PINHOLE = ("fx", "fy", "cx", "cy")
+_log = logging.getLogger(__name__)
 
 
-def read_camera(path: Path) -> Camera:
-    """Read a file of `Camera` keywords."""
+def find_camera(
+    folder: Path | None,
+    shape: tuple[int, ...],
+    options: InputOptions,
+    recorded: dict[str, Any] | None = None,
+) -> Camera:
+    """The camera of depth images of this shape, from the options and the folder's `camera.json`.
+
+    `recorded` holds the keywords that the recording itself implies.
+    """
+    values: dict[str, Any] = {"height": shape[0], "width": shape[1]}
+    if options.fallback_depth_scale:
+        values["depth_scale"] = options.fallback_depth_scale
+    values |= recorded or {}
+    files = [path for path in (_own_file(folder), options.camera_file) if path]
+    for path in files:
+        values |= {"distortion": ()} | _read_keywords(path, options)
+    values |= options.camera_values
+    source = files[-1] if files else (folder or Path()) / CAMERA_FILE
+    with blaming(source):
+        if missing := [name for name in _PINHOLE if name not in values]:
+            problem = f"has no {', '.join(missing)}" if files else "is missing"
+            raise ValueError(f"{problem}; give --camera FILE, or --fx, --fy, --cx and --cy")
+        if "depth_scale" not in values and not any(map(_is_json, files)):
+            problem = "does not give the depth unit" if files else "is missing"
+            raise ValueError(f"{problem}; give --depth-scale, which is 0.001 for millimetres")
+    with blaming(source) if files and not options.camera_values else nullcontext():
+        camera = Camera(**values)
+    if "depth_scale" not in values:
+        _log.warning("%s: has no depth_scale, so depth is read as millimetres", source)
+    return camera
+
+
+def has_intrinsics(folder: Path | None, options: InputOptions) -> bool:
+    """Whether the user has stated the intrinsics, in a file or in full with flags."""
+    stated = options.camera_values.keys() >= set(_PINHOLE)
+    return bool(stated or options.camera_file or _own_file(folder))
+
+
+def write_camera(folder: Path, camera: Camera) -> None:
+    """Write a folder's `camera.json`."""
+    write_whole(folder / CAMERA_FILE, f"{json.dumps(asdict(camera), indent=2)}\n".encode())
+
+
+def camera_info(width: int, height: int, k: Any, d: Any, p: Any = None, model: str = "") -> Message:  # noqa: ANN401
+    """The fields of a CameraInfo message for a whole sensor."""
+    return SimpleNamespace(
+        width=width,
+        height=height,
+        k=k,
+        d=d,
+        p=[0] * 12 if p is None else p,
+        distortion_model=model,
+        binning_x=0,
+        binning_y=0,
+        roi=SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0),
+    )
+
+
+def _own_file(folder: Path | None) -> Path | None:
+    return folder / CAMERA_FILE if folder and (folder / CAMERA_FILE).exists() else None
+
+
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _read_keywords(path: Path, options: InputOptions) -> dict[str, Any]:
     with blaming(path):
-        return Camera(**json.loads(path.read_text(encoding="utf-8-sig")))
+        content = read_mapping(path)
+        if not _is_json(path):
+            return _ros_keywords(content, rectified=options.stream.lens == "rectified")
+        known = [declared.name for declared in fields(Camera)]
+        # A misspelt depth_scale or distortion would otherwise give wrong geometry.
+        if unknown := sorted(content.keys() - known):
+            raise ValueError(f"has the unknown name {unknown[0]!r}; use {', '.join(known)}")
+        return {name: value for name, value in content.items() if value is not None}
 
 
-def write_camera(path: Path, camera: Camera) -> None:
-    """Write a camera's keywords as JSON."""
-    write_whole(path, f"{json.dumps(asdict(camera), indent=2)}\n".encode())
+def _ros_keywords(content: dict[str, Any], *, rectified: bool) -> dict[str, Any]:
+    """Read what ROS's camera_calibration writes."""
+    try:
+        width, height = int(content["image_width"]), int(content["image_height"])
+        k = content["camera_matrix"]["data"]
+        d = content.get("distortion_coefficients", {"data": []})["data"]
+        p = content.get("projection_matrix", {"data": None})["data"]
+        if len(k) != 9:
+            raise ValueError(f"camera_matrix has {len(k)} values; it must have 9")
+        info = camera_info(width, height, k, d, p, content.get("distortion_model", ""))
+        keywords = asdict(camera_from_info(info, (height, width), rectified=rectified))
+    except KeyError as error:
+        raise ValueError(f"is not a ROS calibration: it has no {error.args[0]}") from error
+    except TypeError as error:
+        raise ValueError("is not a ROS calibration: a size or a matrix is malformed") from error
+    del keywords["depth_scale"]
+    return keywords

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.recordings.calibration import read_camera, write_camera
+from rgbd_segmentation.recordings.calibration import find_camera, write_camera
 from rgbd_segmentation.recordings.files import write_whole
 from rgbd_segmentation.recordings.images import read_color, read_depth, read_labels, write_image
+from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.recordings.tables import (
     POSE_COLUMNS,
@@ -39,17 +39,25 @@ class FrameFolder:
     Files are paired by name, so that a missing one cannot shift the others.
     """
 
-    def __init__(self, path: Path | str, camera: Camera | None = None) -> None:
-        self.path = Path(path)
+    def __init__(self, path: Path | str, options: InputOptions | None = None) -> None:
+        self.path, options = Path(path), options or InputOptions()
         self._files = {kind: _index(self.path / kind, _SUFFIXES[kind]) for kind in _SUFFIXES}
         self._keys = sorted(self._files["depth"])
         if not self._keys:
             raise ValueError(f"{self.path / 'depth'}: holds no PNG images")
-        self.camera = camera or read_camera(self.path / "camera.json")
+        self._check_color(options.needs_color)
+        first = read_depth(self.path / "depth" / self._files["depth"][self._keys[0]])
+        self.camera = find_camera(self.path, first.shape, options)
         self._stamps = self._rows("stamps.txt", lambda line: parse_numbers(line, "seconds")[0])
         self._poses = self._rows(
             "poses.txt", lambda line: as_pose(parse_numbers(line, POSE_COLUMNS))
         )
+        truths = {kind: self._files[kind] for kind in ("planes", "objects")} | {
+            "poses": self._poses
+        }
+        self.truths = {
+            kind for kind, found in truths.items() if not found.keys().isdisjoint(self._keys)
+        }
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -72,6 +80,14 @@ class FrameFolder:
             stamp=self._stamps.get(key),
             pose=self._poses.get(key),
         )
+
+    def _check_color(self, is_needed: bool) -> None:
+        colors = self._files["color"]
+        lacking = [name for key, name in self._files["depth"].items() if key not in colors]
+        if colors and len(lacking) == len(self):
+            raise ValueError(f"{self.path / 'color'}: no image is named like one in depth/")
+        if lacking and is_needed:
+            raise ValueError(f"{self.path / 'color' / lacking[0]}: is missing; gmm needs colour")
 
     def _image(self, kind: str, key: Key, read: Callable[..., np.ndarray]) -> np.ndarray | None:
         name = self._files[kind].get(key)
@@ -99,7 +115,7 @@ def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> Non
         if frame.depth.dtype != np.uint16:
             raise ValueError(f"depth is {frame.depth.dtype}; a frame folder needs uint16")
         if index == 0:
-            write_camera(path / "camera.json", frame.camera)
+            write_camera(path, frame.camera)
         for kind in _SUFFIXES:
             if (image := getattr(frame, kind)) is not None:
                 (path / kind).mkdir(exist_ok=True)
@@ -118,7 +134,7 @@ def _index(folder: Path, suffixes: tuple[str, ...]) -> dict[Key, str]:
     """The names of a folder's images, by frame."""
     names: dict[Key, str] = {}
     for file in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if file.suffix.lower() in suffixes and not file.name.startswith("."):
+        if file.suffix.lower() in suffixes and not file.name.startswith(".") and file.is_file():
             other = names.setdefault(_key(file.stem), file.name)
             if other != file.name:
                 raise ValueError(f"{file}: is the same frame as {other}; remove one of them")

@@ -22,10 +22,14 @@ class RecordedFrame:
     labelled: np.ndarray | None = None  # HxW bool: where the true labels are complete
     stamp: float | None = None  # seconds
     pose: np.ndarray | None = None  # 4x4, camera to world
+    epoch: int = 0  # changes where time jumps, so that nothing carries over
 
 
 class Recording(Protocol):
     """Frames in order, read one at a time. A bag's length counts its depth images."""
+
+    camera: Camera  # of the first frame
+    truths: set[str]  # which of planes, objects and poses it has
 
     def __len__(self) -> int: ...
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from rgbd_segmentation.recordings.files import blaming
+from rgbd_segmentation.recordings.files import blaming, read_text
 from rgbd_segmentation.rotations import pose_matrix, quaternion
 
 Row = TypeVar("Row")
@@ -17,7 +17,7 @@ POSE_COLUMNS = "tx ty tz qx qy qz qw"
 def read_rows(path: Path, parse: Callable[[str], Row]) -> list[Row]:
     """Parse each line that holds more than a comment. Errors name the file and the line."""
     with blaming(path):
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = read_text(path).splitlines()
     rows = []
     for number, line in enumerate(lines, 1):
         if content := line.partition("#")[0].strip():

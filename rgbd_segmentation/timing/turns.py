@@ -1,7 +1,7 @@
 """Give every contender each frame in turn, and time them."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -37,6 +37,7 @@ def time_in_turns(
     *,
     warm_up: int = 2,
     clock: Callable[[], float] = time.perf_counter,
+    progress: Callable[[range], Iterable[int]] = iter,
 ) -> dict[str, Timing]:
     """Time `count` frames, by default as many as there are, after `warm_up` untimed ones.
 
@@ -46,7 +47,7 @@ def time_in_turns(
     seconds: dict[str, list[float]] = {name: [] for name in names}
     order = [*range(len(frames)), *range(len(frames) - 2, 0, -1)]
     with _opencv_on_one_thread():
-        for turn in range(warm_up + (count or len(frames))):
+        for turn in progress(range(warm_up + (count or len(frames)))):
             frame = frames[order[turn % len(order)]]
             # Whoever goes first brings the frame into the cache for the others.
             first = turn % len(names)

@@ -24,3 +24,19 @@ def numbered_frame(number):
         stamp=100 + number / 10,
         pose=pose,
     )
+
+
+def numbers_in(frame):
+    """The frame number that each part of a frame carries, for those parts that it has."""
+    found = {
+        "depth": frame.depth[0, 0] - 1000,
+        "color": None if frame.color is None else frame.color[0, 0, 0],
+        "planes": None if frame.planes is None else frame.planes[0, 0] - 300,
+        "stamp": None if frame.stamp is None else (frame.stamp - 100) * 10,
+        "pose": None if frame.pose is None else frame.pose[0, 3],
+    }
+    return {part: round(float(number)) for part, number in found.items() if number is not None}
+
+
+def whole(number, parts=("depth", "color", "planes", "stamp", "pose")):
+    return dict.fromkeys(parts, number)

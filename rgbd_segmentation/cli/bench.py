@@ -1,0 +1,108 @@
+"""`rgbd-seg bench`: time this machine, in turns with the installed peers."""
+
+import os
+import platform
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numba
+
+from rgbd_segmentation.cli.jobs import with_progress
+from rgbd_segmentation.cli.messages import say, table
+from rgbd_segmentation.cli.settings import Settings, read_settings
+from rgbd_segmentation.extras import require
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.simulator import Simulator
+from rgbd_segmentation.timing.contenders import HAS_YARDSTICK, open3d_ransac, ours, yardstick
+from rgbd_segmentation.timing.turns import Contender, time_in_turns
+
+_YARDSTICK, _DEFAULT = "cv2.findPlanes", "planar, warm"
+_MAX_PIXELS_HELD = 120 * 640 * 480
+_SLOW_PEER_FRAMES = 8
+
+
+def main(arguments: Namespace) -> int:
+    """Run the command, and return its exit status."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # for older Open3D
+    settings = read_settings(arguments)
+    frames = _load(arguments.input, settings, arguments.frames)
+    camera = frames[0].camera
+    say(
+        f"{arguments.input or 'The simulator'}, {camera.width}x{camera.height}, "
+        f"threads={settings.parameters.threads}. {_processor()}, "
+        f"Numba {numba.__version__}, OpenCV {cv2.__version__}.\n"
+    )
+    given = partial(ours, camera, **asdict(settings.parameters))
+    pipelines, absent = ["planar", "gmm"], []
+    if any(frame.color is None for frame in frames):
+        absent.append(f"{pipelines.pop()}: this needs colour in every frame")
+    contenders = {
+        f"{pipeline}, {start}": given(pipeline=pipeline, warm_start=start == "warm")
+        for pipeline in pipelines
+        for start in ("warm", "cold")
+    }
+    if HAS_YARDSTICK:
+        contenders[_YARDSTICK] = yardstick(camera)
+    else:
+        absent.append(f"{_YARDSTICK}: this needs OpenCV 5")
+    reference = _YARDSTICK if HAS_YARDSTICK else _DEFAULT
+    rows = _rows(contenders, reference, frames, arguments.frames)
+
+    # Slow peers get fewer frames, and turns of their own since they would empty the caches.
+    slow_peers: list[tuple[str, str, Callable[[], Contender]]] = [
+        (
+            "planar, warm, PyMaxflow",
+            "maxflow",
+            partial(given, pipeline="planar", solver="pymaxflow"),
+        ),
+        ("Open3D RANSAC", "open3d", partial(open3d_ransac, camera)),
+    ]
+    for name, module, create in slow_peers:
+        try:
+            require(module)
+        except ImportError as error:
+            absent.append(f"{name}: {error}")
+            continue
+        pair = {name: create(), reference: contenders[reference]}
+        rows += _rows(pair, reference, frames, min(arguments.frames, _SLOW_PEER_FRAMES))[:1]
+
+    say(table(["Segmenter", "frames", "median ms", "99th % ms", f"speed / {reference}"], rows))
+    for line in absent:
+        say(f"\nNot timed, {line}")
+    return 0
+
+
+def _load(path: Path | None, settings: Settings, count: int) -> list[Any]:
+    """Frames of one camera, in memory, so that reading them is not timed."""
+    source: Any = settings.open(path) if path else Simulator()
+    count = min(count, max(_MAX_PIXELS_HELD // (source.camera.width * source.camera.height), 1))
+    frames = list(islice(source, count) if path else source.frames(SCENES["room"], count))
+    return [frame for frame in frames if frame.camera == frames[0].camera]
+
+
+def _rows(
+    contenders: dict[str, Contender], reference: str, frames: Sequence[Any], count: int
+) -> list[list[object]]:
+    timings = time_in_turns(contenders, frames, count, progress=_progress)
+    pace = timings[reference].median
+    return [
+        [name, count, f"{timing.median:.2f}", f"{timing.p99:.2f}", f"{pace / timing.median:.3g}x"]
+        for name, timing in timings.items()
+    ]
+
+
+def _progress(turns: range) -> Iterable[int]:
+    return with_progress(turns, "timing", len(turns))
+
+
+def _processor() -> str:
+    about = Path("/proc/cpuinfo")
+    lines = about.read_text().splitlines() if about.exists() else []
+    models = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(models, platform.machine())

@@ -1,0 +1,85 @@
+"""`rgbd-seg evaluate`: score recordings against their ground truth."""
+
+import json
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rgbd_segmentation.cli.jobs import each_outcome, with_progress
+from rgbd_segmentation.cli.messages import say, table
+from rgbd_segmentation.cli.settings import Settings, read_settings
+from rgbd_segmentation.evaluation.recording import RecordingScores, score_recording
+from rgbd_segmentation.recordings.playback import read_ahead
+from rgbd_segmentation.segmenter import Segmenter
+
+_ID_COLUMNS = {"persistence": "persistence", "labelled": "labelled"}
+# For each kind of score: the table's title, and each column's heading by the field it shows.
+_TABLES = {
+    "planes": (
+        "Planes",
+        {name: name for name in ("true", "correct", "over", "under", "missed", "noise", "found")},
+    ),
+    "objects": (
+        "Objects, %",
+        {
+            "overlap_f": "overlap F",
+            "boundary_f": "boundary F",
+            "share_75": "%75",
+            "overlap_precision": "overlap P",
+            "overlap_recall": "overlap R",
+        },
+    ),
+    "plane_ids": ("Plane ids, %", _ID_COLUMNS),
+    "object_ids": ("Object ids, %", _ID_COLUMNS),
+}
+
+
+def main(arguments: Namespace) -> int:
+    """Run the command, and return its exit status."""
+    task = partial(_score, settings=read_settings(arguments))
+    outcomes = list(each_outcome(task, arguments.input, arguments.jobs))
+    scored = [
+        (path, scores) for path, scores in zip(arguments.input, outcomes, strict=True) if scores
+    ]
+    if scored and arguments.json:
+        say("\n".join(_as_json(path, scores) for path, scores in scored))
+    elif scored:
+        say("\n\n".join(filter(None, (_as_table(kind, scored) for kind in _TABLES))))
+    return int(len(scored) < len(outcomes))
+
+
+def _score(path: Path, settings: Settings) -> RecordingScores:
+    recording = settings.open(path)
+    finds_objects = settings.parameters.pipeline == "gmm"
+    if not recording.truths - (set() if finds_objects else {"objects"}):
+        if recording.truths:
+            raise ValueError(f"{path}: has ground truth for objects only; add --pipeline gmm")
+        raise ValueError(f"{path}: has no ground truth: no planes/, objects/ or poses")
+    segmenter = Segmenter(recording.camera, **asdict(settings.parameters))
+    with closing(
+        with_progress(read_ahead(recording), path.resolve().name, len(recording))
+    ) as frames:
+        scores = score_recording(frames, segmenter)
+    if not any(getattr(scores, kind) for kind in _TABLES):
+        raise ValueError(f"{path}: no frame can be scored; ids need two frames in a row with poses")
+    return scores
+
+
+def _as_json(path: Path, scores: RecordingScores) -> str:
+    parts = {kind: (part := getattr(scores, kind)) and part._asdict() for kind in _TABLES}
+    return json.dumps({"input": str(path), "frames": scores.frames, **parts})
+
+
+def _as_table(kind: str, scored: list[tuple[Path, RecordingScores]]) -> str:
+    title, columns = _TABLES[kind]
+    show: Callable[[Any], str] = str if kind == "planes" else lambda share: f"{100 * share:.1f}"
+    rows = [
+        [path, scores.frames, *(show(getattr(part, name)) for name in columns)]
+        for path, scores in scored
+        if (part := getattr(scores, kind))
+    ]
+    return table([title, "frames", *columns.values()], rows) if rows else ""

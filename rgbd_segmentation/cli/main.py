@@ -1,0 +1,27 @@
+"""The entry point. It imports little, so that `--help` answers at once."""
+
+import signal
+from collections.abc import Sequence
+from importlib import import_module
+
+from rgbd_segmentation.cli.arguments import build_parser
+from rgbd_segmentation.cli.messages import EXPECTED_ERRORS, show_error, show_warnings
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = build_parser().parse_args(argv)
+    show_warnings()
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return import_module(f"rgbd_segmentation.cli.{arguments.command}").main(arguments)
+    except KeyboardInterrupt:
+        show_error("interrupted")
+        return _INTERRUPTED
+    except EXPECTED_ERRORS as error:
+        show_error(error)
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)

@@ -1,0 +1,68 @@
+"""From flags and the parameter file to checked settings."""
+
+from argparse import Namespace
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rgbd_segmentation.parameter_file import read_parameter_file
+from rgbd_segmentation.parameters import Checked, Parameters
+from rgbd_segmentation.recordings.files import blaming
+from rgbd_segmentation.recordings.inputs import open_recording
+from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.recordings.recording import Recording
+from rgbd_segmentation.ros.parameters import NodeParameters
+from rgbd_segmentation.streams.parameters import StreamParameters
+
+_CAMERA_FLAGS = ("fx", "fy", "cx", "cy", "distortion", "depth_scale")
+_BUILT_INTO_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+@dataclass(frozen=True)
+class _Filed(NodeParameters, StreamParameters, Parameters):
+    """All that a parameter file may hold."""
+
+
+class Settings(NamedTuple):
+    """How to read recordings, and how to segment them."""
+
+    parameters: Parameters
+    input: InputOptions
+
+    def open(self, path: Path) -> Recording:
+        """Open a recording of any kind."""
+        return open_recording(path, self.input)
+
+
+def read_settings(arguments: Namespace) -> Settings:
+    """Flags win over the parameter file. What concerns only the node is checked and left out."""
+    filed = _read_file(arguments.params) if arguments.params else {}
+    flags = {name: value for name, value in vars(arguments).items() if value is not None}
+    parameters = Parameters(**_own(Parameters, filed | flags))
+    options = InputOptions(
+        camera_file=arguments.camera,
+        camera_values={name: flags[name] for name in _CAMERA_FLAGS if name in flags},
+        fallback_depth_scale=filed.get("depth_scale"),
+        needs_color=parameters.pipeline == "gmm",
+        color_image=arguments.color,
+        depth_topic=arguments.depth_topic,
+        color_topic=arguments.color_topic,
+        stream=StreamParameters(**_own(StreamParameters, filed | flags)),
+    )
+    return Settings(parameters, options)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    values = {
+        name: value
+        for name, value in read_parameter_file(path).items()
+        if name.partition(".")[0] not in _BUILT_INTO_ROS
+    }
+    with blaming(path):
+        _Filed.check_names(values)
+        _Filed(**values)
+    return values
+
+
+def _own(kind: type[Checked], values: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields(kind) if field.name in values}

@@ -1,0 +1,79 @@
+"""`rgbd-seg view`: step through a recording in an Open3D window."""
+
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from rgbd_segmentation.cli.messages import say
+from rgbd_segmentation.cli.settings import read_settings
+from rgbd_segmentation.extras import require
+from rgbd_segmentation.recordings.playback import Segmented, segment
+
+_KEYS = "N: next frame. Space: play or pause. Q: quit. Drag to turn, scroll to zoom."
+_FRAME_PERIOD = 1 / 30  # seconds
+
+
+def main(arguments: Namespace) -> int:
+    """Run the command, and return its exit status."""
+    settings, (path,) = read_settings(arguments), arguments.input
+    open3d = require("open3d")
+    recording = settings.open(path)
+    if not 0 <= arguments.frame < len(recording):
+        raise ValueError(f"{path}: has frames 0 to {len(recording) - 1}, not {arguments.frame}")
+    window = open3d.visualization.VisualizerWithKeyCallback()
+    with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
+        if not window.create_window(f"rgbd-seg: {path.resolve().name}", 1280, 800):
+            raise OSError("Open3D cannot open a window; without a display, use run --clouds ply")
+        try:
+            say(_KEYS)
+            # Earlier frames are segmented too, so that ids match those that `run` writes.
+            _Player(
+                window, islice(segment(recording, settings.parameters), arguments.frame, None)
+            ).run()
+        finally:
+            window.destroy_window()
+    return 0
+
+
+class _Player:
+    """Keys only leave a mark, so that errors and Ctrl-C never have to cross Open3D's event loop."""
+
+    def __init__(self, window: Any, results: Iterator[Segmented]) -> None:  # noqa: ANN401
+        self._window, self._results = window, results
+        self._is_playing, self._wants_next, self._is_aimed = False, True, False
+        window.register_key_callback(ord("N"), self._step)
+        window.register_key_callback(ord(" "), self._toggle)
+        window.get_render_option().background_color = (0.1, 0.1, 0.12)
+        window.get_render_option().point_size = 2
+
+    def run(self) -> None:
+        while self._window.poll_events():
+            due = time.monotonic() + _FRAME_PERIOD
+            if self._is_playing or self._wants_next:
+                self._wants_next = False
+                if segmented := next(self._results, None):
+                    self._show(segmented)
+            self._window.update_renderer()
+            time.sleep(max(due - time.monotonic(), 0))
+
+    def _step(self, _: object) -> None:
+        self._wants_next, self._is_playing = True, False
+
+    def _toggle(self, _: object) -> None:
+        self._is_playing = not self._is_playing
+
+    def _show(self, segmented: Segmented) -> None:
+        frame, result, _ = segmented
+        say(f"{frame.name}: {len(result.planes)} planes, {len(result.objects)} objects")
+        self._window.clear_geometries()
+        geometries = result.to_open3d()
+        for geometry in geometries:
+            self._window.add_geometry(geometry, reset_bounding_box=not self._is_aimed)
+        if geometries and not self._is_aimed:
+            view = self._window.get_view_control()
+            view.set_front((0, 0, -1))  # as the camera saw it
+            view.set_up((0, -1, 0))
+            view.set_zoom(0.5)
+            self._is_aimed = True

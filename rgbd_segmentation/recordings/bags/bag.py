@@ -1,0 +1,130 @@
+"""A bag's frames, paired, decoded and registered just as the node would."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from rgbd_segmentation.recordings.bags import realsense
+from rgbd_segmentation.recordings.bags.reader import BagReader, reading
+from rgbd_segmentation.recordings.bags.topics import ImageTopic, TopicFinder
+from rgbd_segmentation.recordings.calibration import camera_info, find_camera, has_intrinsics
+from rgbd_segmentation.recordings.files import blaming
+from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.streams.assembly import Assembler
+from rgbd_segmentation.streams.pairing import Pair, Pairer, stamp_seconds
+
+_log = logging.getLogger(__name__)
+
+
+class Bag:
+    """One frame per depth image, named by its number. Those that lack needed colour are skipped."""
+
+    def __init__(self, path: Path, options: InputOptions) -> None:
+        self.path, self._needs_color = path, options.needs_color
+        self.truths: set[str] = set()
+        with blaming(path), reading(path) as bag:
+            finder = TopicFinder(bag)
+            depth = finder.depth(options.depth_topic)
+            color = finder.color(options.color_topic, depth)
+            if color is None and options.needs_color:
+                raise ValueError("has no colour topic; gmm needs one")
+            self._length = bag.topics[depth.name].length
+            self._depth_topic, self._depth_info = depth.name, finder.info(depth)
+            self._color_topic = color.name if color else ""
+            self._color_info = finder.info(color) if color else None
+            self._stream = options.stream
+            self._apply_realsense(bag)
+            self._stated_info = None
+            self._settle_camera(bag, depth, options)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[RecordedFrame]:
+        count, without_color, problem = 0, 0, ""
+        with blaming(self.path), reading(self.path) as bag:
+            assembler = self._assembler(bag)
+            for count, pair in enumerate(self._pairs(bag, assembler), 1):
+                with blaming(f"image {count} of {self._depth_topic}"):
+                    images = assembler.assemble(pair.depth, pair.color)
+                if images.color is None:
+                    without_color, problem = without_color + 1, images.color_problem
+                    if self._needs_color:
+                        continue
+                yield RecordedFrame(
+                    name=f"{count - 1:06}",
+                    camera=images.camera,
+                    depth=images.depth,
+                    color=images.color,
+                    stamp=stamp_seconds(pair.depth),
+                    epoch=pair.epoch,
+                )
+            if count < self._length:
+                raise ValueError(f"bag is cut off after {count} of {self._length} depth images")
+            if self._needs_color and without_color == count:
+                raise ValueError(f"gmm needs colour, but {problem}")
+        if without_color and self._color_topic:
+            outcome = "were skipped" if self._needs_color else "are drawn without colour"
+            _log.warning(
+                "%s: %d of %d frames %s: %s", self.path, without_color, count, outcome, problem
+            )
+
+    def _apply_realsense(self, bag: BagReader) -> None:
+        if scale := realsense.depth_scale(bag, self._depth_topic):
+            self._stream = replace(self._stream, depth_scale=scale)
+        extrinsics = realsense.color_extrinsics(bag, self._depth_topic, self._color_topic)
+        if extrinsics and not any(self._stream.color_extrinsics):
+            self._stream = replace(self._stream, color_extrinsics=extrinsics)
+
+    def _settle_camera(self, bag: BagReader, depth: ImageTopic, options: InputOptions) -> None:
+        """Use the bag's CameraInfo, except for what the user states."""
+        recorded = {"depth_scale": self._stream.depth_scale}
+        if not has_intrinsics(None, options):
+            if self._depth_info is None:
+                raise ValueError(
+                    f"has no CameraInfo for {depth.name}; give --camera FILE, "
+                    "or --fx, --fy, --cx and --cy"
+                )
+            first = self._assembler(bag).assemble(bag.first(depth.name), None)
+            recorded = asdict(first.camera)
+        self.camera = camera = find_camera(None, depth.shape, options, recorded)
+        self._stream = replace(self._stream, depth_scale=camera.depth_scale)
+        if options.camera_file or options.camera_values.keys() - {"depth_scale"}:
+            self._stated_info = camera_info(
+                camera.width, camera.height, camera.matrix.ravel(), camera.distortion
+            )
+            self._depth_info = None
+            if self._color_info and depth.frame == bag.first(self._color_info).header.frame_id:
+                self._color_info = None
+
+    def _assembler(self, bag: BagReader) -> Assembler:
+        """Start with what a recorder may have received only after the first images."""
+        assembler = Assembler(self._stream, self._depth_topic, self._color_topic)
+        assembler.depth_info = (
+            bag.first(self._depth_info) if self._depth_info else self._stated_info
+        )
+        assembler.color_info = bag.first(self._color_info) if self._color_info else None
+        static = [name for name in bag.named("TFMessage") if name.endswith("tf_static")]
+        for _, _, message in bag.messages(static):
+            assembler.transforms.add(message, static=True)
+        return assembler
+
+    def _pairs(self, bag: BagReader, assembler: Assembler) -> Iterator[Pair]:
+        pairer = Pairer(needs_color=True)  # Nobody is waiting, so give colour the longest time.
+        images = (self._depth_topic, self._color_topic, self._depth_info, self._color_info)
+        moving = [name for name in bag.named("TFMessage", "tfMessage") if name.endswith("tf")]
+        for topic, time, message in bag.messages([*filter(None, images), *moving]):
+            if topic == self._depth_topic:
+                pairer.add_depth(message, time)
+            elif topic == self._color_topic:
+                pairer.add_color(message, time)
+            elif topic in moving:
+                assembler.transforms.add(message, static=False)
+            if topic == self._depth_info:
+                assembler.depth_info = message
+            if topic == self._color_info:
+                assembler.color_info = message
+            yield from pairer.pop(time)
+        yield from pairer.pop()

@@ -1,0 +1,37 @@
+"""What the RealSense SDK's bags keep on topics of their own."""
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.recordings.bags.reader import BagReader
+from rgbd_segmentation.rotations import pose_matrix
+
+
+def depth_scale(bag: BagReader, depth_topic: str) -> float | None:
+    """Metres per unit, where the bag has the sensor's option. Not every model uses millimetres."""
+    sensor = depth_topic.rsplit("/", 3)[0]
+    topic = f"{sensor}/option/Depth Units/value"
+    # Through its shortest text, so that float32's 0.001 stays 0.001.
+    return float(str(np.float32(bag.first(topic).data))) if topic in bag.topics else None
+
+
+def color_extrinsics(
+    bag: BagReader, depth_topic: str, color_topic: str
+) -> tuple[float, ...] | None:
+    """The translation and rotation vector that take depth points to the colour camera."""
+    to_depth, to_color = (_from_reference(bag, topic) for topic in (depth_topic, color_topic))
+    if to_depth is None or to_color is None:
+        return None
+    between = to_color @ np.linalg.inv(to_depth)
+    return (*between[:3, 3], *cv2.Rodrigues(between[:3, :3])[0].ravel())
+
+
+def _from_reference(bag: BagReader, image_topic: str) -> np.ndarray | None:
+    """A stream's transform, which unlike TF's takes points from the reference to the stream."""
+    prefix = f"{image_topic.removesuffix('/image/data')}/tf/"
+    for topic in bag.named("Transform"):
+        if topic.startswith(prefix):
+            transform = bag.first(topic)
+            t, q = transform.translation, transform.rotation
+            return pose_matrix([t.x, t.y, t.z], [q.x, q.y, q.z, q.w])
+    return None

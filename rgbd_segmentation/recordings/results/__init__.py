@@ -1,0 +1,1 @@
+"""What `rgbd-seg run` writes."""

@@ -1,0 +1,123 @@
+"""The output folder of one run."""
+
+import functools
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from rgbd_segmentation.recordings.files import write_whole
+from rgbd_segmentation.recordings.images import encode, write_image
+from rgbd_segmentation.recordings.playback import Segmented
+from rgbd_segmentation.recordings.results.clouds import write_clouds
+from rgbd_segmentation.recordings.results.records import LineFile, frame_line
+from rgbd_segmentation.recordings.results.report import Report
+from rgbd_segmentation.recordings.results.video import video
+
+REPORT = "report.html"
+_RECORDS, _VIDEO = "frames.jsonl", "overlay.mp4"
+# Records last: while they exist, the folder is known to hold results.
+_RESULT_FILES = (
+    "planes/*.png",
+    "objects/*.png",
+    "clouds/*/plane_*.p[lc][yd]",
+    "clouds/*/object_*.p[lc][yd]",
+    _VIDEO,
+    REPORT,
+    _RECORDS,
+)
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """What to write beyond labels, records and the report."""
+
+    overwrite: bool = False
+    cloud_format: str | None = None
+    video_rate: float | None = None
+
+
+def check_folder(folder: Path, options: OutputOptions) -> None:
+    """Raise ValueError if writing here would lose anything that the user did not give up."""
+    if (folder / "depth").is_dir():
+        raise ValueError(f"{folder}: is a recording, where labels would pass for ground truth")
+    if not (taken := _result_files(folder)):
+        return
+    if not (folder / _RECORDS).exists():
+        raise ValueError(f"{taken[0]}: is not from an earlier run; choose another --out")
+    if not options.overwrite:
+        raise ValueError(
+            f"{folder}: holds earlier results; choose another --out, or add --overwrite"
+        )
+
+
+def write_results(
+    folder: Path, results: Iterable[Segmented], report: Report, options: OutputOptions
+) -> int:
+    """Write each result as it comes, and return their count.
+
+    Earlier results go only once there is a new one. A frame's line is written after its other
+    files, and the report is written even if the run is cut short.
+    """
+    results = iter(results)
+    first = next(results)
+    check_folder(folder, options)
+    _clear(folder)
+    with ExitStack() as stack:
+        records = stack.enter_context(closing(LineFile(folder / _RECORDS)))
+        add_to_video = None
+        if options.video_rate:
+            size = first.frame.camera.width, first.frame.camera.height
+            add_to_video = stack.enter_context(video(folder / _VIDEO, size, options.video_rate))
+        try:
+            for index, segmented in enumerate(chain([first], results)):
+                _write_frame(folder, segmented, options.cloud_format, add_to_video)
+                line = frame_line(index, segmented)
+                records.add(line)
+                report.add(index, segmented, line)
+        except BaseException:
+            with suppress(OSError):  # The first error says more.
+                report.write(folder / REPORT)
+            raise
+        report.write(folder / REPORT)
+    return index + 1
+
+
+def _write_frame(
+    folder: Path,
+    segmented: Segmented,
+    cloud_format: str | None,
+    add_to_video: Callable[[np.ndarray], None] | None,
+) -> None:
+    name, result = segmented.frame.name, segmented.result
+    write_image(folder / "planes" / f"{name}.png", result.plane_labels)
+    if result.objects:
+        write_image(folder / "objects" / f"{name}.png", result.object_labels)
+    else:
+        write_whole(folder / "objects" / f"{name}.png", _blank_png(result.camera.shape))
+    if cloud_format:
+        write_clouds(folder / "clouds" / name, result, cloud_format)
+    if add_to_video:
+        add_to_video(result.overlay())
+
+
+@functools.cache
+def _blank_png(shape: tuple[int, int]) -> bytes:
+    return encode(np.zeros(shape, np.uint16), ".png")
+
+
+def _result_files(folder: Path) -> list[Path]:
+    return [file for pattern in _RESULT_FILES for file in sorted(folder.glob(pattern))]
+
+
+def _clear(folder: Path) -> None:
+    for file in _result_files(folder):
+        file.unlink()
+    for clouds in (*folder.glob("clouds/*"), folder / "clouds"):
+        with suppress(OSError):  # It holds something else, or is not there.
+            clouds.rmdir()
+    for labels in ("planes", "objects"):
+        (folder / labels).mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,169 @@
+import struct
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rgbd_segmentation.recordings.calibration import write_camera
+from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.recordings.inputs import open_recording
+from rgbd_segmentation.recordings.options import InputOptions
+from test.recordings.bag_writer import FORMATS, writing
+from test.recordings.samples import CAMERA, numbered_frame, numbers_in, whole
+
+PARTS = ("depth", "color", "stamp")
+DEPTH, COLOR = "/camera/depth/image_raw", "/camera/rgb/image_raw"
+INFO = "/camera/depth/camera_info"
+# At 1 m, a colour camera 0.1 m to the left sees everything 6 pixels to the right.
+ONE_METRE = np.full(CAMERA.shape, 1000, np.uint16)
+COLUMNS = np.broadcast_to(np.arange(64, dtype=np.uint8)[:, None], (*CAMERA.shape, 3)).copy()
+
+
+def write(path, kind="mcap", depths=(DEPTH,), colors=(COLOR,), info=INFO, without_color=()):
+    with writing(path / "my café", kind) as bag:
+        for number, frame in enumerate(map(numbered_frame, range(4))):
+            for topic in depths:
+                bag.image(topic, frame.stamp, frame.depth)
+            if info:
+                bag.info(info, frame.stamp + 0.001, CAMERA)
+            for topic in colors if number not in without_color else ():
+                bag.image(topic, frame.stamp + 0.005, frame.color, delay=0.03)
+    return bag.path
+
+
+def numbers(path, **options):
+    return [numbers_in(frame) for frame in open_recording(path, InputOptions(**options))]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize(("depth", "color"), [("", ""), ("/compressedDepth", "/compressed")])
+def test_every_format_and_transport_gives_the_frames(tmp_path, kind, depth, color):
+    path = write(tmp_path, kind, [DEPTH + depth], [COLOR + color])
+
+    assert open_recording(path).camera == CAMERA
+    assert numbers(path) == [whole(number, PARTS) for number in range(4)]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_bags_file_is_enough_whatever_its_name(tmp_path, kind):
+    write(tmp_path, kind)
+    (file,) = (file for file in tmp_path.rglob("*.*") if file.suffix != ".yaml")
+
+    assert len(numbers(file.rename(tmp_path / f"A #1 100%25{file.suffix.upper()}"))) == 4
+
+
+def test_missing_colour_shifts_nothing(tmp_path, caplog):
+    path = write(tmp_path, without_color=[2])
+
+    assert numbers(path)[2:] == [whole(2, ("depth", "stamp")), whole(3, PARTS)]
+    frames = open_recording(path, InputOptions(needs_color=True))
+    assert [frame.name for frame in frames] == ["000000", "000001", "000003"]
+    assert "1 of 4 frames were skipped" in caplog.text
+
+
+def test_other_transports_infrared_and_the_nodes_outputs_are_no_choice(tmp_path):
+    depths = [
+        DEPTH,
+        f"{DEPTH}/compressedDepth",
+        "/camera/ir/image",
+        "/rgbd_segmentation/planes/labels",
+    ]
+    colors = [COLOR, f"{COLOR}/compressed", "/rgbd_segmentation/overlay"]
+
+    assert numbers(write(tmp_path, "mcap", depths, colors))[3] == whole(3, PARTS)
+
+
+def test_a_real_choice_is_listed(tmp_path):
+    path = write(tmp_path, depths=[DEPTH, "/rear/depth/image"], colors=[COLOR, "/rear/rgb"])
+
+    with pytest.raises(ValueError, match=f"--depth-topic: {DEPTH}, /rear/depth/image$"):
+        numbers(path)
+    with pytest.raises(ValueError, match=f"--color-topic: {COLOR}, /rear/rgb$"):
+        numbers(path, depth_topic=DEPTH)
+    with pytest.raises(ValueError, match="has no images on /front; its image topics are: /camera"):
+        numbers(path, depth_topic="/front")
+    assert numbers(path, depth_topic="rear/depth/image", color_topic="/rear/rgb")[0] == whole(
+        0, PARTS
+    )
+
+
+def test_registered_depth_may_use_the_colour_camera_info(tmp_path):
+    assert open_recording(write(tmp_path, info="/camera/rgb/camera_info")).camera == CAMERA
+
+
+def test_a_bag_without_camera_info_needs_intrinsics(tmp_path):
+    path = write(tmp_path, info=None)
+    write_camera(tmp_path, CAMERA)
+
+    with pytest.raises(ValueError, match=f"has no CameraInfo for {DEPTH}; give --camera"):
+        numbers(path)
+    assert numbers(path, camera_file=tmp_path / "camera.json")[2] == whole(2, PARTS)
+
+
+def test_flags_win_over_camera_info(tmp_path):
+    options = InputOptions(camera_values={"fx": 70, "depth_scale": 0.002})
+
+    frame = list(open_recording(write(tmp_path), options))[-1]
+
+    assert frame.camera == replace(CAMERA, fx=70, depth_scale=0.002)
+    assert frame.color is not None
+
+
+@pytest.mark.parametrize("kind", ["ros1", "mcap"])
+def test_colour_is_registered_through_tf_even_if_that_was_recorded_late(tmp_path, kind):
+    with writing(tmp_path / "bag", kind) as bag:
+        for name, pixels in (("depth", ONE_METRE), ("color", COLUMNS)):
+            bag.image(f"/{name}/image", 1, pixels, name)
+            bag.info(f"/{name}/camera_info", 1, CAMERA, name)
+        link = bag.new(
+            "geometry_msgs/TransformStamped", bag.header(0, "color"), "depth", bag.shift(0.1)
+        )
+        bag.add("/tf_static", 9, bag.new("tf2_msgs/TFMessage", [link]))
+
+    (frame,) = open_recording(bag.path)
+
+    assert frame.color[20, 30, 0] == 36
+
+
+@pytest.mark.parametrize("trailer", [b"", struct.pack("<f", 0.00025)])
+def test_the_realsense_sdk_gives_the_depth_unit_and_the_extrinsics(tmp_path, trailer):
+    shifted = replace(CAMERA, cx=CAMERA.cx + 2)
+    streams = {"0/Depth_0": (4 * ONE_METRE, CAMERA, 0), "1/Color_0": (COLUMNS, shifted, 0.1)}
+    with writing(tmp_path / "bag", "ros1") as bag:
+        unit = bag.new("std_msgs/Float32", 0.00025)
+        bag.add("/device_0/sensor_0/option/Depth Units/value", 0.1, unit)
+        for name, (pixels, camera, x) in streams.items():
+            bag.info(f"/device_0/sensor_{name}/info/camera_info", 0.1, camera, "")
+            bag.add(f"/device_0/sensor_{name}/tf/0", 0.1, bag.shift(x))
+            bag.image(f"/device_0/sensor_{name}/image/data", 1, pixels, "0", trailer=trailer)
+
+    (frame,) = open_recording(bag.path)
+
+    assert (frame.camera.depth_scale, frame.color[20, 30, 0]) == (0.00025, 38)
+
+
+def test_a_real_realsense_bag_gives_the_frames_beside_it(data):
+    pytest.importorskip("rosbags")
+    (path,) = data.glob("realsense_bag/*.bag")
+
+    for read, expected in zip(open_recording(path), FrameFolder(path.parent), strict=True):
+        np.testing.assert_array_equal(read.depth, expected.depth)
+        np.testing.assert_allclose(read.camera.matrix, expected.camera.matrix, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_cut_off_bag_is_refused(tmp_path, kind):
+    path = write(tmp_path, kind)
+    (file,) = (file for file in tmp_path.rglob("*.*") if file.suffix != ".yaml")
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+
+    with pytest.raises(ValueError, match=r"my café.*: bag is cut off"):
+        numbers(path)
+
+
+def test_eight_bit_depth_is_refused_by_name(tmp_path):
+    with writing(tmp_path / "bag") as bag:
+        bag.image(DEPTH, 1, np.ones(CAMERA.shape, np.uint8))
+
+    with pytest.raises(ValueError, match=f"{DEPTH}: depth encoding is 'mono8'"):
+        numbers(bag.path)
