@@ -226,9 +226,11 @@ class Result:
     @cached_property
     def _ground_and_obstacles(self) -> tuple[np.ndarray, np.ndarray]:
         if self._bearings.floor == NO_FLOOR:
-            return split_ground(self._frame, NOWHERE, math.inf)
+            return split_ground(self._frame, self.plane_labels, [], NOWHERE, math.inf)
         floor = self.planes[self._bearings.floor]
-        return split_ground(self._frame, tuple(floor.normal.tolist()), floor.offset)
+        pieces = [plane.id for plane in self.planes if plane.kind == "floor"]
+        normal = tuple(floor.normal.tolist())
+        return split_ground(self._frame, self.plane_labels, pieces, normal, floor.offset)
 
     def _pixels_of(self, region: Region) -> RegionPixels:
         if not isinstance(region, Region) or region._pixels.frame is not self._frame:

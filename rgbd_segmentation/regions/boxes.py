@@ -108,8 +108,7 @@ def _line_up(
     widths = high
     for i in range(len(low)):
         widths[i] -= low[i]
-    perimeter = widths[0] + widths[len(widths) // 2]
-    turn = best_turn(widths, _SPREAD, _NOISE * perimeter) if perimeter > 0 else 0.0
+    turn = best_turn(widths, _SPREAD, _NOISE)
     # Halfway between two quarter turns, noise would flip the box. Fade out before that.
     fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - _TRUSTED_TURN)
     turn *= min(fade, 1.0)

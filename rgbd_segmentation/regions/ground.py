@@ -1,5 +1,9 @@
 """A frame thinned to two clouds: the floor, and everything else."""
 
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from rgbd_segmentation.frame import Frame
@@ -13,12 +17,14 @@ from rgbd_segmentation.regions.sampling import (
     metres,
     steepest_slope,
 )
-from rgbd_segmentation.regions.vectors import Vector, store
+from rgbd_segmentation.regions.vectors import Vector, dot, store
 
 _CELLS = 160 * 120  # each gives at most one point
 _LEAST_TOLERANCE, _NEAR_TOLERANCE = 0.015, 0.02  # metres
 _NEAR = 2.5  # metres; up to here the tolerance is well under a 3 cm obstacle
 _INVERSE_DEPTH_ERROR = 0.007  # 1/m
+_MOST_WARP = 3.0  # tolerances
+_WARP_REACH = 6  # cells; an obstacle's rim stands out from the floor this far away
 
 
 @inline
@@ -28,45 +34,52 @@ def floor_tolerance(z: float, camera_height: float) -> float:
     return max(min(error, _NEAR_TOLERANCE), _LEAST_TOLERANCE) * max(z / _NEAR, 1.0) ** 2
 
 
-def split_ground(frame: Frame, normal: Vector, offset: float) -> tuple[np.ndarray, np.ndarray]:
+class _Scene(NamedTuple):
+    depth: np.ndarray
+    units: Units
+    rays: np.ndarray
+    labels: np.ndarray
+    is_floor: np.ndarray  # by label
+    normal: Vector
+    offset: float
+
+
+def split_ground(
+    frame: Frame, labels: np.ndarray, floor_ids: Sequence[int], normal: Vector, offset: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Nx3 float32 points of the floor and of obstacles. With no floor, `offset` is infinite."""
     camera = frame.camera
+    is_floor = np.zeros(2**16, bool)
+    is_floor[list(floor_ids)] = True
+    scene = _Scene(frame.depth, depth_units(frame), camera.rays, labels, is_floor, normal, offset)
     cell = grid_step(camera, _CELLS)
     points = np.empty((camera.width * camera.height // cell**2, 3), np.float32)
-    units, slope = depth_units(frame), steepest_slope(camera)
-    ground, obstacles = _split(frame.depth, units, camera.rays, cell, slope, normal, offset, points)
+    ground, obstacles = _split(scene, cell, steepest_slope(camera), points)
     return points[:ground], points[len(points) - obstacles :]
 
 
 @kernel
-def _split(
-    depth: np.ndarray,
-    units: Units,
-    rays: np.ndarray,
-    cell: int,
-    slope: float,
-    normal: Vector,
-    offset: float,
-    points: np.ndarray,
-) -> tuple[int, int]:
+def _split(scene: _Scene, cell: int, slope: float, points: np.ndarray) -> tuple[int, int]:
     """Fill `points` with ground from the front and obstacles from the back, and count them."""
-    height, width = depth.shape
+    rows, columns = scene.depth.shape
     ground, obstacles = 0, 0
-    for top in range(1, height - cell, cell):
-        for left in range(1, width - cell, cell):
-            row, column, z = _sample(depth, units, top, left, cell, slope)
+    for top in range(1, rows - cell, cell):
+        for left in range(1, columns - cell, cell):
+            row, column, z = _sample(scene.depth, scene.units, top, left, cell, slope)
             if z == 0:
                 continue
-            tolerance = floor_tolerance(z, offset)
-            if abs(_height(rays, row, column, z, normal, offset)) > tolerance:
-                obstacles += 1
-                slot = len(points) - obstacles
-            elif _is_at_a_foot(depth, units, rays, row, column, cell, normal, offset, tolerance):
+            height, tolerance = _height(scene, row, column), floor_tolerance(z, scene.offset)
+            if abs(height) <= tolerance:
+                if _is_at_a_foot(scene, row, column, cell, tolerance):
+                    continue
+                slot, ground = ground, ground + 1
+            elif _is_warp(scene, row, column, cell, tolerance):
                 continue
             else:
-                slot = ground
-                ground += 1
-            store(points[slot], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
+                obstacles += 1
+                slot = len(points) - obstacles
+            x, y = scene.rays[row, column, 0], scene.rays[row, column, 1]
+            store(points[slot], (x * z, y * z, z))
     return ground, obstacles
 
 
@@ -89,31 +102,31 @@ def _sample(
 
 
 @inline
-def _is_at_a_foot(
-    depth: np.ndarray,
-    units: Units,
-    rays: np.ndarray,
-    row: int,
-    column: int,
-    cell: int,
-    normal: Vector,
-    offset: float,
-    tolerance: float,
-) -> bool:
+def _is_at_a_foot(scene: _Scene, row: int, column: int, cell: int, tolerance: float) -> bool:
     """Whether a low point may be the bottom of an obstacle, since one is right beside it."""
-    height, width = depth.shape
     for down, right in ((-2, 0), (0, -1), (0, 1), (1, 0)):
-        near_row = min(max(row + down * cell, 0), height - 1)
-        near_column = min(max(column + right * cell, 0), width - 1)
-        z = metres(depth[near_row, near_column], units)
-        if z and _height(rays, near_row, near_column, z, normal, offset) > tolerance:
+        if _height(scene, row + down * cell, column + right * cell) > tolerance:
             return True
     return False
 
 
 @inline
-def _height(
-    rays: np.ndarray, row: int, column: int, z: float, normal: Vector, offset: float
-) -> float:
-    x, y = rays[row, column, 0], rays[row, column, 1]
-    return (x * normal[0] + y * normal[1] + normal[2]) * z + offset
+def _is_warp(scene: _Scene, row: int, column: int, cell: int, tolerance: float) -> bool:
+    """Whether a point is where the sensor bends the floor: a little off level, but by no step."""
+    if not scene.is_floor[scene.labels[row, column]]:
+        return False
+    height, reach = _height(scene, row, column), _WARP_REACH * cell
+    for down, right in ((-1, 0), (0, -1), (0, 1), (1, 0)):
+        if height - _height(scene, row + down * reach, column + right * reach) > tolerance:
+            return False
+    return abs(height) < _MOST_WARP * tolerance
+
+
+@inline
+def _height(scene: _Scene, row: int, column: int) -> float:
+    """The height above the floor of the nearest pixel in the image; NaN if it has no depth."""
+    rows, columns = scene.depth.shape
+    row, column = min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
+    z = metres(scene.depth[row, column], scene.units)
+    ray = scene.rays[row, column, 0], scene.rays[row, column, 1], 1.0
+    return dot(ray, scene.normal) * z + scene.offset if z else math.nan

@@ -16,7 +16,9 @@ from rgbd_segmentation.regions.vectors import Vector, as_vector, dot, length
 UNKNOWN, FLOOR, SUPPORT, WALL, CEILING, OTHER = range(len(KINDS))
 NO_FLOOR = -1
 
-_TILT_TO_JOIN, _TILT_TO_STAY = math.radians(10), math.radians(16)
+_TILT_TO_JOIN, _TILT_TO_STAY = math.radians(10), math.radians(20)
+# A small plane's normal wanders, so it must look like a kind for several frames to join it.
+_SMALL, _FRAMES_TO_JOIN = 100, 5  # samples, of about 3000 in the image
 # Square metres in view.
 _WALL_AREA = 0.5
 _CEILING_AREA = 1.0
@@ -40,7 +42,12 @@ def classify(
     `height` is the camera's above the floor that was last seen, or NaN.
     """
     for row in range(len(tracks)):
-        tracks[row].kind = _kind_by_slope(tracks, offsets, row, up) if length(up) else UNKNOWN
+        track = tracks[row]
+        kind = _kind_by_slope(tracks, offsets, row, up) if length(up) else UNKNOWN
+        is_joining = track.kind == OTHER and kind not in (OTHER, UNKNOWN) and track.samples < _SMALL
+        track.frames_joining = track.frames_joining + 1 if is_joining else 0
+        if not is_joining or track.frames_joining >= _FRAMES_TO_JOIN:
+            track.kind = kind
     floor = _find_floor(tracks, offsets, pixel_counts, height)
     for row in range(len(tracks)):
         track = tracks[row]

@@ -30,8 +30,8 @@ class Memory:
     """Carries axes, kinds, up and the floor's place along with the camera's motion."""
 
     def __init__(self, camera: Camera) -> None:
-        self._planes = Tracker(camera, samples=64 * 48, by_border=True)
-        self._objects = Tracker(camera, samples=160 * 120, by_border=False)
+        self._planes = Tracker(camera, samples=64 * 48, by_border=True, gain=0.2)
+        self._objects = Tracker(camera, samples=160 * 120, by_border=False, gain=0.6)
         self._up = NOWHERE
         self._camera_height = math.nan
 

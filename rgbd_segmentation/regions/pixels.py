@@ -135,7 +135,8 @@ def _fill_points(
     for run in runs:
         row = run[ROW]
         for column in _columns(run):
-            if z := metres(depth[row, column], units):
+            z = metres(depth[row, column], units)
+            if z:
                 store(points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
                 count += 1
     return count
@@ -157,7 +158,8 @@ def _fill_cloud(
         row, label = run[ROW], run[LABEL]
         rgb = _packed(palette[label])
         for column in _columns(run):
-            if z := metres(depth[row, column], units):
+            z = metres(depth[row, column], units)
+            if z:
                 store(floats[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
                 if picture.size:
                     rgb = _packed(picture[row, column])

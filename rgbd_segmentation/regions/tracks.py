@@ -45,7 +45,8 @@ TRACK = np.dtype(
         ("id", "i8"),
         ("samples", "i8"),
         ("kind", "i8"),
-        ("is_new", "?"),
+        ("frames_joining", "i8"),  # for which it has looked like another kind
+        ("age", "i8"),
     ],
     align=True,
 )
@@ -55,15 +56,17 @@ class Tracker:
     """Follows the regions of one label image on a grid of about `samples` pixels.
 
     A plane's shape is all in its border. An object's border holds stray points, and its near
-    corner lies inside, so `by_border` chooses which samples give the shape.
+    corner lies inside, so `by_border` chooses which samples give the shape. `gain` is the share of
+    a measured turn that an axis makes in one frame.
     """
 
-    def __init__(self, camera: Camera, samples: int, by_border: bool) -> None:
+    def __init__(self, camera: Camera, samples: int, by_border: bool, gain: float) -> None:
         step = grid_step(camera, samples)
         self._grid = np.s_[step // 2 :: step, step // 2 :: step]
         self._rays = camera.rays[self._grid].copy()
         self._sample_area = step * step / (camera.fx * camera.fy)
         self._by_border = by_border
+        self._gain = gain
         self._row_of = np.zeros(2**16, np.int32)
         self._tracks = np.zeros(0, TRACK)
 
@@ -88,7 +91,7 @@ class Tracker:
             self._rays,
             self._by_border,
         )
-        _line_up(tracks, self._sample_area)
+        _line_up(tracks, self._sample_area, self._gain)
         self._tracks = tracks
         return tracks
 
@@ -106,11 +109,10 @@ def _carry(
     for row in range(len(tracks)):
         track, old_row = tracks[row], row_of[ids[row]]
         track.id, row_of[ids[row]] = ids[row], row
-        track.is_new = old_row >= len(previous) or previous[old_row].id != track.id
         x_axis, z_axis = (1.0, 0.0, 0.0), up if length(up) else (0.0, 0.0, -1.0)
-        if not track.is_new:
+        if old_row < len(previous) and previous[old_row].id == track.id:
             old = previous[old_row]
-            track.kind = old.kind
+            track.age, track.kind, track.frames_joining = old.age + 1, old.kind, old.frames_joining
             x_axis = rotated(as_vector(old.x_axis), motion)
             z_axis = rotated(as_vector(old.z_axis), motion)
         given = as_vector(z_axes[row])
@@ -167,7 +169,7 @@ def _widen(track: np.record, point: Vector) -> None:
 
 
 @kernel
-def _line_up(tracks: np.ndarray, sample_area: float) -> None:
+def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
     for row in range(len(tracks)):
         track = tracks[row]
         store(track.centroid, scaled(as_vector(track.centroid), 1 / max(track.samples, 1)))
@@ -175,13 +177,11 @@ def _line_up(tracks: np.ndarray, sample_area: float) -> None:
         widths = track.high
         for i in range(_DIRECTIONS):
             widths[i] -= track.low[i]
-        if track.samples < _MIN_SAMPLES or not widths[0] >= 0:
+        if track.samples < _MIN_SAMPLES:
             continue
-        spacing = math.sqrt(sample_area) * track.centroid[2]
-        noise = _NOISE * (widths[0] + widths[_DIRECTIONS // 2]) + spacing / 4
-        turn = best_turn(widths, _SPREAD, noise)
+        turn = best_turn(widths, _SPREAD, _NOISE) * max(1 / (track.age + 1), gain)
         side = round(turn / math.pi * _DIRECTIONS)
-        if track.is_new and widths[side + _DIRECTIONS // 2] > _LONGER * widths[side]:
+        if track.age == 0 and widths[side + _DIRECTIONS // 2] > _LONGER * widths[side]:
             turn -= math.copysign(math.pi / 2, turn)
         x_axis = as_vector(track.x_axis)
         y_axis = cross(as_vector(track.z_axis), x_axis)

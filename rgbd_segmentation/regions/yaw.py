@@ -6,8 +6,9 @@ import numpy as np
 
 from rgbd_segmentation.jit import kernel
 
-# Below this agreement between the good turns, a shape counts as round; above the next, as square.
-_ROUND, _SQUARE = 0.35, 0.7
+# Of turns whose perimeters are within about _BROAD of the best, a rectangle's agree to 0.96.
+_BROAD = 0.05
+_ROUND, _SQUARE = 0.5, 0.8
 
 
 def directions(count: int) -> np.ndarray:
@@ -20,19 +21,27 @@ def directions(count: int) -> np.ndarray:
 def best_turn(widths: np.ndarray, spread: np.ndarray, noise: float) -> float:
     """The turn, within 45 degrees, to the shortest rectangle around a shape. 0 if it is round.
 
-    `widths` are the shape's along the `directions` in `spread`. The answer is a mean over turns,
-    weighted by how short their perimeters are against `noise`, so that it never jumps between two
-    that are equally good. Area would not do: it ties for the L that two sides of a box make.
+    `widths` are the shape's along the `directions` in `spread`, and `noise` a share of them.
+    Least area would not do: it ties for the L that two sides of a box make.
     """
+    best = _mean_turn(widths, spread, noise)
+    squareness = (abs(_mean_turn(widths, spread, _BROAD)) - _ROUND) / (_SQUARE - _ROUND)
+    return math.atan2(best.imag, best.real) / 4 * min(max(squareness, 0.0), 1.0)
+
+
+@kernel
+def _mean_turn(widths: np.ndarray, spread: np.ndarray, noise: float) -> complex:
+    """The mean of exp(4i turn), weighted to short perimeters. Unlike a minimum, it never jumps."""
     quarter = len(widths) // 2
     shortest = math.inf
     for i in range(quarter):
         shortest = min(shortest, widths[i] + widths[i + quarter])
+    if not shortest > 0:
+        return 0j
     total, mean = 0.0, 0j
     for i in range(quarter):
-        weight = math.exp((shortest - widths[i] - widths[i + quarter]) / noise)
-        doubled = complex(spread[0, i], spread[1, i]) * complex(spread[0, i], spread[1, i])
-        mean += weight * doubled * doubled  # A rectangle repeats four times in a turn.
+        weight = math.exp((1 - (widths[i] + widths[i + quarter]) / shortest) / noise)
+        turn = complex(spread[0, i], spread[1, i])
+        mean += weight * turn * turn * turn * turn
         total += weight
-    squareness = (abs(mean) / total - _ROUND) / (_SQUARE - _ROUND)
-    return math.atan2(mean.imag, mean.real) / 4 * min(max(squareness, 0.0), 1.0)
+    return mean / total
