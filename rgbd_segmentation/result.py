@@ -92,15 +92,15 @@ class Plane(Region):
 
     @property
     def holes(self) -> tuple[np.ndarray, ...]:
-        """Polygons inside the outline where the plane is not seen, clockwise, largest first."""
-        return tuple(map(_read_only, self._rings[1]))
+        """Polygons inside the outline where the plane is not seen, each clockwise."""
+        return tuple(map(_read_only, self._rings[1:]))
 
     @cached_property
     def _spread(self) -> Spread:
         return self._pixels.spread(self.id, self.normal, self.offset)
 
     @cached_property
-    def _rings(self) -> tuple[np.ndarray, list[np.ndarray]]:
+    def _rings(self) -> list[np.ndarray]:
         return trace(self._pixels, self.id, self.normal, self.offset)
 
     @cached_property

@@ -55,7 +55,7 @@ class RegionPixels:
         """
         frame = self.frame
         runs = np.concatenate([self.runs(label) for label in (0, *labels)])
-        cloud = np.empty(_length(runs), POINT)
+        cloud = np.empty(pixel_count(runs), POINT)
         floats = cloud.view(np.float32).reshape(-1, _WORDS)
         picture = frame.color if photo and frame.color is not None else _NO_PICTURE
         words = floats.view(np.uint32)
@@ -64,14 +64,14 @@ class RegionPixels:
     def points(self, label: int) -> np.ndarray:
         """A region's measured points, Nx3 float32."""
         runs = self.runs(label)
-        points = np.empty((_length(runs), 3), np.float32)
+        points = np.empty((pixel_count(runs), 3), np.float32)
         return points[: _fill_points(points, runs, *self._geometry)]
 
     def inner_points(self, label: int, wanted: int) -> np.ndarray:
         """About `wanted` of a region's points, leaving out those that fly off its border."""
         runs = self.runs(label)
-        stride = max(_length(runs) // wanted, 1)
-        points = np.empty((_length(runs) // stride + 1, 3))
+        stride = max(pixel_count(runs) // wanted, 1)
+        points = np.empty((pixel_count(runs) // stride + 1, 3))
         count = _fill_inner_points(
             points, runs, stride, steepest_slope(self.frame.camera), *self._geometry
         )
@@ -81,7 +81,10 @@ class RegionPixels:
         """A plane's centroid, area and distance from its points."""
         areas = _pixel_areas(self.frame.camera)
         plane = tuple(np.float32(value) for value in (*normal.tolist(), offset))
-        sums = _sum_over_plane(self.runs(label), plane, areas, *self._geometry)
+        depth, units, rays = self._geometry
+        # As complex numbers, the rays have a stride that the compiler knows, and can vectorise.
+        rays = rays.view(np.complex64)[..., 0]
+        sums = _sum_over_plane(self.runs(label), plane, areas, depth, units, rays)
         count, x, y, z, cubes, squares = sums
         count = max(count, 1)
         return Spread(np.array([x, y, z]) / count, cubes / offset, math.sqrt(squares / count))
@@ -99,7 +102,8 @@ class RegionPixels:
         return dict(zip(labels.tolist(), np.split(runs, firsts[1:]), strict=False))
 
 
-def _length(runs: np.ndarray) -> int:
+def pixel_count(runs: np.ndarray) -> int:
+    """The pixels in these runs."""
     return int((runs[:, STOP] - runs[:, START]).sum())
 
 
@@ -211,7 +215,7 @@ def _sum_over_plane(
         run_count = run_x = run_y = run_z = run_cubes = run_squares = np.float32(0)
         for column in _columns(run):
             z = metres(depth[row, column], units)
-            x, y, weight = rays[row, column, 0] * z, rays[row, column, 1] * z, np.float32(z > 0)
+            x, y, weight = rays[row, column].real * z, rays[row, column].imag * z, np.float32(z > 0)
             distance = a * x + b * y + c * z + offset
             run_count, run_x, run_y, run_z = run_count + weight, run_x + x, run_y + y, run_z + z
             run_cubes += z * z * z * pixel_areas[row, column]
