@@ -1,10 +1,13 @@
 """Objects from colour and depth, by the GMM graph cut of Su, Qian, Pi and Wang."""
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.gmm.paper.method import PaperObjects
 from rgbd_segmentation.gmm.realtime import RealtimeObjects
 from rgbd_segmentation.parameters import Parameters
 
 
-def create(camera: Camera, parameters: Parameters) -> RealtimeObjects:
+def create(camera: Camera, parameters: Parameters) -> RealtimeObjects | PaperObjects:
     """The object finder that `parameters.profile` names."""
+    if parameters.profile == "paper":
+        return PaperObjects(parameters)
     return RealtimeObjects(camera, parameters)

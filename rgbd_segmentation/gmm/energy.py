@@ -31,7 +31,7 @@ def minimise(
     label_costs: np.ndarray,
     sweeps: int,
 ) -> np.ndarray:
-    """Each site's label after at most `sweeps` passes. Its `start` must be among its offers."""
+    """Each site's label after at most `sweeps` passes. Its offers, if any, include its `start`."""
     sites, labels = offers
     is_held = labels == start.take(sites)
     labelling = Labelling(start.astype(np.int32), np.zeros(len(start), np.int32))

@@ -36,19 +36,6 @@ def number_sets(parents: np.ndarray) -> int:
     return count
 
 
-def connected(count: int, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, int]:
-    """Each member's component when every a[i] is linked to b[i], and how many there are."""
-    parents = np.arange(count, dtype=np.int32)
-    _join_all(parents, np.ascontiguousarray(a, np.int32), np.ascontiguousarray(b, np.int32))
-    return parents, number_sets(parents)
-
-
-@kernel
-def _join_all(parents: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    for link in range(len(a)):
-        join(parents, a[link], b[link])
-
-
 def join_best(
     count: int, links: np.ndarray, costs: np.ndarray, *, both_ways: bool
 ) -> tuple[np.ndarray, int]:

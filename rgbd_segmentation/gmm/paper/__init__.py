@@ -1,0 +1,1 @@
+"""Su, Qian, Pi and Wang's method as published, at full resolution."""

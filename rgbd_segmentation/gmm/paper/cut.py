@@ -1,0 +1,77 @@
+"""Section 2.4: the graph cut over the pixels that have no seed label."""
+
+import numpy as np
+
+from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
+from rgbd_segmentation.gmm.groups import NONE
+from rgbd_segmentation.gmm.mixtures import Offers, data_costs, fit, unfitted
+from rgbd_segmentation.gmm.paper.preparation import neighbor_pairs
+from rgbd_segmentation.graphcut.problem import Graph
+from rgbd_segmentation.graphcut.solver import Solver
+from rgbd_segmentation.jit import kernel
+
+_COLOR_CONTRAST = 0.5  # the paper's beta
+_FLAT_EDGE = 4.0  # nats: where equation 5 is capped
+_FITTING_PASSES = 6
+_SWEEPS = 2
+
+
+def edge_weights(samples: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Equation 5 for pairs of pixels, with differences in units of their mean over the image."""
+    differences = samples.take(ends[:, 0], axis=0) - samples.take(ends[:, 1], axis=0)
+    color = np.sqrt(np.einsum("ij,ij->i", differences[:, :3], differences[:, :3]))
+    color, depth = (
+        d / max(d.sum() / max(len(d), 1), 1e-6) for d in (color, np.abs(differences[:, 3]))
+    )
+    weights = np.empty(len(ends), np.float32)
+    _weigh(
+        np.float32(_COLOR_CONTRAST) * color.astype(np.float32), depth.astype(np.float32), weights
+    )
+    return weights
+
+
+def cut_pixels(
+    solver: Solver, samples: np.ndarray, seeds: np.ndarray, hints: np.ndarray, smoothness: float
+) -> np.ndarray:
+    """Label every pixel. `seeds` are fixed; `hints` are labels to start from, or NONE."""
+    count, flat_seeds = int(seeds.max()) + 1, seeds.ravel()
+    if count <= 1:
+        return np.zeros(seeds.shape, np.int32)
+    mixtures = unfitted(count)
+    fit(mixtures, samples, flat_seeds, _FITTING_PASSES)
+    ends, is_free = neighbor_pairs(seeds.shape), flat_seeds == NONE
+    weights = smoothness * _FLAT_EDGE * edge_weights(samples, ends)
+    matters = is_free[ends[:, 0]] | is_free[ends[:, 1]]
+    ends, weights = ends[matters], weights[matters]
+
+    free = np.flatnonzero(is_free).astype(np.int32)
+    costs = np.array(
+        [
+            data_costs(mixtures, samples, Offers(free, np.full_like(free, label)))
+            for label in range(count)
+        ]
+    )
+    costs -= costs.min(axis=0)
+    # No minimum gives a pixel a label that costs more than all its edges together could save.
+    is_offered = costs <= np.bincount(ends.ravel(), np.repeat(weights, 2), len(samples))[free]
+    hinted = hints.ravel()[free]
+    is_hinted = (hinted != NONE) & is_offered[hinted, np.arange(len(free))]
+    start = flat_seeds.copy()
+    start[free] = np.where(is_hinted, hinted, costs.argmin(axis=0))
+
+    labels, places = np.nonzero(is_offered)
+    offers, graph = (
+        Offers(free[places], labels.astype(np.int32)),
+        Graph.from_edges(len(samples), ends, whole(weights)),
+    )
+    free_of_charge = np.zeros(count, np.int32)
+    chosen = minimise(
+        solver, graph, start, offers, whole(costs[is_offered]), free_of_charge, _SWEEPS
+    )
+    return chosen.reshape(seeds.shape)
+
+
+@kernel
+def _weigh(color: np.ndarray, depth: np.ndarray, weights: np.ndarray) -> None:
+    for edge in range(len(weights)):
+        weights[edge] = edge_weight(color[edge], depth[edge])
