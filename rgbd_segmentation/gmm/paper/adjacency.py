@@ -44,14 +44,15 @@ def seed_labels(segments: np.ndarray, band: np.ndarray, sides: np.ndarray) -> np
     boundary_of_side[sides[is_lining]] = _components(np.where(band | is_lining, 0, NONE))[is_lining]
 
     piece, side, contact = _tally(pieces[is_lining], sides[is_lining], None)
-    best_side, most = _favourites(piece, side, contact, len(areas))
-    is_opposed = (side % 2 != best_side[piece] % 2) & (contact >= _OPPOSED * most[piece])
-    is_opposed &= boundary_of_side[side] == boundary_of_side[best_side[piece]]
-    best_side[piece[is_opposed]] = NONE
+    best_side = _favourites(piece, side, contact, len(areas))
+    is_alike = side % 2 == best_side[piece] % 2
+    is_opposed = ~is_alike & (boundary_of_side[side] == boundary_of_side[best_side[piece]])
+    alike, opposed = (np.bincount(piece, contact * on, len(areas)) for on in (is_alike, is_opposed))
+    best_side[opposed >= _OPPOSED * alike] = NONE
 
     sided = np.flatnonzero(best_side != NONE)
     votes = _tally(segment_of_piece[sided], best_side[sided], areas[sided])
-    winners = _favourites(*votes, segments.max() + 1)[0][segment_of_piece]
+    winners = _favourites(*votes, segments.max() + 1)[segment_of_piece]
     return largest_labels(np.append(np.where(best_side == winners, winners, NONE), NONE)[pieces])
 
 
@@ -79,10 +80,10 @@ def _tally(
 
 def _favourites(
     owners: np.ndarray, choices: np.ndarray, totals: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each owner's choice with the highest total, or NONE, and that total."""
+) -> np.ndarray:
+    """Each owner's choice with the highest total, or NONE."""
     order = np.lexsort((-totals, owners))
     firsts = order[np.unique(owners[order], return_index=True)[1]]
-    favourites, most = np.full(count, NONE), np.zeros(count)
-    favourites[owners[firsts]], most[owners[firsts]] = choices[firsts], totals[firsts]
-    return favourites, most
+    favourites = np.full(count, NONE)
+    favourites[owners[firsts]] = choices[firsts]
+    return favourites

@@ -59,7 +59,8 @@ def depth_probability(depth: np.ndarray) -> np.ndarray:
 
 def reliable_boundaries(color: np.ndarray, depth: np.ndarray) -> np.ndarray:
     """E: depth boundaries that are connected to an anchor, where the product is high too."""
-    count, pieces = cv2.connectedComponents((depth > THRESHOLD).astype(np.uint8))
+    count, labels = cv2.connectedComponents((depth > THRESHOLD).astype(np.uint8))
+    pieces = np.asarray(labels, np.int32)
     anchors = np.bincount(pieces[color * depth > THRESHOLD], minlength=count)
     return ((anchors > 0) & (np.bincount(pieces.ravel(), minlength=count) >= _SHORTEST)).take(
         pieces
