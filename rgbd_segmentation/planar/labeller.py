@@ -9,7 +9,7 @@ from rgbd_segmentation.planar.borders import Claims, claim_pixels, rival_space
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
-from rgbd_segmentation.planar.leftovers import cells_beside_labelled, shrink_to_leftovers
+from rgbd_segmentation.planar.leftovers import cells_beside_labelled, extend_arms, shrink_to_leftovers
 from rgbd_segmentation.planar.offers import Offers, make_offers
 from rgbd_segmentation.planar.surfaces import COST_UNIT, outlier_cost
 
@@ -18,6 +18,7 @@ PROPOSAL_SHARE = 0.4  # of `min_plane_pixels`; a face's border pixels come later
 COLD_SWEEPS = 2.0
 WARM_SWEEPS = 1.0
 THIN_ROUNDS = 1.0
+ARM_ROUNDS = 4.0
 
 
 class Labeller:
@@ -68,6 +69,15 @@ class Labeller:
             self._sweep(changed)
             size = cells_beside_labelled(grid.stride, labels, changed, self._marks, self._nearby)
             self._claim(self._nearby[:size])
+            cells = self._everywhere
+            for _ in range(int(ARM_ROUNDS)):
+                surfaces = self.facets.surfaces
+                size = extend_arms(grid, patches, labels, surfaces, self.claims, table, cells, self._changed)
+                if size == 0:
+                    break
+                size = cells_beside_labelled(grid.stride, labels, self._changed[:size], self._marks, self._nearby)
+                cells = self._nearby[:size]
+                self._claim(cells)
 
     def _link(self, cells: np.ndarray) -> None:
         grid, patches = self._cells.grid, self._cells.patches

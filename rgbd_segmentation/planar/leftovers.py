@@ -2,12 +2,18 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import kernel
-from rgbd_segmentation.planar.grid import Grid, tile_of
-from rgbd_segmentation.planar.masks import first_part
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.borders import Claims
+from rgbd_segmentation.planar.grid import Grid, ramp, steps, tile_of
+from rgbd_segmentation.planar.masks import first_part, touches
 from rgbd_segmentation.planar.noise import MIN_PATCH_PIXELS, weigh
 from rgbd_segmentation.planar.patches import fit_patch
+from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.planar.tiles import count
+
+MIN_ARM_PIXELS = 5.0
+ARM_FITS = 6.0
+ARM_MISFIT = 9.0
 
 
 @kernel
@@ -33,11 +39,58 @@ def shrink_to_leftovers(
         was_flat = patch.is_flat
         if largest != patch.mask:
             fit_patch(patch, tile_of(grid, cell), largest, grid.lens[cell])
-            weigh(patch, grid.lens[cell], noise_table)
+            weigh(grid, cell, patch, noise_table)
         if was_flat or patch.is_flat:
             changed[size] = cell
             size += 1
     return size
+
+
+@kernel
+def extend_arms(
+    grid: Grid,
+    patches: np.ndarray,
+    labels: np.ndarray,
+    surfaces: np.ndarray,
+    claims: Claims,
+    noise_table: np.ndarray,
+    cells: np.ndarray,
+    changed: np.ndarray,
+) -> int:
+    """Where a facet's pixels run on past its reach, label the last cell that they cross.
+
+    Looks beside `cells` for them. Lists the newly labelled cells, and counts them.
+    """
+    size = 0
+    for cell in cells:
+        if count(claims.unexplained[cell]) < MIN_ARM_PIXELS:
+            continue
+        for direction in range(4):
+            other = cell + steps(grid)[direction]
+            for index in range(claims.counts[other] if labels[other] == 0 else 0):
+                claim, surface = claims.claims[other, index], surfaces[claims.claims[other, index].label]
+                left = claims.unexplained[cell]
+                if not touches(left, claim.mask, direction) or _has(claims, cell, claim.label):
+                    continue
+                error = tile_of(grid, cell) - ramp(grid.lens[cell], surface.a, surface.b, surface.c + claim.lift)
+                if count(left & (error * error * claim.weight < ARM_FITS)) < MIN_ARM_PIXELS:
+                    continue
+                patch = patches[other]
+                fit_patch(patch, tile_of(grid, other), claim.mask, grid.lens[other])
+                weigh(grid, other, patch, noise_table)
+                if patch.is_flat and misfit(patch, surface) < ARM_MISFIT:
+                    labels[other], changed[size] = claim.label, other
+                    size += 1
+                    break
+    return size
+
+
+@inline
+def _has(claims: Claims, cell: int, label: int) -> bool:
+    found = False
+    for index in range(claims.counts[cell]):
+        found |= claims.claims[cell, index].label == label
+    return found
 
 
 @kernel

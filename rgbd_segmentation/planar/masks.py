@@ -48,6 +48,14 @@ def touching_above(mask: Mask, upper_mask: Mask) -> Mask:
 
 
 @inline
+def touches(mask: Mask, other: Mask, direction: int) -> bool:
+    """Whether `mask` touches `other`, which is in the tile to its left, top, right or bottom."""
+    later, earlier = (mask, other) if direction < 2 else (other, mask)
+    touching = touching_above(later, earlier) if direction % 2 else touching_left(later, earlier)
+    return touching != 0
+
+
+@inline
 def _stacked(mask: Mask) -> Mask:
     """The pixels that have another above or below them, or the tile's edge."""
     return mask & (_up(mask) | _down(mask) | TOP_ROW | BOTTOM_ROW)

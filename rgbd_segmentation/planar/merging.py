@@ -21,7 +21,9 @@ _END = -1
 SAME = 1.0  # variances between two planes within which they are one, whatever their border
 SLIVER = 5.0  # the same, for a region too small to be a plane
 WARP = 30.0  # the same, for regions that are nearly parallel and meet without a step
-WARP_DEGREES = 10.0
+WARP_DEGREES = 15.0
+MAX_STEP_SHARE = 0.009
+MIN_STEP = 0.7
 STEP = 3.0  # variances of a step that parts two regions
 
 
@@ -116,9 +118,10 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     strain = (departure(small, joint) + departure(large, joint)) / small.pixels
     if strain < (SLIVER if small.pixels < min_pixels else SAME):
         return True
-    step = (contact.step / contact.length) ** 2 * small.n / small.pixels
+    variance, step = small.pixels / small.n, (contact.step / contact.length) ** 2
+    allowed = min(STEP * variance, max((MAX_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * variance))
     is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
-    return is_parallel and step < STEP and strain < WARP
+    return is_parallel and step < allowed and strain < WARP
 
 
 @inline

@@ -18,6 +18,7 @@ from rgbd_segmentation.planar.tiles import AREA, SIDE, count, total, where
 
 PIXEL, LEVEL, TILT = range(3)
 SAMPLES = 400
+SPAN = 3.0  # cells between those compared, which must not share a blob of noise
 _FIT_ROUNDS = 6
 _STEEPEST_LAW = 4.0  # variance goes as w^0 for triangulation, and w^4 for a constant error in z
 _BINS_PER_OCTAVE = 8
@@ -31,9 +32,12 @@ MIN_SHARE = 0.0002  # no surface is flatter, and float32 sums are no finer
 MAX_QUANTUM = 0.0035  # 1/m; a Kinect's disparity step is 0.00285, and larger ones are real
 JITTER = 0.25  # pixels of sideways error, which adds noise on slanted surfaces
 FLAT = 5.0  # a patch is flat if its scatter is under this many pixel variances
-LEVEL_LENIENCY = 2.5  # sensors warp a plane by more than their noise, so trust the normal more
-TILT_LENIENCY = 1.5
-MIN_PATCH_PIXELS = 12
+# Sensors warp a plane by more than their noise, so trust the normal and be lenient with the level.
+WARP_VARIANCES = 1.5
+WARP_SHARE = 0.004  # of the depth, at most, so that a noisy sensor still sees steps
+TILT_LENIENCY = 2.5
+LEVEL_JITTER = 0.3
+MIN_PATCH_PIXELS = 12.0
 
 
 class Noise(NamedTuple):
@@ -65,21 +69,24 @@ def estimate_noise(grid: Grid, patches: np.ndarray, depth_unit: float, noise: No
             noise.table[index, kind] = min(
                 max(variance, floor * pixels), (MAX_SHARE * w) ** 2 * pixels
             )
+            if kind == LEVEL:
+                level = noise.table[index, LEVEL]
+                noise.table[index, LEVEL] += min(WARP_VARIANCES * level, (WARP_SHARE * w) ** 2)
     for cell in range(len(patches)):
-        weigh(patches[cell], grid.lens[cell], noise.table)
+        weigh(grid, cell, patches[cell], noise.table)
 
 
 @inline
-def weigh(patch: np.record, lens: np.record, table: np.ndarray) -> None:
+def weigh(grid: Grid, cell: int, patch: np.record, table: np.ndarray) -> None:
     """Set what a patch may deviate by, and whether it is flat."""
     patch.is_flat = False
     if patch.mask == 0:
         return
-    index = int((_log2(patch.w) + _OCTAVES) * _BINS_PER_OCTAVE)
+    index, lens = int((_log2(patch.w) + _OCTAVES) * _BINS_PER_OCTAVE), grid.lens[cell]
     slant = (patch.a * lens.xu) ** 2 + (patch.b * lens.yv) ** 2
     patch.noise = table[index, PIXEL] + JITTER**2 * slant
     inflation = patch.noise / table[index, PIXEL]
-    patch.level_weight = 1 / (LEVEL_LENIENCY * inflation * table[index, LEVEL])
+    patch.level_weight = 1 / (table[index, LEVEL] + LEVEL_JITTER * JITTER**2 * slant)
     patch.tilt_weight = 1 / (TILT_LENIENCY * inflation * table[index, TILT])
     is_smooth = patch.scatter < min(FLAT * patch.noise, FLAT * (MAX_SHARE * patch.w) ** 2)
     patch.is_flat = is_smooth and count(patch.mask) >= MIN_PATCH_PIXELS
@@ -93,8 +100,9 @@ def _sample(grid: Grid, patches: np.ndarray, noise: Noise) -> tuple[int, float]:
         whole += mask == FULL
     skip = whole // SAMPLES | 1  # odd, so that the samples do not line up in columns
     taken, terraces, quanta = 0, 0, 0.0
-    for cell in range(grid.stride, len(patches) - grid.stride, skip):
-        step = steps(grid)[taken % 2]
+    margin = int(SPAN) * grid.stride
+    for cell in range(margin, len(patches) - margin, skip):
+        step = int(SPAN) * steps(grid)[taken % 2]
         before, patch, after = patches[cell - step], patches[cell], patches[cell + step]
         if before.mask & patch.mask & after.mask != FULL or taken == len(noise.log_depths):
             continue

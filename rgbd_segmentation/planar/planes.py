@@ -12,6 +12,7 @@ from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import centre, spread
 from rgbd_segmentation.planar.tiles import SIDE, paint
 
+MAIN_SHARE = 0.2
 NO_PLANE = -1
 PLANE = np.dtype(
     [
@@ -68,6 +69,8 @@ def measure_bends(
         if index == NO_PLANE:
             continue
         plane = planes[index]
+        if regions.surfaces[piece.region].pixels < MAIN_SHARE * regions.surfaces[plane.region].pixels:
+            continue
         if plane.pieces_seen <= 0:
             add_piece(sums[index], grid, piece, groups.surfaces[plane.region])
             plane.pieces_seen = plane.pixels // _PIXELS_PER_STRIDE | 1
