@@ -75,20 +75,17 @@ def build_move(graph: Graph, labelling: Labelling, moves: Moves, move: int, work
     for offer in range(start, stop):
         site = moves.sites[offer]
         if node_of_site[site] == OFFERED:
-            gain = labelling.costs[site] - moves.costs[offer]
-            refund = _refund(table[labelling.labels[site]])
-            at_best = gain + refund + _best_border_gain(graph, labelling, site, alpha, node_of_site)
-            # Most sites lose whatever their neighbours do, and need no node.
-            node_of_site[site] = add_node(network, gain) if at_best > 0 else NONE
+            gain, old = labelling.costs[site] - moves.costs[offer], table[labelling.labels[site]]
+            at_best = _refund(old) + _best_border_gain(graph, labelling, site, alpha, node_of_site)
+            if gain + at_best > 0:
+                node_of_site[site] = add_node(network, gain)
+            else:
+                # Most sites lose whatever their neighbours do, and need no node.
+                node_of_site[site], old.offered = NONE, 0
 
     for site in moves.sites[start:stop]:
         if node_of_site[site] != NONE:
             _link_neighbors(graph, labelling, site, alpha, work)
-    for site in moves.sites[start:stop]:
-        if node_of_site[site] == NONE and labelling.labels[site] != alpha:
-            table[labelling.labels[site]].offered = 0
-    for site in moves.sites[start:stop]:
-        if node_of_site[site] != NONE:
             _link_removal(network, table[labelling.labels[site]], node_of_site[site])
 
     promise = -table[alpha].cost if table[alpha].population == 0 else 0

@@ -8,7 +8,7 @@ from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.masks import dilate, without_specks
 from rgbd_segmentation.planar.surfaces import cosine, height
-from rgbd_segmentation.planar.tiles import SIDE, Mask, Tile, blur, where
+from rgbd_segmentation.planar.tiles import SIDE, Mask, Tile, blur, count, where
 
 MAX_CLAIMS = 5
 CLAIM = np.dtype(
@@ -21,9 +21,7 @@ CLAIM = np.dtype(
     align=True,
 )
 # A facet that has cells in a 3x3 neighbourhood, and the means over those cells.
-_RIVAL = np.dtype(
-    [("cells", np.int32), *((mean, np.float32) for mean in ("x", "y", "variance"))], align=True
-)
+_RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance")], align=True)
 
 INLIER = 9.0  # variances within which a facet claims a pixel
 LOOSE = 36.0  # variances within which it fills a gap beside its pixels
@@ -71,21 +69,21 @@ def claim_pixels(
                 claim.lift = patch.w - height(surfaces[labels[cell]], patch.x, patch.y)
                 out.counts[cell], out.unexplained[cell] = 1, 0
             continue
-        count = _gather_rivals(patches, labels, surfaces, cell, grid.stride, claims, rivals)
+        size = _gather_rivals(patches, labels, surfaces, cell, grid.stride, claims, rivals)
         tile, lens = tile_of(grid, cell), grid.lens[cell]
-        for index in range(count):
+        for index in range(size):
             claim = claims[index]
             error = _error(tile, lens, surfaces[claim.label], claim.lift)
             claim.mask = valid & (error * error < INLIER * rivals[index].variance)
             out.unexplained[cell] &= error * error > EXPLAINED * rivals[index].variance
             if claim.label == labels[cell]:
                 claim.mask |= patches[cell].mask
-        for index in range(1, count):
+        for index in range(1, size):
             for other in range(index):
                 if claims[index].mask & claims[other].mask:
                     _settle(tile, lens, surfaces, claims, rivals, index, other)
-        _tidy(tile, lens, valid, surfaces, claims[:count], rivals)
-        out.counts[cell] = count
+        _tidy(tile, lens, valid, surfaces, claims[:size], rivals)
+        out.counts[cell] = size
 
 
 @inline
@@ -108,32 +106,27 @@ def _gather_rivals(
     claims: np.ndarray,
     rivals: np.ndarray,
 ) -> int:
-    count = 0
-    for step in (0, -1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1):
-        label, patch = labels[cell + step], patches[cell + step]
-        if label == 0:
-            continue
-        index = 0
-        while index < count and claims[index].label != label:
-            index += 1
-        if index == MAX_CLAIMS:
-            continue
-        claim, rival = claims[index], rivals[index]
-        if index == count:
-            count += 1
-            claim.label, claim.lift, claim.weight = label, 0, patch.level_weight
-            rival.cells, rival.x, rival.y, rival.variance = 0, 0, 0, 0
-        claim.lift += patch.w - height(surfaces[label], patch.x, patch.y)
-        rival.cells += 1
-        rival.x += patch.x
-        rival.y += patch.y
-        rival.variance += patch.noise + LEVEL_SHARE / patch.level_weight
-    for index in range(count):
-        rival = rivals[index]
-        share = np.float32(1) / np.float32(rival.cells)
-        rival.x, rival.y, rival.variance = rival.x * share, rival.y * share, rival.variance * share
-        claims[index].lift *= share
-    return count
+    """List the facets that have cells around this one, its own first. Returns their count."""
+    around = (0, -1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1)
+    unlisted = size = 0  # a bit for each place around
+    for place in range(len(around)):
+        unlisted |= (labels[cell + around[place]] != 0) << place
+    while unlisted and size < MAX_CLAIMS:
+        nearest = cell + around[count(~unlisted & (unlisted - 1))]
+        label, weight = labels[nearest], patches[nearest].level_weight
+        cells = x = y = w = np.float32(0)
+        for place in range(len(around)):
+            is_same, patch = labels[cell + around[place]] == label, patches[cell + around[place]]
+            unlisted &= ~(is_same << place)
+            vote = np.float32(is_same)  # multiplied in, as a branch here is unpredictable
+            cells, x, y, w = cells + vote, x + vote * patch.x, y + vote * patch.y, w + vote * patch.w
+        claim, rival = claims[size], rivals[size]
+        rival.x, rival.y = x / cells, y / cells
+        rival.variance = patches[nearest].noise + LEVEL_SHARE / weight
+        claim.label, claim.weight = label, weight
+        claim.lift = w / cells - height(surfaces[label], rival.x, rival.y)
+        size += 1
+    return size
 
 
 @inline

@@ -20,9 +20,8 @@ class Cells:
         self.grid = Grid.of(camera)
         self.patches = np.zeros(self.grid.cell_count, PATCH)
         self.noise = Noise.empty()
-        row_count = self.grid.cell_count // self.grid.stride - 2
         threads = max(min(threads, self.grid.cell_count // _MIN_CELLS_PER_THREAD), 1)
-        limits = np.linspace(1, row_count + 1, threads + 1).astype(int).tolist()
+        limits = np.linspace(1, self.grid.row_count - 1, threads + 1).astype(int).tolist()
         self._bands = list(zip(limits[:-1], limits[1:], strict=True))
         self._pool = ThreadPoolExecutor(threads)  # starts threads only when given work
 

@@ -13,6 +13,7 @@ from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, empty, height,
 from rgbd_segmentation.planar.tiles import Mask, count
 
 _PIECES_PER_CELL = 8
+WELL_FITTED_PIXELS = 800.0
 # Connected pixels of one facet in one cell.
 PIECE = np.dtype(
     [
@@ -44,6 +45,7 @@ class Regions(NamedTuple):
     pieces: np.ndarray
     first_piece: np.ndarray  # cell c has `pieces[first_piece[c]:first_piece[c + 1]]`
     surfaces: np.ndarray  # by region
+    is_large: np.ndarray
     contacts: np.ndarray
     spare_patch: np.ndarray
 
@@ -54,6 +56,7 @@ class Regions(NamedTuple):
             np.zeros(room, PIECE),
             np.zeros(cells + 1, np.int32),
             np.zeros(room + 1, SURFACE),
+            np.zeros(room + 1, np.bool_),
             np.zeros(room, CONTACT),
             np.zeros(1, PATCH),
         )
@@ -121,8 +124,11 @@ def _meet(
     pieces = regions.pieces
     piece, other = pieces[index], pieces[other_index]
     if piece.label == other.label:
-        root, other_root = _root(pieces, index), _root(pieces, other_index)
-        pieces[max(root, other_root)].region = min(root, other_root)
+        if piece.region == index:
+            piece.region = other.region
+        elif piece.region != other.region:
+            root, other_root = _root(pieces, index), _root(pieces, other_index)
+            pieces[max(root, other_root)].region = min(root, other_root)
         return contact_count
     if contact_count == len(regions.contacts):
         return contact_count
@@ -145,21 +151,29 @@ def _root(pieces: np.ndarray, index: int) -> int:
 
 @inline
 def _number_and_fit(grid: Grid, patches: np.ndarray, regions: Regions, piece_count: int) -> int:
-    region_count = 1
-    for index in range(piece_count):
-        piece = regions.pieces[index]
+    pieces, surfaces, region_count = regions.pieces[:piece_count], regions.surfaces, 1
+    for index, piece in enumerate(pieces):
         if piece.region == index:
             piece.region = region_count
-            empty(regions.surfaces[region_count])
+            empty(surfaces[region_count])
             region_count += 1
         else:
-            piece.region = regions.pieces[piece.region].region
-        patch = patches[piece.cell]
-        if piece.mask != patch.mask:
+            piece.region = pieces[piece.region].region
+        if piece.mask == patches[piece.cell].mask:
+            add_patch(surfaces[piece.region], patches[piece.cell])
+    # Only a small region needs its border pixels fitted. They would bias a large one.
+    for region in range(1, region_count):
+        regions.is_large[region] = surfaces[region].pixels >= WELL_FITTED_PIXELS
+    for piece in pieces:
+        if piece.mask == patches[piece.cell].mask:
+            continue
+        if regions.is_large[piece.region]:
+            surfaces[piece.region].pixels += count(piece.mask)
+        else:
             patch = regions.spare_patch[0]
             fit_patch(patch, tile_of(grid, piece.cell), piece.mask, grid.lens[piece.cell])
             patch.level_weight = piece.weight
-        add_patch(regions.surfaces[piece.region], patch)
+            add_patch(surfaces[piece.region], patch)
     for region in range(1, region_count):
-        solve(regions.surfaces[region])
+        solve(surfaces[region])
     return region_count

@@ -37,7 +37,7 @@ def bend(sums: np.ndarray, surface: np.record) -> float:
     pixels = sums[0, 0]
     eliminate(sums)
     explained = sums[UNKNOWNS, _SS] + sums[UNKNOWNS, _ST] + sums[UNKNOWNS, _TT]
-    sag = explained / pixels * surface.n / surface.pixels
+    sag = explained / pixels * surface.n / surface.fitted
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
     rise = abs(ss + tt) / 2 + math.hypot(ss - tt, st) / 2  # in w, one spread from the centre

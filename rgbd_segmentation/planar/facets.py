@@ -9,6 +9,7 @@ import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.patches import tilt
 from rgbd_segmentation.planar.surfaces import (
     SURFACE,
     add_patch,
@@ -19,7 +20,7 @@ from rgbd_segmentation.planar.surfaces import (
     solve,
 )
 
-AGREES = 4.0  # variances within which a neighbour's plane vouches for a seed
+AGREES = 6.0  # variances within which a neighbour's plane vouches for a seed
 GROWS = 5.0  # variances within which a proposal takes a patch
 REFIT_GROWTH = 1.3
 
@@ -27,13 +28,13 @@ REFIT_GROWTH = 1.3
 class Facets(NamedTuple):
     surfaces: np.ndarray  # by label
     proposed: np.ndarray  # the label that each unlabelled cell is about to be offered, or 0
-    is_tried: np.ndarray  # cells of failed proposals, which are no use as seeds
+    support: np.ndarray  # how good a seed each unlabelled cell is
+    seeds: np.ndarray
     queue: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int) -> "Facets":
-        proposed, queue = np.zeros((2, cells), np.int32)
-        return cls(np.zeros(cells, SURFACE), proposed, np.zeros(cells, np.bool_), queue)
+        return cls(np.zeros(cells, SURFACE), *np.zeros((4, cells), np.int32))
 
 
 @kernel
@@ -47,22 +48,24 @@ def propose(
     facet_count: int,
 ) -> int:
     """Grow new facets over the flat cells that have none. Returns the new count of facets."""
+    free = 0
     for cell in cells:
-        facets.is_tried[cell] = False
+        facets.seeds[free] = cell
+        free += (labels[cell] == 0) & patches[cell].is_flat
+    for seed in facets.seeds[:free]:
+        facets.support[seed] = _support(graph, patches, labels, seed)
     # Cells whose neighbours all agree with them are far from creases, and make the best seeds.
-    for needed in (4, 2, 1):
-        for seed in cells:
-            if facets.is_tried[seed] or not _is_free(seed, patches, labels, facets):
+    for needed in range(4, 0, -1):
+        for seed in facets.seeds[:free]:
+            is_due = facets.support[seed] == needed and facets.proposed[seed] == 0
+            if not is_due or facet_count == len(facets.surfaces):
                 continue
-            if facet_count == len(facets.surfaces):
-                return facet_count
-            if _support(graph, patches, labels, facets, seed) >= needed:
-                size = _grow(graph, patches, labels, facets, seed, facet_count)
-                if facets.surfaces[facet_count].pixels >= min_pixels:
-                    facet_count += 1
-                    continue
-                for cell in facets.queue[:size]:
-                    facets.proposed[cell], facets.is_tried[cell] = 0, True
+            size = _grow(graph, patches, labels, facets, seed, facet_count)
+            if facets.surfaces[facet_count].pixels >= min_pixels:
+                facet_count += 1
+                continue
+            for cell in facets.queue[:size]:
+                facets.proposed[cell] = facets.support[cell] = 0
     return facet_count
 
 
@@ -90,19 +93,14 @@ def _is_free(cell: int, patches: np.ndarray, labels: np.ndarray, facets: Facets)
 
 
 @inline
-def _support(
-    graph: Graph, patches: np.ndarray, labels: np.ndarray, facets: Facets, seed: int
-) -> int:
-    """How many free neighbours share a plane with the seed."""
-    pair, support = facets.surfaces[0], 0
+def _support(graph: Graph, patches: np.ndarray, labels: np.ndarray, seed: int) -> int:
+    """How many unlabelled neighbours have the seed's normal."""
+    patch, support = patches[seed], 0
     for edge in range(graph.first[seed], graph.first[seed + 1]):
-        other = graph.neighbors[edge]
-        if graph.weights[edge] and _is_free(other, patches, labels, facets):
-            empty(pair)
-            add_patch(pair, patches[seed])
-            add_patch(pair, patches[other])
-            solve(pair)
-            support += misfit(patches[seed], pair) + misfit(patches[other], pair) < AGREES
+        other = patches[graph.neighbors[edge]]
+        is_open = (graph.weights[edge] != 0) & (labels[graph.neighbors[edge]] == 0)
+        turn = min(tilt(patch, other.a, other.b), tilt(other, patch.a, patch.b))
+        support += is_open & (turn * patch.tilt_weight < AGREES)
     return support
 
 

@@ -11,10 +11,12 @@ from rgbd_segmentation.planar.tiles import SIDE, Tile, columns, load, rows
 # The ray (x, y, 1) through a cell's centre, and its change per pixel across (u) and down (v).
 # Over one cell any lens is this linear, so distortion costs nothing per frame.
 LENS = np.dtype([(name, np.float32) for name in ("x", "y", "xu", "yu", "xv", "yv")], align=True)
+_LINEAR_CELLS = 6  # over this distance a lens errs by well under a cell
 
 
 class Grid(NamedTuple):
     stride: int  # cells in a row, the ring included
+    row_count: int
     lens: np.ndarray
     valid: np.ndarray  # each cell's mask of pixels that have depth
     inverse_depth: np.ndarray  # w = 1/z in tiles, one below the other; 0 where not valid
@@ -29,7 +31,7 @@ class Grid(NamedTuple):
         steps = [camera.rays_at(centres + h) - camera.rays_at(centres - h) for h in np.eye(2) / 2]
         lens = np.hstack([camera.rays_at(centres), *steps]).astype(np.float32).view(LENS).ravel()
         tiles = np.zeros((len(lens) * SIDE, SIDE), np.float32)
-        return cls(len(across), lens, np.zeros(len(lens), np.int64), tiles)
+        return cls(len(across), len(down), lens, np.zeros(len(lens), np.int64), tiles)
 
     @property
     def cell_count(self) -> int:
@@ -38,7 +40,7 @@ class Grid(NamedTuple):
     @property
     def image_shape(self) -> tuple[int, int]:
         """The size of the image that the cells cover: the camera's, rounded up."""
-        return (self.cell_count // self.stride - 2) * SIDE, (self.stride - 2) * SIDE
+        return (self.row_count - 2) * SIDE, (self.stride - 2) * SIDE
 
 
 @inline
@@ -62,10 +64,11 @@ def steps(grid: Grid) -> tuple[int, int, int, int]:
 @inline
 def cell_on_ray(grid: Grid, x: float, y: float, row: int, column: int) -> int:
     """The cell that sees ray (x, y, 1), searched from any other. Off the image, one of the ring."""
-    last_row = len(grid.lens) // grid.stride - 1
-    for _ in range(2):
+    for _ in range(3):
         lens = grid.lens[row * grid.stride + column]
         across, down = (x - lens.x) / (SIDE * lens.xu), (y - lens.y) / (SIDE * lens.yv)
         column = int(min(max(0.0, column + across + 0.5), grid.stride - 1))
-        row = int(min(max(0.0, row + down + 0.5), last_row))
+        row = int(min(max(0.0, row + down + 0.5), grid.row_count - 1))
+        if abs(across) + abs(down) < _LINEAR_CELLS:
+            break
     return row * grid.stride + column

@@ -9,7 +9,11 @@ from rgbd_segmentation.planar.borders import Claims, claim_pixels, rival_space
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
-from rgbd_segmentation.planar.leftovers import cells_beside_labelled, extend_arms, shrink_to_leftovers
+from rgbd_segmentation.planar.leftovers import (
+    cells_beside_labelled,
+    extend_arms,
+    shrink_to_leftovers,
+)
 from rgbd_segmentation.planar.offers import Offers, make_offers
 from rgbd_segmentation.planar.surfaces import COST_UNIT, outlier_cost
 
@@ -72,10 +76,14 @@ class Labeller:
             cells = self._everywhere
             for _ in range(int(ARM_ROUNDS)):
                 surfaces = self.facets.surfaces
-                size = extend_arms(grid, patches, labels, surfaces, self.claims, table, cells, self._changed)
+                size = extend_arms(
+                    grid, patches, labels, surfaces, self.claims, table, cells, self._changed
+                )
                 if size == 0:
                     break
-                size = cells_beside_labelled(grid.stride, labels, self._changed[:size], self._marks, self._nearby)
+                size = cells_beside_labelled(
+                    grid.stride, labels, self._changed[:size], self._marks, self._nearby
+                )
                 cells = self._nearby[:size]
                 self._claim(cells)
 

@@ -68,11 +68,16 @@ def extend_arms(
         for direction in range(4):
             other = cell + steps(grid)[direction]
             for index in range(claims.counts[other] if labels[other] == 0 else 0):
-                claim, surface = claims.claims[other, index], surfaces[claims.claims[other, index].label]
+                claim, surface = (
+                    claims.claims[other, index],
+                    surfaces[claims.claims[other, index].label],
+                )
                 left = claims.unexplained[cell]
                 if not touches(left, claim.mask, direction) or _has(claims, cell, claim.label):
                     continue
-                error = tile_of(grid, cell) - ramp(grid.lens[cell], surface.a, surface.b, surface.c + claim.lift)
+                error = tile_of(grid, cell) - ramp(
+                    grid.lens[cell], surface.a, surface.b, surface.c + claim.lift
+                )
                 if count(left & (error * error * claim.weight < ARM_FITS)) < MIN_ARM_PIXELS:
                     continue
                 patch = patches[other]

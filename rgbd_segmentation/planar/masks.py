@@ -1,7 +1,7 @@
 """Sets of a tile's pixels as the 64 bits of an integer: bit `8 * row + column`."""
 
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.planar.tiles import AREA, SIDE, Mask
+from rgbd_segmentation.planar.tiles import AREA, SIDE, Mask, count
 
 FULL = -1
 TOP_ROW = 0xFF
@@ -27,7 +27,7 @@ def without_specks(mask: Mask) -> Mask:
 @inline
 def first_part(mask: Mask) -> Mask:
     """The 4-connected part that holds the mask's first pixel."""
-    if mask == FULL:
+    if _is_plainly_connected(mask):
         return mask
     part, grown = 0, mask & -mask
     while grown != part:
@@ -53,6 +53,14 @@ def touches(mask: Mask, other: Mask, direction: int) -> bool:
     later, earlier = (mask, other) if direction < 2 else (other, mask)
     touching = touching_above(later, earlier) if direction % 2 else touching_left(later, earlier)
     return touching != 0
+
+
+@inline
+def _is_plainly_connected(mask: Mask) -> bool:
+    """Whether each row holds at most one run of pixels, and the runs form one chain."""
+    starts, overlaps = mask & ~_right(mask), mask & _up(mask)
+    later_starts = ((starts | RIGHT_COLUMN) - LEFT_COLUMN) & starts
+    return later_starts == 0 and count(starts) - count(overlaps & ~_right(overlaps)) == 1
 
 
 @inline

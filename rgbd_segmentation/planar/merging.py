@@ -115,11 +115,13 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     add_surface(joint, small)
     add_surface(joint, large)
     solve(joint)
-    strain = (departure(small, joint) + departure(large, joint)) / small.pixels
+    strain = (departure(small, joint) + departure(large, joint)) / small.fitted
     if strain < (SLIVER if small.pixels < min_pixels else SAME):
         return True
-    variance, step = small.pixels / small.n, (contact.step / contact.length) ** 2
-    allowed = min(STEP * variance, max((MAX_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * variance))
+    variance, step = small.fitted / small.n, (contact.step / contact.length) ** 2
+    allowed = min(
+        STEP * variance, max((MAX_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * variance)
+    )
     is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
     return is_parallel and step < allowed and strain < WARP
 

@@ -90,7 +90,7 @@ def _gather(
         sums[unknown, unknown] = DAMPING
     landed = agreeing = 0
     skip = max(int(math.sqrt(len(patches) / _SAMPLES)), 1)
-    for row in range(1, len(patches) // grid.stride, skip):
+    for row in range(1, grid.row_count, skip):
         for column in range(1 + row // skip % skip, grid.stride, skip):
             patch = patches[row * grid.stride + column]
             if not patch.is_flat:

@@ -11,6 +11,9 @@ from rgbd_segmentation.planar.surfaces import data_cost, outlier_cost
 
 _OFFERS_PER_CELL = 6
 _END = -1
+DOUBTFUL = 0.6
+CLEAR_WIN = 0.5
+SLACK = 2.0
 REACH = 2.0  # cells in a row that an offer may cross at a loss
 
 
@@ -46,14 +49,15 @@ def make_offers(
     moves, move_count, size = offers.moves, 0, 0
     for label in range(1, facet_count):
         # Any one move fits in the room that is kept free.
-        if offers.first_start[label] != _END and size + 2 * len(patches) <= len(moves.sites):
-            size = _spread(graph, patches, labelling, facets.surfaces[label], label, offers, size)
+        if size + 2 * len(patches) <= len(moves.sites):
+            size = _spread(graph, patches, labelling, facets, label, offers, size)
+        if size > moves.first[move_count]:
             moves.labels[move_count], moves.first[move_count + 1] = label, size
             move_count += 1
     for cell in cells:
-        if labelling.labels[cell] != 0 and 2 * labelling.costs[cell] > outlier_cost():
-            moves.sites[size], moves.costs[size] = cell, outlier_cost()
-            size += 1
+        facets.proposed[cell] = 0
+        moves.sites[size], moves.costs[size] = cell, outlier_cost()
+        size += (labelling.labels[cell] != 0) & (labelling.costs[cell] > DOUBTFUL * outlier_cost())
     moves.labels[move_count], moves.first[move_count + 1] = 0, size
     return move_count + 1
 
@@ -71,7 +75,6 @@ def _find_starts(
     offers.offered[:] = 0
     for cell in cells:
         label = proposed[cell]
-        proposed[cell] = 0
         if label == 0 and labels[cell] != 0 and _is_on_border(graph, labels, cell):
             label = labels[cell]
         if label != 0:
@@ -91,32 +94,32 @@ def _spread(
     graph: Graph,
     patches: np.ndarray,
     labelling: Labelling,
-    surface: np.record,
+    facets: Facets,
     label: int,
     offers: Offers,
     size: int,
 ) -> int:
     """Append a label's offers, breadth first, and return the new number of offers."""
-    sites, costs = offers.moves.sites, offers.moves.costs
-    done, cell = size, offers.first_start[label]
-    while cell != _END:
-        sites[size], costs[size], offers.losses[size] = cell, data_cost(patches[cell], surface), 0
-        offers.offered[cell] = label
-        size, cell = size + 1, offers.next_start[cell]
-    while done < size:
-        cell, losses = sites[done], offers.losses[done]
-        done += 1
-        if losses >= REACH:
-            continue
-        for edge in range(graph.first[cell], graph.first[cell + 1]):
+    sites, costs, surface = offers.moves.sites, offers.moves.costs, facets.surfaces[label]
+    done, start = size, offers.first_start[label]
+    while start != _END or done < size:
+        if start != _END:
+            cell, losses, start = start, 0, offers.next_start[start]
+            if labelling.labels[cell] != label:
+                sites[size], costs[size] = cell, data_cost(patches[cell], surface)
+                offers.losses[size], size = 0, size + 1
+                continue
+        else:
+            cell, losses, done = sites[done], offers.losses[done], done + 1
+        for edge in range(graph.first[cell], graph.first[cell + 1] if losses < REACH else 0):
             other, weight = graph.neighbors[edge], graph.weights[edge]
-            if weight == 0 or offers.offered[other] == label or labelling.labels[other] == label:
+            is_ours = (labelling.labels[other] == label) | (facets.proposed[other] == label)
+            if is_ours | (weight == 0) | (offers.offered[other] == label):
                 continue
             offers.offered[other] = label
-            cost = data_cost(patches[other], surface)
-            loss = cost - labelling.costs[other]
-            if loss < 3 * weight:
-                sites[size], costs[size] = other, cost
-                offers.losses[size] = losses + 1 if loss > -weight // 4 else 0
-                size += 1
+            sites[size], costs[size] = other, data_cost(patches[other], surface)
+            loss = costs[size] - labelling.costs[other]
+            is_won = (loss < -CLEAR_WIN * weight) & (facets.proposed[other] == 0)
+            offers.losses[size] = 0 if is_won else losses + 1
+            size += loss < SLACK * weight
     return size

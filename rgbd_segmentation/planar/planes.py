@@ -29,7 +29,7 @@ PLANE = np.dtype(
     ],
     align=True,
 )
-_PIXELS_PER_STRIDE = 1200  # a curve is judged from every piece of a small plane, and few of a large
+PIXELS_PER_STRIDE = 900.0
 
 
 @kernel
@@ -69,11 +69,14 @@ def measure_bends(
         if index == NO_PLANE:
             continue
         plane = planes[index]
-        if regions.surfaces[piece.region].pixels < MAIN_SHARE * regions.surfaces[plane.region].pixels:
+        if (
+            regions.surfaces[piece.region].pixels
+            < MAIN_SHARE * regions.surfaces[plane.region].pixels
+        ):
             continue
         if plane.pieces_seen <= 0:
             add_piece(sums[index], grid, piece, groups.surfaces[plane.region])
-            plane.pieces_seen = plane.pixels // _PIXELS_PER_STRIDE | 1
+            plane.pieces_seen = _stride(plane.pixels)
         plane.pieces_seen -= 1
     for index in range(len(planes)):
         planes[index].bend = bend(sums[index], groups.surfaces[planes[index].region])
@@ -99,6 +102,12 @@ def paint_planes(
             if index != NO_PLANE and planes[index].is_shown:
                 left = (piece.cell - row * stride - 1) * SIDE
                 paint(image, top, left, piece.mask, planes[index].id)
+
+
+@inline
+def _stride(pixels: int) -> int:
+    """A curve is judged from every piece of a small plane, and from few of a large one."""
+    return pixels // int(PIXELS_PER_STRIDE) | 1
 
 
 @inline

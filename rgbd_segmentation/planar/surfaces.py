@@ -13,7 +13,8 @@ SURFACE = np.dtype(
         # Sums over the pixels, each weighted by its patch's `level_weight`.
         *((name, np.float64) for name in ("n", "x", "y", "w", "xx", "xy", "yy", "xw", "yw")),
         *((name, np.float64) for name in ("a", "b", "c")),  # w = a x + b y + c
-        ("pixels", np.int64),
+        ("fitted", np.int32),  # how many pixels the sums hold
+        ("pixels", np.int32),  # those, and any that were only counted
     ],
     align=True,
 )
@@ -28,7 +29,7 @@ def empty(surface: np.record) -> None:
     """Forget the pixels, and keep the equation."""
     surface.n = surface.x = surface.y = surface.w = 0.0
     surface.xx = surface.xy = surface.yy = surface.xw = surface.yw = 0.0
-    surface.pixels = 0
+    surface.fitted = surface.pixels = 0
 
 
 @inline
@@ -37,6 +38,7 @@ def add_patch(surface: np.record, patch: np.record) -> None:
     n = weight * pixels
     x, y = n * patch.x, n * patch.y
     xx, xy, yy = weight * patch.xx, weight * patch.xy, weight * patch.yy
+    surface.fitted += pixels
     surface.pixels += pixels
     surface.n += n
     surface.x += x
@@ -51,6 +53,7 @@ def add_patch(surface: np.record, patch: np.record) -> None:
 
 @inline
 def add_surface(surface: np.record, other: np.record) -> None:
+    surface.fitted += other.fitted
     surface.pixels += other.pixels
     surface.n += other.n
     surface.x += other.x

@@ -58,14 +58,12 @@ def update_tracks(
 @inline
 def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float:
     """Shared pixels, or else a score below 1 for lying where the track should be."""
-    alike = cosine(plane, track)
-    if shared_pixels > 0 and alike > math.cos(math.radians(MAX_TURN_DEGREES)):
+    if shared_pixels > 0 and cosine(plane, track) > math.cos(math.radians(MAX_TURN_DEGREES)):
         return shared_pixels
-    gap = abs(track.a * plane.x + track.b * plane.y + track.c * plane.z - 1) / nearness(track)
-    if not (alike > math.cos(math.radians(LOST_TURN_DEGREES)) and gap < LOST_GAP * plane.z):
+    reach = max(plane.radius, track.radius)
+    apart = (plane.x - track.x) ** 2 + (plane.y - track.y) ** 2 + (plane.z - track.z) ** 2
+    if not apart < reach**2 or cosine(plane, track) < math.cos(math.radians(LOST_TURN_DEGREES)):
         return 0.0
-    apart = math.sqrt(
-        (plane.x - track.x) ** 2 + (plane.y - track.y) ** 2 + (plane.z - track.z) ** 2
-    )
-    similar_size = min(plane.radius, track.radius) / max(plane.radius, track.radius)
-    return max(1 - apart / max(plane.radius, track.radius), 0.0) * similar_size
+    gap = abs(track.a * plane.x + track.b * plane.y + track.c * plane.z - 1) / nearness(track)
+    similarity = (1 - math.sqrt(apart) / reach) * min(plane.radius, track.radius) / reach
+    return similarity if gap < LOST_GAP * plane.z else 0.0

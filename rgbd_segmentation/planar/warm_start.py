@@ -73,7 +73,7 @@ def _assign_facet(
 ) -> int:
     """Give a region its group's facet, or one of its own where the group's plane fits it badly."""
     leader, surface = groups.leader[region], regions.surfaces[region]
-    is_apart = departure(surface, groups.surfaces[leader]) > FUSES * surface.pixels
+    is_apart = departure(surface, groups.surfaces[leader]) > FUSES * surface.fitted
     source = region if is_apart and surface.pixels >= MIN_FACET_PIXELS else leader
     if memory.facet_of_region[source] == 0:
         memory.facets[facet_count] = regions.surfaces[source]
@@ -97,7 +97,7 @@ def carry(
     for label in range(1, len(facets)):
         facets[label] = memory.facets[label]
         bring_plane_forward(facets[label], back)
-    for row in range(len(patches) // grid.stride):
+    for row in range(grid.row_count):
         for column in range(grid.stride):
             cell = row * grid.stride + column
             patch = patches[cell]
