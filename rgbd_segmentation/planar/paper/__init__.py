@@ -1,0 +1,1 @@
+"""Muller and Brink, "Graph Cut Segmentation of Range Images into Planar Regions", as published."""
