@@ -1,4 +1,4 @@
-"""Two ways to the same minimum: expansion as published, and expansion from coarse to fine."""
+"""Two ways to the same minimum: expansion as published, and expansion over groups of pixels."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from rgbd_segmentation.graphcut.problem import Moves
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.planar.paper.offers import Offers, Reach
-from rgbd_segmentation.planar.paper.sites import Problem, Sites
+from rgbd_segmentation.planar.paper.sites import UNITS_PER_DEGREE, Problem, Sites
 
 
 class _Level(NamedTuple):
@@ -16,13 +16,13 @@ class _Level(NamedTuple):
     rounds: int
 
 
-_FIRST_LEVEL = _Level(16, Reach(steps=3, eagerness=0.02), rounds=3)
-_CYCLE = (
-    _Level(48, Reach(steps=2, eagerness=0.02), rounds=3),
-    _Level(4, Reach(steps=2, eagerness=0.1), rounds=2),
-    _Level(1, Reach(steps=1, eagerness=0.15), rounds=3),
-)
-_SETTLED = 0.02  # of the data cost. Each cycle gains several times less than the one before.
+_SKETCH = _Level(3, Reach(steps=1, eagerness=0.15), rounds=1)
+_BLOCKS = _Level(3, Reach(steps=2, eagerness=0.1), rounds=2)
+_PIXELS = _Level(1, Reach(steps=1, eagerness=0.15), rounds=3)
+_REGIONS = _Level(32, Reach(steps=3, eagerness=0.01), rounds=4)
+_SETTLED = 0.003  # share of the data cost; once relabelling regions gains less, little is left
+_WARM_SIDE = 16
+_WARM_MARGIN = 10 * UNITS_PER_DEGREE
 
 
 def expand_plainly(problem: Problem, labels: np.ndarray, solver: Solver) -> None:
@@ -44,21 +44,33 @@ def expand_quickly(problem: Problem, labels: np.ndarray, solver: Solver, is_warm
     Groups follow the present borders, so each cycle can relabel whole regions that the last one
     shaped, and bring back labels that it lost. In place; a cold start ignores the given labels.
     """
-    if not is_warm:
-        labels[problem.is_linked] = len(problem.grid) - 1
-        _expand_level(problem, labels, _FIRST_LEVEL, solver)
+    if is_warm:
+        _forget_poor_labels(problem, labels)
+    else:
+        labels[problem.is_linked] = problem.grid.pole
+    # Small groups go first. Large ones would settle on one compromise for a surface whose depth
+    # steps fit two labels in stripes, and no single expansion leads away from that.
+    _expand_level(problem, labels, _SKETCH, solver)
+    _expand_level(problem, labels, _REGIONS, solver)
     while True:
-        falls, totals = zip(
-            *(_expand_level(problem, labels, level, solver) for level in _CYCLE), strict=True
-        )
-        if sum(falls) <= _SETTLED * totals[-1]:
+        _expand_level(problem, labels, _BLOCKS, solver)
+        _expand_level(problem, labels, _PIXELS, solver)
+        if _expand_level(problem, labels, _REGIONS, solver) <= _SETTLED:
             return
 
 
-def _expand_level(
-    problem: Problem, labels: np.ndarray, level: _Level, solver: Solver
-) -> tuple[int, int]:
-    """Returns the fall in energy, and the data cost that is left."""
+def _forget_poor_labels(problem: Problem, labels: np.ndarray) -> None:
+    """Keep old labels only where they fit this frame clearly better than a cold start does."""
+    sites = Sites(problem, labels, _WARM_SIDE)
+    cold = np.full(len(sites), problem.grid.pole, np.int32)
+    advantage = sites.costs(cold) - sites.labelling.costs
+    is_poor = advantage < _WARM_MARGIN * np.diff(sites.members.first)
+    sites.labelling.labels[is_poor] = problem.grid.pole
+    sites.paint(labels)
+
+
+def _expand_level(problem: Problem, labels: np.ndarray, level: _Level, solver: Solver) -> float:
+    """Returns the fall in energy, as a share of the data cost that is left."""
     sites = Sites(problem, labels, level.side)
     offers, is_new = Offers(sites, level.reach), np.ones(len(sites), bool)
     fall = 0
@@ -69,4 +81,4 @@ def _expand_level(
         )
         is_new = sites.labelling.labels != before
     sites.paint(labels)
-    return fall, int(sites.labelling.costs.sum(dtype=np.int64))
+    return fall / max(int(sites.labelling.costs.sum(dtype=np.int64)), 1)

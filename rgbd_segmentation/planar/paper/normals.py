@@ -33,14 +33,19 @@ def measure_normals(metres: np.ndarray, rays: np.ndarray) -> np.ndarray:
 class LabelGrid:
     """Normals evenly spaced in azimuth and in elevation above the image plane.
 
-    Elevation 0 cannot be seen and is left out. The pole is a single label, the last.
+    Elevation 0 cannot be seen and is left out. The pole is a single label.
     """
 
     azimuths: int = 32
     elevations: int = 8
 
     def __len__(self) -> int:
-        return self.azimuths * (self.elevations - 1) + 1
+        return self.pole + 1
+
+    @property
+    def pole(self) -> int:
+        """The last label, whose normal points straight back along the optical axis."""
+        return self.azimuths * (self.elevations - 1)
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -58,7 +63,7 @@ class LabelGrid:
         outward = x * np.cos(spokes * self._spoke_step) + y * np.sin(spokes * self._spoke_step)
         rings = np.maximum(np.rint(np.arctan2(np.abs(z), outward) / self._ring_step) - 1, 0)
         labels = rings.astype(np.int32) * self.azimuths + spokes.astype(np.int32) % self.azimuths
-        return np.minimum(labels, len(self) - 1)
+        return np.minimum(labels, self.pole)
 
     @property
     def _ring_step(self) -> float:
