@@ -88,7 +88,7 @@ SCENES = {
         Solid("ball", SPHERE, on_table(0.14, 0.17), (0.11, 0.11, 0.11), ORANGE),
         Solid("carton", BOX, (1.2, 0.05, 0), (0.42, 0.36, 0.34), CARDBOARD, yaw=10),
     ),
-    "lid": replace(_TABLE, view=View((0, -1.35, 1.6), (0, 0.1, 0.65))).adding(_LID),
+    "lid": replace(_TABLE, view=View((0, -1.45, 1.7), (0, 0, 0.55))).adding(_LID),
     "step": replace(_FLOOR, view=View((0, -1.4, 1.43), (0, 0, 0))).adding(
         furniture("step", (0.6, 0, 0), (1.2, 1.2, 0.03), (150, 150, 150))
     ),
