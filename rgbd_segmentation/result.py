@@ -22,7 +22,7 @@ from rgbd_segmentation.regions.gravity import NOWHERE
 from rgbd_segmentation.regions.ground import split_ground
 from rgbd_segmentation.regions.kinds import NO_FLOOR
 from rgbd_segmentation.regions.memory import Bearings
-from rgbd_segmentation.regions.outlines import trace
+from rgbd_segmentation.regions.outlines import Border, trace
 from rgbd_segmentation.regions.pixels import POINT, RegionPixels, Spread
 
 _BOX_POINTS = 2000
@@ -88,24 +88,24 @@ class Plane(Region):
     @property
     def outline(self) -> np.ndarray:
         """Nx3 corners in the plane, anticlockwise about the normal. The first is not repeated."""
-        return _read_only(self._rings[0])
+        return _read_only(self._border.outline)
 
     @property
     def holes(self) -> tuple[np.ndarray, ...]:
         """Polygons inside the outline where the plane is not seen, each clockwise."""
-        return tuple(map(_read_only, self._rings[1:]))
+        return tuple(map(_read_only, self._border.holes))
 
     @cached_property
     def _spread(self) -> Spread:
         return self._pixels.spread(self.id, self.normal, self.offset)
 
     @cached_property
-    def _rings(self) -> list[np.ndarray]:
+    def _border(self) -> Border:
         return trace(self._pixels, self.id, self.normal, self.offset)
 
     @cached_property
     def _box(self) -> Box:
-        return plane_box(self.outline, self._track)
+        return plane_box(self._border, self._track, self._pixels.frame.camera.fx)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,15 +121,17 @@ class Object(Region):
         return object_box(points, self._track, self._support_offset)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """The planes and objects of one frame. It never changes, and its arrays are read-only."""
 
-    def __init__(
-        self, frame: Frame, planes: FoundPlanes, objects: FoundObjects, bearings: Bearings
-    ) -> None:
-        self._frame, self._planes, self._objects = frame, planes, objects
-        self._bearings = bearings
-        for array in (planes.labels, planes.normals, objects.labels):
+    _frame: Frame
+    _planes: FoundPlanes
+    _objects: FoundObjects
+    _bearings: Bearings
+
+    def __post_init__(self) -> None:
+        for array in (self._planes.labels, self._planes.normals, self._objects.labels):
             _read_only(array)
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import import_module
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -44,22 +45,24 @@ class Segmenter:
         depth: np.ndarray,
         color: np.ndarray | None = None,
         up: Sequence[float] | np.ndarray | None = None,
+        camera_height: float | None = None,
     ) -> Result:
         """Segment the next frame.
 
         `depth` is HxW, uint16 in units of the camera's `depth_scale` or floating point in metres.
         `color` is HxWx3 uint8 RGB, registered to depth. `up` points against gravity in the
-        optical frame, and replaces the parameter of that name for this frame.
+        optical frame, and `camera_height` is in metres above the floor. These two replace the
+        parameters of their names, for this frame.
         """
         if color is None and self._gmm:
             raise ValueError("color is None; the gmm pipeline needs a colour image")
         direction = _unit(self.parameters.up if up is None else up)
+        height = _height(0.0 if camera_height is None else camera_height)
         frame = Frame(self.camera, self.parameters, depth, color)
         planes = self._planar.process(frame)
         objects = self._gmm.process(frame, planes) if self._gmm else self._no_objects
-        return Result(
-            frame, planes, objects, self._memory.update(frame, planes, objects, direction)
-        )
+        bearings = self._memory.update(frame, planes, objects, direction, height)
+        return Result(frame, planes, objects, bearings)
 
     def compile(self) -> None:
         """Compile, or load from the cache, all that `process` and its results will run.
@@ -91,6 +94,12 @@ def _unit(up: Any) -> Vector:  # noqa: ANN401
         raise ValueError(f"up is {up!r}; it must be 3 numbers")
     length = length or 1.0
     return float(x) / length, float(y) / length, float(z) / length
+
+
+def _height(metres: object) -> float:
+    if not isinstance(metres, Real) or not 0 <= float(metres) < math.inf:
+        raise ValueError(f"camera_height is {metres!r}; it must be a number, 0 or more")
+    return float(metres)
 
 
 def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:

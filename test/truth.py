@@ -68,3 +68,20 @@ def _support(box, planes):
     up = box.rotation[:, 2]
     gaps = planes.normals @ (box.center - up * box.size[2] / 2) + planes.offsets
     return next(iter(planes.ids[(planes.normals @ up > 0.999) & (abs(gaps) < 0.001)]), 0)
+
+
+def pixels_of(points, camera):
+    """The rows and columns that points project to, through a camera with no distortion."""
+    pixels = points[:, :2] / points[:, 2:] * (camera.fx, camera.fy) + (camera.cx, camera.cy)
+    columns, rows = np.rint(pixels).astype(int).T
+    return rows, columns
+
+
+def plane_on(result, mask):
+    """The plane that covers most of a mask."""
+    label = np.bincount(result.plane_labels[mask])[1:].argmax() + 1
+    return next(plane for plane in result.planes if plane.id == label)
+
+
+def degrees_between(a, b):
+    return np.degrees(np.arccos(np.clip(a @ b, -1, 1)))

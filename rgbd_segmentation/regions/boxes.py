@@ -6,12 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.jit import kernel
-from rgbd_segmentation.regions.vectors import Vector, as_vector, cross, dot, plus, scaled, store
+from rgbd_segmentation.regions.outlines import Border
+from rgbd_segmentation.regions.vectors import (
+    Vector,
+    as_vector,
+    cross,
+    dot,
+    length,
+    plus,
+    scaled,
+    store,
+)
 from rgbd_segmentation.regions.yaw import best_turn, directions
 
 _SPREAD = directions(96)
 _NOISE = 0.012  # share of the perimeter
 _TRUSTED_TURN = math.radians(30)
+_RAGGED_PIXELS = 3.5
 _CORE = 0.1  # Strays are sought only among this share of the points, at each end of each axis.
 _GAP = 0.012  # share of the distance; what lies past so wide a gap is a stray
 _SUPPORT_NOISE = 0.005  # share of the distance
@@ -28,13 +39,17 @@ class Box(NamedTuple):
     size: np.ndarray
 
 
-def plane_box(outline: np.ndarray, track: np.void) -> Box:
-    """The flat box around a plane's outline."""
-    rotation = _lined_up(outline, track)
-    local = outline @ rotation
-    low, high = local.min(axis=0), local.max(axis=0)
-    low[2] = high[2]
-    return Box(rotation @ (low + high) / 2, rotation, high - low)
+def plane_box(border: Border, track: np.void, focal: float) -> Box:
+    """The rectangle around a plane, with each side in the middle of its ragged edge."""
+    rotation = _lined_up(border.outline, track)
+    local = border.samples @ rotation
+    low_x, high_x, low_y, high_y = (
+        _ragged_side(local, axis, sign, _RAGGED_PIXELS / focal)
+        for axis in (0, 1)
+        for sign in (-1, 1)
+    )
+    center = rotation @ ((low_x + high_x) / 2, (low_y + high_y) / 2, local[0, 2])
+    return Box(center, rotation, np.array([abs(high_x - low_x), abs(high_y - low_y), 0.0]))
 
 
 def object_box(points: np.ndarray, track: np.void, support_offset: float | None) -> Box:
@@ -62,6 +77,22 @@ def object_box(points: np.ndarray, track: np.void, support_offset: float | None)
         low[2] = -support_offset
     size = np.maximum(high - low, _THINNEST)
     return Box(rotation @ (low + size / 2), rotation, size)
+
+
+@kernel
+def _ragged_side(local: np.ndarray, axis: int, sign: int, angle: float) -> float:
+    """Along an axis, the mean of the points that are seen within an angle of the outermost."""
+    outermost = 0
+    for row in range(len(local)):
+        if sign * local[row, axis] > sign * local[outermost, axis]:
+            outermost = row
+    edge, point = local[outermost, axis], as_vector(local[outermost])
+    band = angle * length(point) * math.hypot(edge / point[2], 1.0)
+    total, count = 0.0, 0
+    for row in range(len(local)):
+        if abs(local[row, axis] - edge) <= band:
+            total, count = total + local[row, axis], count + 1
+    return total / count
 
 
 def _face(ordered: np.ndarray, band: float) -> float:

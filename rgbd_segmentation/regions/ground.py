@@ -104,7 +104,7 @@ def _sample(
 @inline
 def _is_at_a_foot(scene: _Scene, row: int, column: int, cell: int, tolerance: float) -> bool:
     """Whether a low point may be the bottom of an obstacle, since one is right beside it."""
-    for down, right in ((-2, 0), (0, -1), (0, 1), (1, 0)):
+    for down, right in ((-2, 0), (-1, 0), (0, -1), (0, 1), (1, 0)):
         if _height(scene, row + down * cell, column + right * cell) > tolerance:
             return True
     return False

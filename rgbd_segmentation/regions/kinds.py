@@ -22,9 +22,10 @@ _SMALL, _FRAMES_TO_JOIN = 100, 5  # samples, of about 3000 in the image
 # Square metres in view.
 _WALL_AREA = 0.5
 _CEILING_AREA = 1.0
-_FLOOR_AREA, _FLOOR_AREA_BY_WALL = 3.0, 2.0
+_FLOOR_AREA, _FLOOR_AREA_BY_WALL, _LONG_FLOOR_AREA = 3.0, 2.0, 1.0
 _FURNITURE_AREA = 0.15
 # Metres.
+_FLOOR_SPAN = 3.0
 _FURNITURE_HEIGHT = 0.55
 _WELL_BELOW = 0.15
 _SAME_WALL = 0.05
@@ -35,11 +36,16 @@ _BELOW_TO_JOIN, _BELOW_TO_STAY = 0.02, 0.1
 
 @kernel
 def classify(
-    tracks: np.ndarray, offsets: np.ndarray, pixel_counts: np.ndarray, up: Vector, height: float
+    tracks: np.ndarray,
+    offsets: np.ndarray,
+    pixel_counts: np.ndarray,
+    up: Vector,
+    height: float,
+    is_stated: bool,
 ) -> int:
     """Update each track's kind, and return the row of the floor's largest piece, or `NO_FLOOR`.
 
-    `height` is the camera's above the floor that was last seen, or NaN.
+    `height` is the camera's above the floor: stated by the user, or last seen, or NaN.
     """
     for row in range(len(tracks)):
         track = tracks[row]
@@ -48,7 +54,7 @@ def classify(
         track.frames_joining = track.frames_joining + 1 if is_joining else 0
         if not is_joining or track.frames_joining >= _FRAMES_TO_JOIN:
             track.kind = kind
-    floor = _find_floor(tracks, offsets, pixel_counts, height)
+    floor = _find_floor(tracks, offsets, pixel_counts, height, is_stated)
     for row in range(len(tracks)):
         track = tracks[row]
         if _is_level(track):
@@ -87,16 +93,21 @@ def _lies_in_wall(tracks: np.ndarray, offsets: np.ndarray, row: int) -> bool:
 
 @kernel
 def _find_floor(
-    tracks: np.ndarray, offsets: np.ndarray, pixel_counts: np.ndarray, height: float
+    tracks: np.ndarray,
+    offsets: np.ndarray,
+    pixel_counts: np.ndarray,
+    height: float,
+    is_stated: bool,
 ) -> int:
     """The largest level plane with nothing below it, given a reason to think it is no table."""
     for row in range(len(tracks)):
-        if not _is_level(tracks[row]):
-            continue
         is_known = abs(offsets[row] - height) < _SAME_CAMERA_HEIGHT
+        if not _is_level(tracks[row]) or (is_stated and not is_known):
+            continue
         pixels, pixels_below = 0, 0
         for other in range(len(tracks)):
-            if _is_below(tracks, offsets, other, row):
+            is_drop = -_rise(tracks, offsets, other, row) > _WELL_BELOW
+            if _is_below(tracks, offsets, other, row) and not (is_stated and is_drop):
                 pixels_below += pixel_counts[other]
             elif _is_piece_of(tracks, offsets, other, row):
                 pixels += pixel_counts[other]
@@ -108,18 +119,17 @@ def _find_floor(
 @inline
 def _is_no_table(tracks: np.ndarray, offsets: np.ndarray, row: int) -> bool:
     """Whether a level is too wide for furniture, or has furniture standing above it."""
-    area, needed, furniture_area = 0.0, _FLOOR_AREA, 0.0
+    area, span, furniture_area, has_wall = 0.0, 0.0, 0.0, False
     for other in range(len(tracks)):
-        other_area = tracks[other].area / offsets[other]
-        if tracks[other].kind == WALL:
-            needed = _FLOOR_AREA_BY_WALL
-        elif _is_piece_of(tracks, offsets, other, row):
-            area += other_area
-        elif (
-            tracks[other].kind == SUPPORT and _rise(tracks, offsets, other, row) > _FURNITURE_HEIGHT
-        ):
-            furniture_area += other_area
-    return area > needed or furniture_area > _FURNITURE_AREA
+        track = tracks[other]
+        has_wall |= track.kind == WALL
+        if _is_piece_of(tracks, offsets, other, row):
+            area, span = area + track.area / offsets[other], max(span, track.span)
+        elif track.kind == SUPPORT and _rise(tracks, offsets, other, row) > _FURNITURE_HEIGHT:
+            furniture_area += track.area / offsets[other]
+    is_wide = area > (_FLOOR_AREA_BY_WALL if has_wall else _FLOOR_AREA)
+    is_long = span > _FLOOR_SPAN and area > _LONG_FLOOR_AREA
+    return is_wide or is_long or furniture_area > _FURNITURE_AREA
 
 
 @kernel

@@ -36,9 +36,14 @@ class Memory:
         self._camera_height = math.nan
 
     def update(
-        self, frame: Frame, planes: FoundPlanes, objects: FoundObjects, up: Vector
+        self,
+        frame: Frame,
+        planes: FoundPlanes,
+        objects: FoundObjects,
+        up: Vector,
+        camera_height: float = 0.0,
     ) -> Bearings:
-        """Take in the next frame. `up` is a unit vector, or NOWHERE to judge it from the scene."""
+        """Take in the next frame. An `up` of NOWHERE, or a height of 0, is left to the scene."""
         ids, counts = np.array(planes.ids, np.int64), np.array(planes.pixel_counts, np.int64)
         normals, offsets = (
             np.array(planes.normals, float, order="C"),
@@ -55,9 +60,10 @@ class Memory:
         self._up = up
 
         plane_tracks = self._planes.update(frame, planes.labels, ids, normals, motion)
-        floor = classify(plane_tracks, offsets, counts, up, self._camera_height)
+        height = camera_height or self._camera_height
+        floor = classify(plane_tracks, offsets, counts, up, height, camera_height > 0)
         if floor != NO_FLOOR:
-            self._camera_height = offsets[floor]
+            self._camera_height = float(offsets[floor])
 
         object_tracks = _NO_TRACKS
         if len(objects.ids):

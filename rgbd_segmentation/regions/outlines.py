@@ -3,6 +3,9 @@
 Borders are walked along the sides of pixels, so that they cost their length and never touch.
 """
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from rgbd_segmentation.frame import Frame
@@ -12,10 +15,19 @@ from rgbd_segmentation.regions.polygons import simplify
 
 _TOLERANCE = 2.5  # pixels, at a width of 640 or less
 _MIN_HOLE = 10  # squares of the tolerance
+_SAMPLES = 300
 
 
-def trace(pixels: RegionPixels, label: int, normal: np.ndarray, offset: float) -> list[np.ndarray]:
-    """A plane's outline, then its holes, each Nx3."""
+class Border(NamedTuple):
+    """Nx3 points in a plane."""
+
+    outline: np.ndarray
+    holes: list[np.ndarray]
+    samples: np.ndarray  # along the outline before it was simplified
+
+
+def trace(pixels: RegionPixels, label: int, normal: np.ndarray, offset: float) -> Border:
+    """Follow the border of a plane's pixels."""
     runs = pixels.runs(label)
     tolerance = _TOLERANCE * max(pixels.frame.camera.width / 640, 1)
     points = np.empty((2 * pixel_count(runs) + 3 * len(runs), 2))
@@ -24,8 +36,10 @@ def trace(pixels: RegionPixels, label: int, normal: np.ndarray, offset: float) -
         pixels.labels, label, runs, is_walked, _MIN_HOLE * tolerance**2, points, starts
     )
     corners, ends = simplify(points, starts[: count + 1], tolerance)
-    corners = _on_plane(corners, pixels.frame, normal, offset)
-    return [corners[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    samples = points[: starts[1] : starts[1] // _SAMPLES + 1]
+    placed = _on_plane(np.concatenate([corners, samples]), pixels.frame, normal, offset)
+    outline, *holes = (placed[start:end] for start, end in pairwise([0, *ends]))
+    return Border(outline, holes, placed[len(corners) :])
 
 
 def _on_plane(pixels: np.ndarray, frame: Frame, normal: np.ndarray, offset: float) -> np.ndarray:

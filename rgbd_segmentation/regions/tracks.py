@@ -40,6 +40,7 @@ TRACK = np.dtype(
         ("z_axis", "f8", 3),
         ("centroid", "f8", 3),
         ("area", "f8"),  # square metres times the plane's offset
+        ("span", "f8"),  # its greatest width
         ("low", "f4", _DIRECTIONS),
         ("high", "f4", _DIRECTIONS),
         ("id", "i8"),
@@ -177,6 +178,7 @@ def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
         widths = track.high
         for i in range(_DIRECTIONS):
             widths[i] -= track.low[i]
+            track.span = max(track.span, widths[i])
         if track.samples < _MIN_SAMPLES:
             continue
         turn = best_turn(widths, _SPREAD, _NOISE) * max(1 / (track.age + 1), gain)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from rgbd_segmentation.drawing.overlay import depth_picture, overlay
+from rgbd_segmentation.drawing.palette import object_palette, plane_palette
+
+
+def test_regions_are_tinted_and_edged_and_objects_cover_planes():
+    picture = np.full((6, 9, 3), 40, np.uint8)
+    planes, objects = np.zeros((2, 6, 9), np.uint16)
+    planes[:, 2:], objects[2:, 6:] = 65535, 7
+
+    drawn = overlay(picture, planes, objects)
+
+    assert (picture == 40).all()
+    assert (drawn[:, :2] == 40).all()
+    for (row, column), color in (((3, 2), plane_palette()[65535]), ((3, 6), object_palette()[7])):
+        np.testing.assert_array_equal(drawn[row, column], color)
+        np.testing.assert_allclose(drawn[row, column + 1], 40 * 0.375 + color * 0.625, atol=1)
+
+
+def test_labels_of_another_size_are_refused():
+    labels = np.zeros((4, 4), np.uint16)
+    with pytest.raises(ValueError, match=r"\(4, 4\).*\(5, 4\)"):
+        overlay(np.zeros((5, 4, 3), np.uint8), labels, labels)
+
+
+def test_depth_is_brighter_near_and_black_where_missing():
+    missing, near, far = depth_picture(np.array([[0, 0.5, 8]], np.float32))[0, :, 0]
+    assert missing == 0 < far < near
+
+
+@pytest.mark.parametrize("palette", [plane_palette, object_palette])
+def test_neighbouring_ids_are_easy_to_tell_apart(palette):
+    colors = palette()[1:].astype(int)
+    for step in (1, 2, 3):
+        assert np.abs(colors[step:] - colors[:-step]).max(axis=1).min() > 40

@@ -1,0 +1,176 @@
+import gc
+import subprocess
+import sys
+import weakref
+
+import numpy as np
+import pytest
+from numba.core import event
+
+from rgbd_segmentation import Camera, Segmenter
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.simulator import Simulator
+
+CAMERA = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
+BOTH = pytest.mark.parametrize("pipeline", ["planar", "gmm"])
+BOX_VALUES = ("id", "pixel_count", "center", "rotation", "size")
+PLANE_VALUES = (*BOX_VALUES, "normal", "offset", "centroid", "area", "rms", "kind", "outline")
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return list(Simulator(CAMERA).frames(SCENES["room"], 5, rate=10))
+
+
+def everything(result):
+    values = [result.plane_labels, result.object_labels, result.object_mask, result.up]
+    values += [result.ground, result.obstacles, result.overlay()]
+    for plane in result.planes:
+        values += [getattr(plane, name) for name in PLANE_VALUES]
+        values += [*plane.holes, result.points(plane)]
+    for found in result.objects:
+        values += [getattr(found, name) for name in (*BOX_VALUES, "support_id")]
+    return [None if value is None else np.asarray(value).tobytes() for value in values]
+
+
+@BOTH
+def test_a_result_is_the_same_whenever_it_is_read_and_whatever_was_read_before(frames, pipeline):
+    eager, lazy = (Segmenter(CAMERA, pipeline=pipeline) for _ in range(2))
+    expected = [everything(eager.process(frame.depth, frame.color)) for frame in frames]
+
+    lazy.compile()
+    depth, color, results = np.empty_like(frames[0].depth), np.empty_like(frames[0].color), []
+    for frame in frames:
+        depth[:], color[:] = frame.depth, frame.color
+        results.append(lazy.process(depth, color))
+    depth[:] = color[:] = 0
+    assert [everything(result) for result in reversed(results)] == expected[::-1]
+
+
+@BOTH
+def test_reset_gives_a_new_segmenters_answer(frames, pipeline):
+    segmenter = Segmenter(CAMERA, pipeline=pipeline)
+    first = everything(segmenter.process(frames[0].depth, frames[0].color))
+    segmenter.process(frames[4].depth, frames[4].color)
+    segmenter.reset()
+    assert everything(segmenter.process(frames[0].depth, frames[0].color)) == first
+
+
+def test_a_result_cannot_be_changed(frames):
+    result = Segmenter(CAMERA, pipeline="gmm").process(frames[0].depth, frames[0].color)
+    plane, found = result.planes[0], result.objects[0]
+    arrays = [result.plane_labels, result.object_labels, result.object_mask, result.ground]
+    arrays += [plane.normal, plane.centroid, plane.outline, found.center, found.rotation]
+    assert not any(array.flags.writeable for array in arrays)
+    for owner, name in ((plane, "offset"), (plane, "area"), (result, "planes")):
+        with pytest.raises(AttributeError):
+            setattr(owner, name, 0)
+    result.points(plane)[:] = 0
+    assert result.points(plane).any()
+
+
+@BOTH
+def test_a_dropped_result_is_freed_without_the_garbage_collector(frames, pipeline):
+    segmenter = Segmenter(CAMERA, pipeline=pipeline)
+    segmenter.compile()
+    gc.disable()
+    try:
+        result = segmenter.process(frames[0].depth, frames[0].color)
+        everything(result)
+        depth = weakref.ref(result._frame.depth)
+        for frame in frames[1:3]:
+            result = segmenter.process(frame.depth, frame.color)
+        assert depth() is None
+    finally:
+        gc.enable()
+
+
+@BOTH
+def test_nothing_is_left_to_compile_after_compile(frames, pipeline):
+    segmenter = Segmenter(CAMERA, pipeline=pipeline)
+    segmenter.compile()
+    with event.install_recorder("numba:compiler_lock") as compilations:
+        for frame in frames[:2]:
+            everything(segmenter.process(frame.depth, frame.color))
+            everything(segmenter.process(frame.depth / 1000, frame.color, up=[0, -1, 0]))
+    assert not compilations.buffer
+
+
+@BOTH
+@pytest.mark.parametrize("missing", [np.uint16(0), np.float32("nan"), np.inf, -1.0])
+def test_an_empty_frame_gives_an_empty_result(pipeline, missing):
+    color = np.zeros((*CAMERA.shape, 3), np.uint8)
+    result = Segmenter(CAMERA, pipeline=pipeline).process(np.full(CAMERA.shape, missing), color)
+    assert result.planes == result.objects == ()
+    assert result.plane_labels.dtype == result.object_labels.dtype == np.uint16
+    assert not result.plane_labels.any()
+    assert not result.overlay().any()
+    assert result.ground.shape == result.obstacles.shape == (0, 3)
+    assert len(result.cloud(result.planes)) == 0
+
+
+@BOTH
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 700), (700, 3), (37, 29)])
+def test_odd_image_sizes(pipeline, width, height):
+    camera = Camera(width, height, 50, 50, width / 2, height / 2)
+    depth, color = np.full(camera.shape, 900, np.uint16), np.zeros((height, width, 3), np.uint8)
+    result = Segmenter(camera, pipeline=pipeline, min_plane_pixels=16).process(depth, color)
+    everything(result)
+    assert sum(plane.pixel_count for plane in result.planes) == (result.plane_labels > 0).sum()
+
+
+def test_points_are_the_measured_pixels_of_a_region(frames):
+    frame = frames[0]
+    result = Segmenter(CAMERA, pipeline="gmm").process(frame.depth, frame.color)
+    metres = frame.depth[..., None] / 1000
+    points = np.dstack([CAMERA.rays * metres, metres])
+    for regions, labels in (
+        (result.planes, result.plane_labels),
+        (result.objects, result.object_labels),
+    ):
+        assert {region.id for region in regions} == set(np.unique(labels)) - {0}
+        for region in regions:
+            found = result.points(region)
+            assert found.dtype == np.float32
+            np.testing.assert_allclose(
+                found, points[(labels == region.id) & (frame.depth > 0)], atol=1e-5
+            )
+
+
+def test_bad_input_is_named_and_costs_nothing(frames):
+    depth, color = frames[0].depth, frames[0].color
+    segmenter, untouched = (Segmenter(CAMERA, pipeline="gmm") for _ in range(2))
+    earlier = segmenter.process(depth, color)
+    untouched.process(depth, color)
+    for arguments, message in [
+        ((depth,), "gmm pipeline needs a colour image"),
+        ((depth[1:], color), r"\(239, 320\).*\(240, 320\)"),
+        ((depth.astype(np.int32), color), "int32.*uint16"),
+        ((depth, color, (0, 1)), r"up is \(0, 1\); it must be 3 numbers"),
+        ((depth, color, (0, np.nan, 0)), "3 numbers"),
+        ((depth, color, "0 1"), "3 numbers"),
+        ((depth, color, None, -1), "camera_height is -1"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            segmenter.process(*arguments)
+    result = segmenter.process(depth, color)
+    assert everything(result) == everything(untouched.process(depth, color))
+    for stranger in (earlier.planes[0], 1):
+        with pytest.raises(ValueError, match="not one of this result's"):
+            result.points(stranger)
+
+
+def test_bad_parameters_are_named():
+    with pytest.raises(ValueError, match="did you mean pipeline"):
+        Segmenter(CAMERA, pipline="gmm")
+    with pytest.raises(ValueError, match="camera is dict"):
+        Segmenter({})
+
+
+def test_planar_loads_neither_ros_nor_gmm():
+    script = (
+        "import sys; from rgbd_segmentation import Camera, Segmenter;"
+        "Segmenter(Camera(64, 48, 50, 50, 32, 24));"
+        "print({'rclpy', 'rgbd_segmentation.gmm', 'open3d'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
