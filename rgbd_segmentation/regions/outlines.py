@@ -86,7 +86,7 @@ def _walk(
 
     Returns the end of the points, and the area, which is negative for a hole.
     """
-    row, column, down, right = np.int64(runs[run, ROW]), np.int64(runs[run, START]), 1, 0
+    row, column, down, right = runs[run, ROW], runs[run, START], 1, 0
     first, end, area = (row, column, down, right), start, 0.0
     while True:
         out_down, out_right = right, -down

@@ -6,7 +6,7 @@ from rgbd_segmentation.simulation.paths import look_at
 from rgbd_segmentation.simulation.scenes import RED, SCENES, furniture, on_table
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.simulation.solids import BOTTOM, TOP
-from test.truth import PIECES, TrueSegmenter, degrees_between, pixels_of, plane_on, true_result
+from test.truth import PIECES, TrueSegmenter, degrees_between, plane_on, true_result
 
 CAMERA = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
 EMPTY_ROOM = SCENES["step"].without("step")
@@ -102,7 +102,7 @@ def test_a_stated_camera_height_settles_what_is_floor():
     truth = render(landing, (0, -2, 1.2), (0, -0.8, 0.4))
     result = Segmenter(CAMERA).process(truth.depth, camera_height=0.8)
     assert plane_on(result, truth.planes == landing.plane_id("landing")).kind == "floor"
-    assert truth.heights[pixels_of(result.ground, CAMERA)].min() > 0.39
+    np.testing.assert_allclose(result.ground @ truth.up, -0.8, atol=0.03)
 
 
 def test_the_floor_is_remembered_while_the_camera_looks_down_but_not_across_a_cut():
