@@ -43,7 +43,8 @@ class MullerBrink:
             normals, has_normal & ~jump_edges, self._grid, self._parameters.smoothness
         )
         labels = self._label(problem, start)
-        components = connected_regions((labels + 1) * has_normal)[0]
+        # An edge pixel that happens to share the label of both its sides must not join them.
+        components = connected_regions((2 * labels + jump_edges + 1) * has_normal)[0]
         regions = erode_thin_regions(components, metres, smallest_jump(camera))
         return Stages(problem, jump_edges, labels, components, regions)
 

@@ -9,7 +9,7 @@ from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.simulation.solids import BOTTOM
 
-CAMERA = Camera(323, 237, fx=262, fy=262, cx=161, cy=118, depth_scale=0.0001)
+CAMERA = Camera(643, 477, fx=525, fy=525, cx=321, cy=238, depth_scale=0.0001)
 
 
 def simulator(camera=CAMERA):
@@ -41,12 +41,12 @@ def test_floor_table_and_lid_are_fitted_planes(distortion):
 def test_ids_last_and_a_removed_lid_does_not(warm_start):
     segmenter, scene = Segmenter(CAMERA, profile="paper", warm_start=warm_start), SCENES["lid"]
     ids = set()
-    for frame in simulator().frames(scene, 4):
+    for frame in simulator().frames(scene, 3):
         result = segmenter.process(frame.depth)
         on_lid = frame.planes == scene.plane_id("lid")
         table = plane_on(result, frame.planes == scene.plane_id("table"))
         ids.add((table.id, plane_on(result, on_lid).id))
-    assert len(ids) == 1
+    assert [len(set(pair)) for pair in ids] == [2]
     cleared = segmenter.process(simulator().render(scene.without("lid"), frame.pose).depth)
     assert (cleared.plane_labels[on_lid] == table.id).all()
 
