@@ -1,66 +1,101 @@
-"""Random table tops: things that stand, lie, lean, touch and are stacked."""
+"""Random table tops and bins: things that stand, lie, lean, touch and are stacked."""
 
 import math
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.simulation.paths import View
 from rgbd_segmentation.simulation.scene import Scene
-from rgbd_segmentation.simulation.scenes import SCENES, TABLE_HEIGHT, on_table
-from rgbd_segmentation.simulation.sensors import SENSORS, noise
-from rgbd_segmentation.simulation.simulator import Simulator
+from rgbd_segmentation.simulation.scenes import SCENES, TABLE_HEIGHT, furniture, on_table
 from rgbd_segmentation.simulation.solids import Color, Pattern, Shape, Solid
 
 _SHAPES = {
-    Shape.BOX: 0.55,
+    Shape.BOX: 0.52,
     Shape.CYLINDER: 0.2,
-    Shape.CUP: 0.13,
-    Shape.BOWL: 0.08,
-    Shape.SPHERE: 0.04,
+    Shape.CUP: 0.11,
+    Shape.BOWL: 0.07,
+    Shape.SPHERE: 0.1,
 }
-_SENSORS = {"kinect": 0.7, "stereo": 0.2, "tof": 0.05, "ideal": 0.05}
 _MAP_SIDE, _MAP_STEP = 400, 0.004  # the height map on which things are dropped
-
-
-def cluttered_frame(seed: int) -> RecordedFrame:
-    """One frame of a random scene, with its true objects."""
-    random = np.random.default_rng(seed)
-    sensor = SENSORS[random.choice(list(_SENSORS), p=list(_SENSORS.values()))]
-    gain = random.uniform(0.5, 1.2)
-    sensor = replace(
-        sensor, disparity_noise=gain * sensor.disparity_noise, fixed_noise=gain * sensor.fixed_noise
-    )
-    frame = Simulator(sensor=sensor, seed=seed).render(cluttered_scene(random))
-    depth = _rounded(frame.depth) if random.random() < 0.7 else frame.depth
-    color = _weathered(frame.color, frame.objects, random)
-    return RecordedFrame(str(seed), frame.camera, depth, color, objects=frame.objects * (depth > 0))
+_TABLE_REACH, _BIN_REACH = (0.55, 0.33), (0.2, 0.1)  # of things' middles
 
 
 def cluttered_scene(random: np.random.Generator) -> Scene:
-    """Between 2 and 18 things on a table, seen from any side."""
-    count = int(random.integers(2, 19))
+    """Up to 18 things, seen from any side. The parts of one are named `thing/part`."""
+    count, is_bin = int(random.integers(2, 19)), random.random() < 0.15
     spread = random.uniform(0.03, 0.05) * math.sqrt(count)
     heights = np.zeros((_MAP_SIDE, _MAP_SIDE), np.float32)
-    solids: list[Solid] = []
-    for index in range(count):
-        thing = _thing(f"thing_{index}", random)
-        if placed := _place(thing, solids, heights, spread, random):
-            solids.append(placed)
-    distance = random.uniform(0.65, 1.1) if random.random() < 0.8 else random.uniform(1.1, 1.7)
-    around, down = random.uniform(0, math.tau), math.radians(random.triangular(20, 42, 88))
+    things: list[Solid] = []
+    for index in range(count + 6 * is_bin):
+        thing = _posed(_thing(f"thing_{index}", random), things, random)
+        if placed := _place(thing, heights, spread, _BIN_REACH if is_bin else _TABLE_REACH, random):
+            things.append(placed)
+
+    distance = random.uniform(0.5, 1.1) if random.random() < 0.8 else random.uniform(1.1, 1.9)
+    around = random.uniform(0, math.tau)
+    down = math.radians(random.uniform(65, 89) if is_bin else random.triangular(15, 42, 88))
     reach = distance * math.cos(down)
-    eye = on_table(reach * math.cos(around), reach * math.sin(around), distance * math.sin(down))
+    eye = on_table(
+        reach * math.cos(around), reach * math.sin(around), 0.1 + distance * math.sin(down)
+    )
     empty = SCENES["empty_table"]
-    table = replace(empty["table"], color=_color(random), pattern=Pattern(random.choice([0, 4])))
-    furniture = [table if solid.name == "table" else solid for solid in empty.solids]
+    table = replace(
+        empty["table"], color=random_color(random), pattern=Pattern(random.choice([0, 4]))
+    )
+    solids = [table if solid.name == "table" else solid for solid in empty.solids]
+    solids += _bin_walls(table.color, random.uniform(0.1, 0.25)) if is_bin else []
+    solids += [part for thing in things for part in _parts(thing, random)]
     view = View(eye, on_table(*random.normal(0, 0.05, 2), 0.05))
-    return Scene((*furniture, *solids), view, (*random.uniform(-4, 4, 2), 6.5))
+    return Scene(tuple(solids), view, (*random.uniform(-4, 4, 2), 6.5))
 
 
-def _color(random: np.random.Generator) -> Color:
+def _bin_walls(color: Color, height: float) -> list[Solid]:
+    x, y = np.add(_BIN_REACH, 0.12)
+    places = [((side * x, 0), (0.015, 2 * y)) for side in (-1, 1)]
+    places += [((0, side * y), (2 * x, 0.015)) for side in (-1, 1)]
+    return [
+        furniture(f"wall_{i}", on_table(*at), (*size, height), color)
+        for i, (at, size) in enumerate(places)
+    ]
+
+
+def _parts(thing: Solid, random: np.random.Generator) -> list[Solid]:
+    """Make some cylinders bottles, some cups mugs, and most balls lumpy toys."""
+    width, _, height = thing.size
+    pieces = [(thing.shape, (0, 0, 0), thing.size)]
+    if thing.shape == Shape.CYLINDER and height > 2 * width and random.random() < 0.5:
+        body, neck = height * random.uniform(0.55, 0.75), width * random.uniform(0.3, 0.5)
+        pieces = [
+            (Shape.CYLINDER, (0, 0, 0), (width, width, body)),
+            (Shape.SPHERE, (0, 0, body - width / 2), (width, width, width)),
+            (Shape.CYLINDER, (0, 0, body), (neck, neck, height - body)),
+        ]
+    elif thing.shape == Shape.CUP and random.random() < 0.6:
+        pieces += [
+            (Shape.BOX, (width / 2 + 0.015, 0, z * height), (0.03, 0.014, 0.008))
+            for z in (0.2, 0.8)
+        ]
+        pieces += [(Shape.BOX, (width / 2 + 0.03, 0, 0.2 * height), (0.008, 0.014, 0.6 * height))]
+    elif thing.shape == Shape.SPHERE and random.random() < 0.7:
+        pieces = [(Shape.SPHERE, (0, 0, 0), tuple(width * random.uniform(0.6, 0.9, 3)))]
+        for _ in range(random.integers(2, 6)):
+            offset = width * random.uniform((-0.3, -0.3, 0), (0.3, 0.3, 0.45))
+            pieces += [(Shape.SPHERE, offset, tuple(width * random.uniform(0.3, 0.6, 3)))]
+    return [
+        replace(
+            thing,
+            name=f"{thing.name}/{index}",
+            shape=shape,
+            size=size,
+            at=tuple(thing.at + thing.pose[:3, :3] @ offset),
+        )
+        for index, (shape, offset, size) in enumerate(pieces)
+    ]
+
+
+def random_color(random: np.random.Generator) -> Color:
+    """Anything from grey to vivid."""
     grey, vivid = random.uniform(40, 245), random.uniform(20, 245, 3)
     return tuple(grey + random.random() ** 0.7 * (vivid - grey))
 
@@ -69,10 +104,16 @@ def _thing(name: str, random: np.random.Generator) -> Solid:
     shape = Shape(random.choice(list(_SHAPES), p=list(_SHAPES.values())))
     if shape == Shape.BOX:
         size = random.uniform((0.02, 0.05, 0.08), (0.09, 0.2, 0.3))
-        size = random.permutation(size * random.choice([1, 1.4], p=[0.9, 0.1]))
+        size *= random.choice([0.6, 1, 1.4], p=[0.15, 0.75, 0.1])
+        is_slab = random.random() < 0.15
+        size = (
+            (*(1.3 * size[1:]), random.uniform(0.008, 0.025))
+            if is_slab
+            else random.permutation(size)
+        )
     else:
         widths = {Shape.CYLINDER: (0.04, 0.11), Shape.CUP: (0.07, 0.11), Shape.BOWL: (0.12, 0.22)}
-        width = random.uniform(*widths.get(shape, (0.05, 0.14)))
+        width = random.uniform(*widths.get(shape, (0.05, 0.18)))
         is_pot = shape in (Shape.CYLINDER, Shape.CUP) and random.random() < 0.25
         width = random.uniform(0.12, 0.22) if is_pot else width
         ratios = {Shape.CYLINDER: (0.9, 3.2), Shape.CUP: (0.9, 1.5), Shape.BOWL: (0.35, 0.5)}
@@ -84,22 +125,16 @@ def _thing(name: str, random: np.random.Generator) -> Solid:
         shape,
         (0, 0, 0),
         tuple(size),
-        _color(random),
+        random_color(random),
         yaw=random.uniform(0, 360),
         pattern=Pattern.PLAIN if is_plain else Pattern(random.choice([1, 2, 3], p=[0.5, 0.3, 0.2])),
-        ink=_color(random),
+        ink=random_color(random),
         period=random.uniform(0.02, 0.15),
     )
 
 
-def _place(
-    thing: Solid,
-    others: list[Solid],
-    heights: np.ndarray,
-    spread: float,
-    random: np.random.Generator,
-) -> Solid | None:
-    """Drop a thing, or slide it out from the middle until it is free; None if it would topple."""
+def _posed(thing: Solid, others: list[Solid], random: np.random.Generator) -> Solid:
+    """Line some things up with the last one, and tip some over."""
     if others and random.random() < 0.35:
         thing = replace(thing, yaw=others[-1].yaw + random.normal(0, 4))
     if thing.shape == Shape.CYLINDER and thing.size[2] > thing.size[0] and random.random() < 0.3:
@@ -108,11 +143,22 @@ def _place(
         thing = replace(thing, tilt=random.uniform(10, 45))
     elif thing.shape == Shape.BOWL and random.random() < 0.2:
         thing = replace(thing, tilt=180)
+    return thing
+
+
+def _place(
+    thing: Solid,
+    heights: np.ndarray,
+    spread: float,
+    limits: tuple[float, float],
+    random: np.random.Generator,
+) -> Solid | None:
+    """Drop a thing where it will not topple, sliding it along until there is such a place."""
     position, heading = random.normal(0, spread, 2), random.uniform(0, math.tau)
     may_stack = random.random() < 0.45
     underside, top = _profile(thing)
     reach = len(top) // 2
-    while abs(position[0]) < 0.55 and abs(position[1]) < 0.33:
+    while (np.abs(position) < limits).all():
         row, column = (position / _MAP_STEP).round().astype(int) + _MAP_SIDE // 2
         below = heights[row - reach : row + reach + 1, column - reach : column + reach + 1]
         lift, rest = float((below - underside).max()), -float(underside.min())
@@ -141,29 +187,3 @@ def _profile(thing: Solid) -> tuple[np.ndarray, np.ndarray]:
     np.minimum.at(underside, places, points[:, 2])
     np.maximum.at(top, places, points[:, 2])
     return underside, top
-
-
-def _rounded(depth: np.ndarray) -> np.ndarray:
-    """A real sensor's matching window rounds off creases and small steps."""
-    smooth = cv2.bilateralFilter(depth.astype(np.float32), 7, 10, 2.5)
-    return np.where(depth > 0, smooth + 0.5, 0).astype(np.uint16)
-
-
-def _weathered(color: np.ndarray, objects: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Add irregular print, uneven light, blur, and the slip between colour and depth."""
-    picture = color.astype(np.float32)
-    is_printed = random.random(objects.max() + 1) < 0.55
-    is_printed[0] = False
-    for _ in range(3):
-        is_used = is_printed & (random.random(len(is_printed)) < 0.6)
-        threshold = np.where(is_used, random.uniform(0.3, 1.3), np.inf)
-        is_inked = (
-            noise(objects.shape, random.choice([2.0, 6.0, 20.0]), random) > threshold[objects]
-        )
-        inks = np.float32([_color(random) for _ in threshold])
-        picture[is_inked] = inks[objects[is_inked]]
-    light = 1 + 0.06 * noise(objects.shape, 20.0, random)
-    picture *= (random.uniform(0.6, 1.1) * light)[..., None]
-    slip = np.column_stack([np.eye(2), random.normal(0, 1.5, 2)])
-    picture = cv2.warpAffine(picture, slip, objects.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    return cv2.convertScaleAbs(cv2.GaussianBlur(picture, (5, 5), 1.0))

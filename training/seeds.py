@@ -18,7 +18,7 @@ from rgbd_segmentation.recordings.recording import RecordedFrame
 from training.fitting import Examples, fit_network
 
 HIDDEN = {"local": (24, 12), "shape": (64, 32)}
-_KEPT = {"local": 0.08, "shape": 0.015}  # chance of keeping a border, per unit of its importance
+_KEPT = {"local": 0.1, "shape": 0.06}  # chance of keeping a border, per unit of its importance
 
 
 class Lesson(NamedTuple):
