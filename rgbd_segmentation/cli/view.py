@@ -1,5 +1,7 @@
 """`rgbd-seg view`: step through a recording in an Open3D window."""
 
+import os
+import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,6 +14,7 @@ from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.playback import Segmented, segment
 
 _KEYS = "N: next frame. Space: play or pause. Q: quit. Drag to turn, scroll to zoom."
+_NO_WINDOW = "Open3D cannot open a window; without a display, use run --clouds ply"
 _FRAME_PERIOD = 1 / 30  # seconds
 
 
@@ -22,10 +25,15 @@ def main(arguments: Namespace) -> int:
     recording = settings.open(path)
     if not 0 <= arguments.frame < len(recording):
         raise ValueError(f"{path}: has frames 0 to {len(recording) - 1}, not {arguments.frame}")
+    # Open3D would draw off screen, for ever.
+    if sys.platform == "linux" and not (
+        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    ):
+        raise OSError(_NO_WINDOW)
     window = open3d.visualization.VisualizerWithKeyCallback()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         if not window.create_window(f"rgbd-seg: {path.resolve().name}", 1280, 800):
-            raise OSError("Open3D cannot open a window; without a display, use run --clouds ply")
+            raise OSError(_NO_WINDOW)
         try:
             say(_KEYS)
             # Earlier frames are segmented too, so that ids match those that `run` writes.
