@@ -61,7 +61,7 @@ class Pairer:
                 self._colors.clear()
         self._last_depth = depth._replace(message=None)
         self._waiting.append(depth._replace(epoch=self._epoch))
-        self._misses += 1
+        self._misses = 0 if self._colors and _near(self._colors[-1], depth) else self._misses + 1
 
     def add_color(self, message: Message, now: float) -> None:
         """Take a colour image that arrived at `now`."""
@@ -89,8 +89,6 @@ class Pairer:
             depth = self._waiting.popleft()
             near = [color for color in self._colors if _near(color, depth)]
             color = min(near, key=lambda color: abs(_offset(color, depth)), default=None)
-            if color:
-                self._misses = 0
             pairs.append(Pair(depth.message, color and color.message, depth.time, depth.epoch))
         return pairs
 
@@ -99,7 +97,8 @@ class Pairer:
         if not self._colors:
             return False
         gaps = (_offset(later, earlier) for earlier, later in pairwise(self._colors))
-        return _offset(self._colors[-1], depth) >= -min(gaps, default=0) / 2
+        reach = min(min(gaps, default=0) / 2, MAX_STAMP_OFFSET)
+        return _offset(self._colors[-1], depth) >= -reach
 
 
 def _offset(first: _Arrival, second: _Arrival) -> float:

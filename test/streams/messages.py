@@ -1,0 +1,89 @@
+"""The fields of sensor_msgs messages, written as drivers and image_transport write them."""
+
+import struct
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+
+
+def header(stamp=0.0, frame_id="camera"):
+    sec, nanosec = divmod(round(stamp * 1e9), 10**9)
+    return SimpleNamespace(stamp=SimpleNamespace(sec=sec, nanosec=nanosec), frame_id=frame_id)
+
+
+def image(pixels, encoding, *, padding=0, big_endian=False, **where):
+    ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">" if big_endian else "<"))
+    rows = np.pad(ordered.reshape(len(pixels), -1).view(np.uint8), [(0, 0), (0, padding)], "edge")
+    return SimpleNamespace(
+        header=header(**where),
+        height=pixels.shape[0],
+        width=pixels.shape[1],
+        encoding=encoding,
+        is_bigendian=int(big_endian),
+        step=rows.shape[1],
+        data=rows.tobytes(),
+    )
+
+
+def info(camera, *, model="plumb_bob", **where):
+    return SimpleNamespace(
+        header=header(**where),
+        width=camera.width,
+        height=camera.height,
+        distortion_model=model,
+        d=list(camera.distortion),
+        k=camera.matrix.ravel(),
+        p=np.column_stack([camera.matrix, np.zeros(3)]).ravel(),
+        binning_x=0,
+        binning_y=0,
+        roi=SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0),
+    )
+
+
+def compressed(data, format_text, **where):
+    return SimpleNamespace(header=header(**where), format=format_text, data=bytes(data))
+
+
+def compressed_depth(depth, codec, **where):
+    """For uint16 the header's floats are uninitialised memory."""
+    encoding, a, b = "16UC1", np.nan, -3e38
+    if depth.dtype.kind == "f":
+        encoding, a, b = "32FC1", 10100.0, -1009.0
+        depth = np.where(depth < 10, a / depth + b, 0).astype(np.uint16)
+    payload = rvl(depth) if codec == "rvl" else cv2.imencode(".png", depth)[1].tobytes()
+    format_text = f"{encoding}; compressedDepth {codec}".strip()
+    return compressed(struct.pack("<iff", 0, a, b) + payload, format_text, **where)
+
+
+def rvl(depth):
+    values, numbers, previous, start = depth.ravel().astype(np.int16).tolist(), [], 0, 0
+    while start < len(values):
+        middle = next((i for i in range(start, len(values)) if values[i]), len(values))
+        end = next((i for i in range(middle, len(values)) if not values[i]), len(values))
+        numbers += [middle - start, end - middle]
+        for value in values[middle:end]:
+            numbers.append(
+                2 * (value - previous) if value >= previous else 2 * (previous - value) - 1
+            )
+            previous = value
+        start = end
+    digits = "".join(map(_nibbles, numbers))
+    words = [int(digits[i : i + 8].ljust(8, "0"), 16) for i in range(0, len(digits), 8)]
+    return struct.pack(f"<II{len(words)}I", *depth.shape[::-1], *words)
+
+
+def _nibbles(number):
+    return f"{number:x}" if number < 8 else f"{number & 7 | 8:x}{_nibbles(number >> 3)}"
+
+
+def transform(parent, child, translation=(0, 0, 0), rotation=(0, 0, 0, 1), stamp=0.0):
+    link = SimpleNamespace(
+        header=header(stamp, parent),
+        child_frame_id=child,
+        transform=SimpleNamespace(
+            translation=SimpleNamespace(**dict(zip("xyz", map(float, translation), strict=True))),
+            rotation=SimpleNamespace(**dict(zip("xyzw", map(float, rotation), strict=True))),
+        ),
+    )
+    return SimpleNamespace(transforms=[link])

@@ -1,0 +1,54 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.streams.calibration import camera_from_info
+from test.streams.messages import info
+
+CAMERA = Camera(640, 480, 520.0, 510.0, 322.0, 238.0, distortion=(0.1, -0.2, 0.01, 0.02, 0.03))
+
+
+def test_raw_images_use_k_and_d_and_rectified_ones_p():
+    message = info(CAMERA)
+    message.p = [500, 0, 320, -40, 0, 500, 240, 0, 0, 0, 1, 0]
+    assert camera_from_info(message, (480, 640)) == CAMERA
+    rectified = camera_from_info(message, (480, 640), rectified=True)
+    assert rectified == Camera(640, 480, 500, 500, 320, 240)
+
+
+def test_the_region_of_interest_is_cut_before_binning():
+    message = info(CAMERA)
+    message.binning_x, message.binning_y = 2, 4
+    message.roi = SimpleNamespace(x_offset=100, y_offset=38, width=400, height=200)
+    expected = replace(CAMERA, width=200, height=50, fx=260, fy=127.5, cx=111, cy=50)
+    assert camera_from_info(message, (50, 200)) == expected
+
+
+@pytest.mark.parametrize("model", ["plumb_bob", "rational_polynomial", ""])
+@pytest.mark.parametrize("count", [5, 8])
+def test_coefficients_count_whatever_the_model_is_called(model, count):
+    camera = replace(CAMERA, distortion=tuple(np.linspace(0.01, 0.08, count)))
+    assert camera_from_info(info(camera, model=model), camera.shape) == camera
+
+
+def test_ros_1_field_names():
+    fields = {key.upper() if key in "kdp" else key: v for key, v in vars(info(CAMERA)).items()}
+    assert camera_from_info(SimpleNamespace(**fields), CAMERA.shape) == CAMERA
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"k": np.zeros(9)}, "uncalibrated.*calibrate"),
+        ({"k": np.full(9, np.nan)}, "must be a finite number"),
+        ({"width": 1920, "height": 1080}, "describes 1920x1080 images, but the image is 640x480"),
+        ({"distortion_model": "equidistant", "d": [0.1] * 4}, "fisheye.*use rectified"),
+        ({"d": [0.1] * 14}, "14 values"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(change, reason):
+    with pytest.raises(ValueError, match=reason):
+        camera_from_info(SimpleNamespace(**vars(info(CAMERA)) | change), CAMERA.shape)

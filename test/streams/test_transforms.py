@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from rgbd_segmentation.streams.transforms import TransformTree
+from test.streams.messages import transform
+
+QUARTER_TURN = (0, 0, 0.5**0.5, 0.5**0.5)
+
+
+@pytest.fixture
+def tree():
+    tree = TransformTree()
+    tree.add(transform("/base", "left", (0, 1, 0), QUARTER_TURN), static=True)
+    tree.add(transform("base", "right", (0, -1, 0)), static=True)
+    for step in range(5):
+        tree.add(transform("map", "base", (step, 0, 0), stamp=10 + step / 10), static=False)
+    return tree
+
+
+def test_siblings_need_nothing_above_their_parent(tree):
+    assert np.allclose(tree.lookup("right", "left", 999.0) @ (1, 0, 0, 1), (0, 3, 0, 1))
+
+
+@pytest.mark.parametrize(("time", "x"), [(10.21, 2), (10.6, 4), (0.0, 4)])
+def test_the_nearest_in_time_answers(tree, time, x):
+    assert np.allclose(tree.lookup("map", "right", time)[:3, 3], (x, -1, 0))
+
+
+def test_stale_and_unconnected_frames_are_refused(tree):
+    with pytest.raises(ValueError, match=r"'base' is 9\.6 s away"):
+        tree.lookup("map", "left", 20.0)
+    tree.add(transform("left", "map"), static=True)  # A cycle must not hang the search.
+    with pytest.raises(ValueError, match="does not connect 'left' to 'moon'"):
+        tree.lookup("moon", "left", 10.0)
