@@ -45,7 +45,7 @@ setup(
         "open3d": ["open3d"],
         "pymaxflow": ["PyMaxflow"],
         "demo": ["Pillow"],
-        "test": ["hypothesis", "Pillow", "PyMaxflow", "pytest", "rosbags", "selenium"],
+        "test": ["hypothesis", "Pillow", "PyMaxflow", "pytest", "rosbags", "selenium", "shapely"],
     },
     entry_points={
         "console_scripts": [

@@ -14,10 +14,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from rgbd_segmentation.ros.outputs.publishers import topics
 
 from benchmarks.node_rig import Listener, listening, running
 from rgbd_segmentation.ros.launching import NAME, plan
+from rgbd_segmentation.ros.outputs.publishers import topics
 from rgbd_segmentation.ros.share import config_path
 
 SUBSCRIBED = {

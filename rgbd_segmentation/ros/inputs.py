@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable
 
+from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
@@ -47,6 +48,7 @@ class Input:
         self._publishers: list = []
         self._subscription: Subscription | None = None
         self._choice: tuple = ()
+        self._failure = ""
 
     def match(self, reliability: str) -> None:
         """Subscribe, or subscribe anew if the publishers call for another topic or QoS."""
@@ -60,15 +62,19 @@ class Input:
             return
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
-        self._choice = choice
-        self._subscription = self._node.create_subscription(
-            self._type(),
-            self.topic,
-            self._receive,
-            QoSProfile(depth=_HISTORY, reliability=choice[1], durability=choice[2]),
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            qos_overriding_options=QoSOverridingOptions(self._overridden_policies()),
-        )
+        self._choice, self._subscription, self._failure = choice, None, ""
+        try:
+            self._subscription = self._node.create_subscription(
+                self._type(),
+                self.topic,
+                self._receive,
+                QoSProfile(depth=_HISTORY, reliability=choice[1], durability=choice[2]),
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+                qos_overriding_options=QoSOverridingOptions(self._overridden_policies()),
+            )
+        except (RuntimeError, ParameterException) as error:
+            # One topic named as both an image and a CameraInfo, or a bad QoS override.
+            self._failure = str(error)
 
     def is_silent(self, now: float) -> bool:
         """Whether nothing has arrived lately, by `time.monotonic`."""
@@ -85,7 +91,11 @@ class Input:
         types = {publisher.topic_type for publisher in self._publishers}
         if _type_name(self._type()) not in types:
             return f"{expected} it carries {', '.join(types)}; {change}. {self._others()}"
-        if self._subscription and self._is_stricter(self._subscription.qos_profile):
+        if not self._subscription:
+            return (
+                f"{expected} subscribing failed ({self._failure}); fix qos_overrides, or {change}"
+            )
+        if self._is_stricter(self._subscription.qos_profile):
             return (
                 f"{expected} its publisher offers less QoS than was asked for; "
                 "set reliability to auto, and remove qos_overrides"

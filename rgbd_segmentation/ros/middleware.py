@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 
 from rgbd_segmentation.ros.share import config_path
@@ -10,6 +11,7 @@ from rgbd_segmentation.ros.share import config_path
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _USERS_VARIABLES = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
 _USERS_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+_KILTED_RCLPY = 9
 _SHARED_MEMORY = Path("/dev/shm")
 _SHARED_MEMORY_NEEDED = 256 << 20  # bytes; a container has 64 MB unless told otherwise
 
@@ -26,4 +28,11 @@ def profile_variables(environment: Mapping[str, str]) -> dict[str, str]:
     # Humble keeps a profile's transports beside its own, so an open one would defeat this setting.
     local = environment.get("ROS_LOCALHOST_ONLY") == "1"
     profile = config_path("fastdds_localhost.xml" if local else "fastdds.xml")
-    return dict.fromkeys(_PROFILE_VARIABLES, str(profile))
+    return dict.fromkeys(_variables_read(), str(profile))
+
+
+def _variables_read() -> tuple[str, ...]:
+    """Kilted warns when it sees the old name."""
+    installed = next(iter(metadata.distributions(name="rclpy")), None)
+    is_new = installed and int(installed.version.split(".")[0]) >= _KILTED_RCLPY
+    return _PROFILE_VARIABLES[1:] if is_new else _PROFILE_VARIABLES

@@ -7,6 +7,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -100,12 +101,13 @@ class Worker(threading.Thread):
             self.refused += 1
             return
         segmenter = self._segmenter_for(images.camera, settings.segmenter, pair.epoch)
-        up = self._up(settings.node.gravity_frame, pair.depth)
-        result = segmenter.process(images.depth, images.color, up)
+        gravity = self._gravity(settings.node.gravity_frame, pair.depth)
+        result = segmenter.process(images.depth, images.color, **gravity)
         with self.outputs_lock:
             self._outputs.publish(result, pair.depth.header, delivery.depth_info)
         self.published += 1
         self.latencies.append(time.monotonic() - pair.arrival)
+        self._watch_frames(pair.depth.header.frame_id, delivery.depth_info.header.frame_id)
         if not result.planes:
             self._watch_range(images, settings.segmenter)
 
@@ -138,18 +140,20 @@ class Worker(threading.Thread):
         gc.freeze()
         self._log(f"Ready after {time.monotonic() - started:.1f} s")
 
-    def _up(self, gravity_frame: str, depth: Message) -> np.ndarray | None:
-        if not gravity_frame:
-            return None
+    def _gravity(self, frame: str, depth: Message) -> dict[str, Any]:
+        """What TF tells a segmenter."""
+        if not frame:
+            return {}
         try:
             lookup = self.assembler.transforms.lookup
-            return lookup(depth.header.frame_id, gravity_frame, stamp_seconds(depth))[:3, 2]
+            pose = lookup(frame, depth.header.frame_id, stamp_seconds(depth))
         except ValueError as error:
-            text = (
-                f"gravity_frame is unused: {error}; publish that transform, or name another frame"
-            )
+            text = f"gravity_frame is unused: {error}; publish that transform, or name another"
             self._problems.report("gravity", Level.WARN, text)
-            return None
+            return {}
+        # By REP 120 this frame is on the floor. An arm's base_link is on its table.
+        height = pose[2, 3] if frame.endswith("base_footprint") and pose[2, 3] > 0 else None
+        return {"up": pose[2, :3], "camera_height": height}
 
     def _refuse(self, reason: str) -> None:
         self.refused += 1
@@ -163,6 +167,15 @@ class Worker(threading.Thread):
         if not self.color_problem:
             self.colorless_since = time.monotonic()
         self.color_problem = problem
+
+    def _watch_frames(self, image_frame: str, info_frame: str) -> None:
+        if info_frame and info_frame != image_frame:
+            self._problems.report(
+                "calibration",
+                Level.WARN,
+                f"Depth is in frame {image_frame!r}, but its CameraInfo is for {info_frame!r}; "
+                "if those are two cameras, turn on the driver's alignment or set depth_info_topic",
+            )
 
     def _watch_range(self, images: Images, parameters: Parameters) -> None:
         depth = images.depth[::4, ::4]
