@@ -119,7 +119,12 @@ def _gather_rivals(
             is_same, patch = labels[cell + around[place]] == label, patches[cell + around[place]]
             unlisted &= ~(is_same << place)
             vote = np.float32(is_same)  # multiplied in, as a branch here is unpredictable
-            cells, x, y, w = cells + vote, x + vote * patch.x, y + vote * patch.y, w + vote * patch.w
+            cells, x, y, w = (
+                cells + vote,
+                x + vote * patch.x,
+                y + vote * patch.y,
+                w + vote * patch.w,
+            )
         claim, rival = claims[size], rivals[size]
         rival.x, rival.y = x / cells, y / cells
         rival.variance = patches[nearest].noise + LEVEL_SHARE / weight

@@ -13,7 +13,7 @@ from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, empty, height,
 from rgbd_segmentation.planar.tiles import Mask, count
 
 _PIECES_PER_CELL = 8
-WELL_FITTED_PIXELS = 800.0
+WELL_FITTED_PIXELS = 2000.0
 # Connected pixels of one facet in one cell.
 PIECE = np.dtype(
     [

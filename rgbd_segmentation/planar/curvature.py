@@ -7,14 +7,18 @@ import numpy as np
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
-from rgbd_segmentation.planar.surfaces import centre, nearness, spread
+from rgbd_segmentation.planar.surfaces import centre, cosine, nearness, spread
 from rgbd_segmentation.planar.tiles import total, where
 
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
 MIN_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
-TURN_DEGREES = 25.0  # from side to side; less may be a small face's rounded edges
+TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
 SAG = 0.2  # variances that the curve must explain
-CLEAR_SAG = 1.0
+GENTLE_DEGREES = 50.0
+GENTLE_STEP = 4.0
+GENTLE_RATIO = 5.0
+CLEAR_SAG = 2.0
+EVIDENCE_POWER = 0.5
 
 
 @inline
@@ -38,6 +42,7 @@ def bend(sums: np.ndarray, surface: np.record) -> float:
     eliminate(sums)
     explained = sums[UNKNOWNS, _SS] + sums[UNKNOWNS, _ST] + sums[UNKNOWNS, _TT]
     sag = explained / pixels * surface.n / surface.fitted
+    evidence = sag * (pixels / 640) ** EVIDENCE_POWER
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
     rise = abs(ss + tt) / 2 + math.hypot(ss - tt, st) / 2  # in w, one spread from the centre
@@ -46,7 +51,15 @@ def bend(sums: np.ndarray, surface: np.record) -> float:
     curvature = 2 * rise / (centre(surface)[2] * nearness(surface) * length**2)
     turn = math.degrees(curvature * length * math.sqrt(12))
     is_clear = max(turn / TURN_DEGREES, math.sqrt(sag / CLEAR_SAG))
-    return min(curvature * MIN_RADIUS, math.sqrt(sag / SAG), is_clear)
+    return min(curvature * MIN_RADIUS, math.sqrt(evidence / SAG), is_clear)
+
+
+@inline
+def is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
+    """Whether two regions meet as the strips of a curve do: alike in size, at a shallow angle."""
+    step = (contact.step / contact.length) ** 2 * small.n / small.fitted
+    is_shallow = cosine(small, large) > math.cos(math.radians(GENTLE_DEGREES))
+    return is_shallow and step < GENTLE_STEP and large.pixels < GENTLE_RATIO * small.pixels
 
 
 @inline

@@ -20,8 +20,8 @@ from rgbd_segmentation.planar.surfaces import (
     solve,
 )
 
-AGREES = 6.0  # variances within which a neighbour's plane vouches for a seed
-GROWS = 5.0  # variances within which a proposal takes a patch
+AGREES = 3.0  # variances within which a neighbour's plane vouches for a seed
+GROWS = 7.5  # variances within which a proposal takes a patch
 REFIT_GROWTH = 1.3
 
 

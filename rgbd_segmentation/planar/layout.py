@@ -31,7 +31,9 @@ class Layout:
         )
 
     def merge(self) -> None:
-        merge(self.regions, self.region_count, self._contact_count, self._min_pixels, self.groups)
+        self._contact_count = merge(
+            self.regions, self.region_count, self._contact_count, self._min_pixels, self.groups
+        )
 
     def keep_apart(self) -> None:
         """In place of `merge`: each region is a plane of its own."""
@@ -45,7 +47,15 @@ class Layout:
 
     def measure_bends(self, planes: np.ndarray) -> None:
         sums = normal_equations(len(planes))
-        measure_bends(self._cells.grid, self.regions, self.groups, self.plane_of, planes, sums)
+        measure_bends(
+            self._cells.grid,
+            self.regions,
+            self._contact_count,
+            self.groups,
+            self.plane_of,
+            planes,
+            sums,
+        )
 
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
         grid, (height, width) = self._cells.grid, self._cells.shape

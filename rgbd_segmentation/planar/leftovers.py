@@ -11,6 +11,9 @@ from rgbd_segmentation.planar.patches import fit_patch
 from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.planar.tiles import count
 
+TRIMS = 3.0
+TRIM = 2.0
+MIN_TRIMMED_PIXELS = 16.0
 MIN_ARM_PIXELS = 5.0
 ARM_FITS = 6.0
 ARM_MISFIT = 9.0
@@ -40,6 +43,10 @@ def shrink_to_leftovers(
         if largest != patch.mask:
             fit_patch(patch, tile_of(grid, cell), largest, grid.lens[cell])
             weigh(grid, cell, patch, noise_table)
+        for _ in range(int(TRIMS)):
+            if patch.is_flat or count(patch.mask) < MIN_TRIMMED_PIXELS:
+                break
+            _trim(grid, cell, patch, noise_table)
         if was_flat or patch.is_flat:
             changed[size] = cell
             size += 1
@@ -88,6 +95,15 @@ def extend_arms(
                     size += 1
                     break
     return size
+
+
+@inline
+def _trim(grid: Grid, cell: int, patch: np.record, noise_table: np.ndarray) -> None:
+    """Refit a patch without its worst pixels, such as flying ones."""
+    tile, lens = tile_of(grid, cell), grid.lens[cell]
+    error = tile - ramp(lens, patch.a, patch.b, patch.w - patch.a * patch.x - patch.b * patch.y)
+    fit_patch(patch, tile, patch.mask & (error * error < TRIM * patch.scatter), lens)
+    weigh(grid, cell, patch, noise_table)
 
 
 @inline

@@ -18,9 +18,9 @@ from rgbd_segmentation.planar.surfaces import (
 )
 
 _END = -1
-SAME = 1.0  # variances between two planes within which they are one, whatever their border
-SLIVER = 5.0  # the same, for a region too small to be a plane
-WARP = 30.0  # the same, for regions that are nearly parallel and meet without a step
+SAME = 1.5  # variances between two planes within which they are one, whatever their border
+SLIVER = 6.0  # the same, for a region too small to be a plane
+WARP = 45.0  # the same, for regions that are nearly parallel and meet without a step
 WARP_DEGREES = 15.0
 MAX_STEP_SHARE = 0.009
 MIN_STEP = 0.7
@@ -41,7 +41,7 @@ class Groups(NamedTuple):
 @kernel
 def merge(
     regions: Regions, region_count: int, contact_count: int, min_pixels: int, groups: Groups
-) -> None:
+) -> int:
     for region in range(1, region_count):
         groups.leader[region] = region
         groups.surfaces[region] = regions.surfaces[region]
@@ -57,6 +57,7 @@ def merge(
                 groups.leader[region], is_merging = partner, True
     for region in range(1, region_count):
         groups.leader[region] = _leader(groups, region)
+    return contact_count
 
 
 @inline

@@ -34,10 +34,10 @@ JITTER = 0.25  # pixels of sideways error, which adds noise on slanted surfaces
 FLAT = 5.0  # a patch is flat if its scatter is under this many pixel variances
 # Sensors warp a plane by more than their noise, so trust the normal and be lenient with the level.
 WARP_VARIANCES = 1.5
-WARP_SHARE = 0.004  # of the depth, at most, so that a noisy sensor still sees steps
+WARP_SHARE = 0.006  # of the depth, at most, so that a noisy sensor still sees steps
 TILT_LENIENCY = 2.5
-LEVEL_JITTER = 0.3
-MIN_PATCH_PIXELS = 12.0
+LEVEL_JITTER = 0.45
+MIN_PATCH_PIXELS = 10.0
 
 
 class Noise(NamedTuple):

@@ -11,10 +11,10 @@ from rgbd_segmentation.planar.surfaces import data_cost, outlier_cost
 
 _OFFERS_PER_CELL = 6
 _END = -1
-DOUBTFUL = 0.6
+DOUBTFUL = 0.5
 CLEAR_WIN = 0.5
 SLACK = 2.0
-REACH = 2.0  # cells in a row that an offer may cross at a loss
+REACH = 1.0  # cells in a row that an offer may cross at a loss
 
 
 class Offers(NamedTuple):

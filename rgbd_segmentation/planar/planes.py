@@ -6,13 +6,15 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.components import Regions
-from rgbd_segmentation.planar.curvature import add_piece, bend
+from rgbd_segmentation.planar.curvature import add_piece, bend, is_gentle
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import centre, spread
 from rgbd_segmentation.planar.tiles import SIDE, paint
 
 MAIN_SHARE = 0.2
+GENTLE = 0.4
+GENTLE_CAP = 4.5
 NO_PLANE = -1
 PLANE = np.dtype(
     [
@@ -23,6 +25,7 @@ PLANE = np.dtype(
         ("pixels", np.int64),
         ("region", np.int32),  # its leader
         ("pieces_seen", np.int32),
+        ("gentle", np.int32),
         ("missed", np.int32),  # frames since it was last seen
         ("id", np.uint16),  # 0 until it is first shown
         ("is_shown", np.bool_),
@@ -59,6 +62,7 @@ def list_planes(
 def measure_bends(
     grid: Grid,
     regions: Regions,
+    contact_count: int,
     groups: Groups,
     plane_of: np.ndarray,
     planes: np.ndarray,
@@ -80,6 +84,14 @@ def measure_bends(
         plane.pieces_seen -= 1
     for index in range(len(planes)):
         planes[index].bend = bend(sums[index], groups.surfaces[planes[index].region])
+    for contact in regions.contacts[:contact_count]:
+        small, large = groups.surfaces[contact.first], groups.surfaces[contact.second]
+        if plane_of[contact.second] != NO_PLANE and is_gentle(contact, small, large):
+            planes[plane_of[contact.second]].gentle += contact.length
+            if plane_of[contact.first] != NO_PLANE:
+                planes[plane_of[contact.first]].gentle += contact.length
+    for plane in planes:
+        plane.bend *= 1 + GENTLE * min(plane.gentle / math.sqrt(plane.pixels), GENTLE_CAP)
 
 
 @kernel
@@ -117,5 +129,6 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.a, plane.b, plane.c = surface.a, surface.b, surface.c
     plane.x, plane.y, plane.z = x / w, y / w, 1 / w
     plane.radius = math.sqrt(2 * (xx + yy)) / w
+    plane.gentle = 0
     plane.pixels, plane.region = surface.pixels, region
     plane.bend, plane.pieces_seen, plane.missed, plane.id, plane.is_shown = 0.0, 0, 0, 0, False

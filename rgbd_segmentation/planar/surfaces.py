@@ -19,7 +19,7 @@ SURFACE = np.dtype(
     align=True,
 )
 
-COST_UNIT = 24.0  # integer cost of one variance; at `smoothness` 45 a border costs about two
+COST_UNIT = 18.0  # integer cost of one variance; at `smoothness` 45 a border costs about two
 OUTLIER_VARIANCES = 9.0  # what a patch pays for having no plane
 _MAX_VARIANCES = 1000.0
 

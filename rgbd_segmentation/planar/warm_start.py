@@ -13,7 +13,7 @@ from rgbd_segmentation.planar.planes import NO_PLANE
 from rgbd_segmentation.planar.surfaces import SURFACE, height, misfit
 from rgbd_segmentation.planar.tiles import count
 
-FUSES = 0.7  # variances from its plane within which a region needs no facet of its own
+FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
 CARRIES = 25.0  # variances within which a patch starts with its old label
 MIN_FACET_PIXELS = 200
