@@ -1,6 +1,7 @@
 """Text files with a row per line: stamps, poses and TUM's lists."""
 
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -29,7 +30,7 @@ def read_rows(path: Path, parse: Callable[[str], Row]) -> list[Row]:
 def parse_numbers(line: str, columns: str) -> list[float]:
     """One finite number for each word of `columns`."""
     try:
-        numbers = [float(word) for word in line.replace(",", " ").split()]
+        numbers = [float(word) for word in re.split(r"[\s,;]+", line.strip(",; "))]
     except ValueError:
         numbers = []
     if len(numbers) != len(columns.split()) or not all(map(math.isfinite, numbers)):
