@@ -35,6 +35,7 @@ esac
 mkdir test benchmarks
 cp -R "$checkout/test/conftest.py" "$checkout/test/cli" "$checkout/test/recordings" test
 cp "$checkout/benchmarks/node_rig.py" benchmarks
+touch test/__init__.py
 python -c "from test.cli.scenes import write_scene; write_scene('scene')"
 rgbd-seg run scene --out results --pipeline gmm
 grep -q '"support_id"' results/report.html
