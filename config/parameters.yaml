@@ -38,6 +38,9 @@
     # Up in the optical frame, such as [0, -1, 0] for a level camera. Zeros: from the scene.
     up: [0.0, 0.0, 0.0]
 
+    # Metres above the floor, for a fixed mount. 0: the scene must show what is floor.
+    camera_height: 0.0
+
     # Metres per unit of integer depth.
     depth_scale: 0.001
 

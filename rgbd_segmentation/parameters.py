@@ -84,6 +84,11 @@ class Parameters(Checked):
         (0.0, 0.0, 0.0),
         "Up in the optical frame, such as [0, -1, 0] for a level camera. Zeros: from the scene.",
     )
+    camera_height: float = parameter(
+        0.0,
+        "Metres above the floor, for a fixed mount. 0: the scene must show what is floor.",
+        limits=(0.0, 100.0),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

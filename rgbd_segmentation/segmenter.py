@@ -57,7 +57,7 @@ class Segmenter:
         if color is None and self._gmm:
             raise ValueError("color is None; the gmm pipeline needs a colour image")
         direction = _unit(self.parameters.up if up is None else up)
-        height = _height(0.0 if camera_height is None else camera_height)
+        height = _height(self.parameters.camera_height if camera_height is None else camera_height)
         frame = Frame(self.camera, self.parameters, depth, color)
         planes = self._planar.process(frame)
         objects = self._gmm.process(frame, planes) if self._gmm else self._no_objects

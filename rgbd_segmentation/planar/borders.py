@@ -6,9 +6,9 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
-from rgbd_segmentation.planar.masks import dilate, without_specks
 from rgbd_segmentation.planar.surfaces import cosine, height
-from rgbd_segmentation.planar.tiles import SIDE, Mask, Tile, blur, count, where
+from rgbd_segmentation.regions.masks import dilate, without_specks
+from rgbd_segmentation.regions.tiles import SIDE, Mask, Tile, blur, count, where
 
 MAX_CLAIMS = 5
 CLAIM = np.dtype(

@@ -8,7 +8,7 @@ from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.surfaces import centre, cosine, nearness, spread
-from rgbd_segmentation.planar.tiles import total, where
+from rgbd_segmentation.regions.tiles import total, where
 
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
 MIN_RADIUS = 1.0  # metres; gentler curves are a sensor's warp

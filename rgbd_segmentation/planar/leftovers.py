@@ -5,11 +5,11 @@ import numpy as np
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.grid import Grid, ramp, steps, tile_of
-from rgbd_segmentation.planar.masks import first_part, touches
 from rgbd_segmentation.planar.noise import MIN_PATCH_PIXELS, weigh
 from rgbd_segmentation.planar.patches import fit_patch
 from rgbd_segmentation.planar.surfaces import misfit
-from rgbd_segmentation.planar.tiles import count
+from rgbd_segmentation.regions.masks import first_part, touches
+from rgbd_segmentation.regions.tiles import count
 
 TRIMS = 3.0
 TRIM = 2.0

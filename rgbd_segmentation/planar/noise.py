@@ -12,9 +12,9 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, steps, tile_of
-from rgbd_segmentation.planar.masks import FULL
 from rgbd_segmentation.planar.patches import tilt
-from rgbd_segmentation.planar.tiles import AREA, SIDE, count, total, where
+from rgbd_segmentation.regions.masks import FULL
+from rgbd_segmentation.regions.tiles import AREA, SIDE, count, total, where
 
 PIXEL, LEVEL, TILT = range(3)
 SAMPLES = 400

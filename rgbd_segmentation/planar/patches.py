@@ -7,8 +7,8 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid
-from rgbd_segmentation.planar.masks import FULL
-from rgbd_segmentation.planar.tiles import (
+from rgbd_segmentation.regions.masks import FULL
+from rgbd_segmentation.regions.tiles import (
     AREA,
     SIDE,
     Mask,

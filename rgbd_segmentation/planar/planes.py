@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.curvature import add_piece, bend, is_gentle
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import centre, spread
-from rgbd_segmentation.planar.tiles import SIDE, paint
+from rgbd_segmentation.regions.tiles import SIDE, paint
 
 MAIN_SHARE = 0.2
 GENTLE = 0.4

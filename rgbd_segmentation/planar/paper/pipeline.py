@@ -10,9 +10,9 @@ from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.layout import Layout
 from rgbd_segmentation.planar.paper.stages import MullerBrink, Stages
 from rgbd_segmentation.planar.surfaces import SURFACE
-from rgbd_segmentation.planar.tiles import AREA, SIDE
 from rgbd_segmentation.planar.tracker import Tracker
 from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.regions.tiles import AREA, SIDE
 
 
 class PaperPlanes:
