@@ -1,6 +1,7 @@
 """Real message packages that the ROS wheels lack, made with ROS's own generators."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -27,8 +28,10 @@ def build_messages(package, definitions, folder):
     includes = [work / "c", sysconfig.get_path("include"), np.get_include(), prefix / "include"]
     includes += (prefix / "include").iterdir()
     libraries = ["fastcdr", "rosidl_runtime_c", "rosidl_typesupport_fastrtps_c", "stdc++"]
+    named = re.findall(r"(\w+)/", " ".join(definitions.values()))
+    dependencies = sorted({*_DEPENDENCIES, *named} - {package})
     for kind in ("generator_c", "generator_py", "typesupport_fastrtps_c"):
-        libraries += [f"{dependency}__rosidl_{kind}" for dependency in _DEPENDENCIES]
+        libraries += [f"{dependency}__rosidl_{kind}" for dependency in dependencies]
     module = Path(folder) / package / f"{package}_s__rosidl_typesupport_c.so"
     subprocess.run(
         ["cc", "-shared", "-fPIC", "-w", "-o", module, *sources, f"-L{prefix / 'lib'}"]
