@@ -8,6 +8,7 @@ import numpy as np
 from rgbd_segmentation import planar
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.cells import Grid
+from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.layout import Layout, lay_out
 from rgbd_segmentation.gmm.memory import overlaps
 from rgbd_segmentation.gmm.network import Network
@@ -17,8 +18,8 @@ from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from training.fitting import Examples, fit_network
 
-HIDDEN = {"local": (24, 12), "shape": (64, 32)}
-_KEPT = {"local": 0.1, "shape": 0.06}  # chance of keeping a border, per unit of its importance
+HIDDEN = {"local": (24, 12), "shape": (48, 16)}
+_KEPT = {"local": 0.2, "shape": 0.15}  # chance of keeping a border, per unit of its importance
 
 
 class Lesson(NamedTuple):
@@ -32,9 +33,10 @@ def lesson(recorded: RecordedFrame) -> Lesson:
     """Run the stages that come before the networks."""
     camera, parameters = recorded.camera, Parameters()
     frame, grid = Frame(camera, parameters, recorded.depth, recorded.color), Grid(camera)
-    layout = lay_out(grid, frame, planar.create(camera, parameters).process(frame))
+    cells, planes = grid.cells(frame), planar.create(camera, parameters).process(frame)
+    layout = lay_out(cells, grid.sample(planes.labels), planes, np.full_like(cells.donors, NONE), 0)
     is_measured = (layout.cells.points[:, 2] > 0) & (grid.sample(recorded.depth) > 0)
-    truth = np.where(is_measured, grid.sample(recorded.objects).astype(np.int32), np.int32(-1))
+    truth = np.where(is_measured, grid.sample(recorded.objects).astype(np.int32), np.int32(NONE))
     count = len(layout.partition.table)
     return Lesson(layout, overlaps(layout.patches, count, truth, int(truth.max()) + 1))
 
@@ -62,7 +64,7 @@ def _examples(
         purity = cells.max(axis=1) / np.maximum(cells.sum(axis=1), 1)
         is_boundary = owners[pairs[:, 0]] != owners[pairs[:, 1]]
         # A mistake costs as many cells as the smaller region has.
-        importance = np.sqrt(np.minimum(regions.table[pairs[:, 1], COUNT], 900))
+        importance = np.sqrt(np.minimum(regions.table[pairs[:, 1], COUNT], 400))
         chance = _KEPT[name] * importance * (purity[pairs].min(axis=1) > 0.65)
         # The simulator calls a table's legs and the floor both 0, which says nothing of borders.
         is_furniture = ~owners[pairs].any(axis=1) & (pairs[:, 0] >= len(layout.structure.planes))
@@ -70,7 +72,7 @@ def _examples(
         found[name].append(Examples(cues.T[is_kept], is_boundary[is_kept]))
         if networks:
             return networks[name](cues)
-        return (np.where(is_boundary, 3, -3) + random.normal(0, 1, len(pairs))).astype(np.float32)
+        return (np.where(is_boundary, 3, -3.5) + random.normal(0, 1, len(pairs))).astype(np.float32)
 
     for layout, truth in lessons:  # noqa: B007 (the judge reads them)
         grow_seeds(layout.cells, layout.structure, layout.patches, layout.partition, judge)

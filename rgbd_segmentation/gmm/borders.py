@@ -21,7 +21,7 @@ NORMALS, MIDDLE, BRIDGES, BRIDGE_FIT = range(18, 30, 3)
 SIDES, ACROSS, TURN = 30, 33, 36
 COLUMNS = 39
 
-_LONGEST_BRIDGE = 45  # cells
+_LONGEST_BRIDGE = 30  # cells
 _RUNS_BRIDGED = 4
 _FAR, _STEEP = single(8), single(3)  # cell widths, past which more tells nothing new
 _ZERO, _ONE = single(0), single(1)
@@ -52,8 +52,9 @@ class _Ledger(NamedTuple):
 
 def measure_borders(cells: Cells, planes: np.ndarray, regions: np.ndarray) -> Borders:
     """The borders between neighbouring cells' regions. `planes` holds each cell's, or NONE."""
-    image = regions.reshape(-1, cells.columns)
-    changes = np.count_nonzero(image[1:] != image[:-1]) + np.count_nonzero(np.diff(regions))
+    changes = sum(
+        np.count_nonzero(regions[step:] != regions[:-step]) for step in (1, cells.columns)
+    )
     ledger = _Ledger.with_room(int(changes))
     _measure(cells, planes, regions, ledger)
     return ledger.borders()

@@ -3,6 +3,9 @@
 import cv2
 import numpy as np
 
+from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.vectors import length, minus, plus, scaled, vector
+
 # OpenCV stretches each axis of Luv over 0..255, which is the paper's normalised colour cube.
 _LUV_PER_BYTE = np.array([100, 354, 262], np.float32) / 255
 _LUV_AT_ZERO = np.array([0, -134, -140], np.float32)
@@ -11,6 +14,7 @@ _TO_LUV = np.column_stack([np.diag(_LUV_PER_BYTE), _LUV_AT_ZERO])
 BINS = 16
 TOP_PEAKS = 8  # the paper's k
 PEAK_SHARES = np.array([0.0005, 0.002, 0.008])  # the paper's Th_i, as shares of the image
+_SHARE = 3
 NARROWEST, WIDEST = 8.0, 40.0  # an image of one colour has no distance between peaks
 
 
@@ -26,40 +30,60 @@ def luv(cube: np.ndarray) -> np.ndarray:
 
 def adaptive_bandwidth(cube: np.ndarray) -> float:
     """The colour bandwidth for an image in normalised Luv."""
-    return min(max(peak_spacing(*histogram_peaks(cube)), NARROWEST), WIDEST)
+    return min(max(peak_spacing(histogram_peaks(cube)), NARROWEST), WIDEST)
 
 
-def histogram_peaks(cube: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The Luv colours of the histogram's peaks, and their shares of the image, largest first."""
-    counts = cv2.calcHist([cube], [0, 1, 2], None, [BINS] * 3, [0, 256] * 3)
-    # Read as an image with BINS channels, the histogram is dilated along two of its axes.
-    around = cv2.dilate(np.asarray(counts), np.ones((3, 3), np.uint8))
-    is_peak = (counts >= around) & (counts > PEAK_SHARES[0] * cube.size / 3)
-    is_peak[..., 1:] &= counts[..., 1:] > around[..., :-1]
-    is_peak[..., :-1] &= counts[..., :-1] >= around[..., 1:]
-    shares = counts[is_peak] / (cube.size / 3)
-    order = np.argsort(-shares, kind="stable")
-    centres = (np.argwhere(is_peak)[order] + 0.5) * (256 / BINS)
-    return centres * _LUV_PER_BYTE + _LUV_AT_ZERO, shares[order]
+def histogram_peaks(cube: np.ndarray) -> np.ndarray:
+    """A row for each local peak, largest first: its L, u and v, and its share of the image."""
+    counts, peaks = np.zeros((BINS + 2,) * 3, np.int32), np.empty((BINS**3 // 8, 4))
+    peaks = peaks[: _find_peaks(cube.reshape(-1, 3), counts, peaks)]
+    return peaks.take(np.argsort(-peaks[:, _SHARE], kind="stable"), axis=0)
 
 
-def peak_spacing(colors: np.ndarray, shares: np.ndarray) -> float:
-    """Equation 2, for peaks in descending order.
+@kernel
+def peak_spacing(peaks: np.ndarray) -> float:
+    """Equation 2. With n_i a share of the image, where the paper counts pixels, w is in 0..1."""
+    top = min(len(peaks), TOP_PEAKS)
+    top_share = between_top = 0.0
+    for i in range(top):
+        top_share += peaks[i, _SHARE]
+        for j in range(i):
+            distance = length(minus(vector(peaks, i, 0), vector(peaks, j, 0)))
+            between_top += (peaks[i, _SHARE] + peaks[j, _SHARE]) * distance
 
-    With each n_i a share of the image, where the paper counts pixels, w stays within 0..1.
-    """
-    effective = [colors[shares > least] for least in PEAK_SHARES if (shares > least).any()]
-    if not effective:
+    all_effective, to_centres = 0, 0.0
+    for threshold in PEAK_SHARES:
+        effective, total = 0, (0.0, 0.0, 0.0)
+        while effective < len(peaks) and peaks[effective, _SHARE] > threshold:
+            effective, total = effective + 1, plus(total, vector(peaks, effective, 0))
+        for i in range(effective):
+            to_centres += length(minus(vector(peaks, i, 0), scaled(total, 1 / effective)))
+        all_effective += effective
+    if all_effective == 0:
         return 0.0
-    top, n = colors[:TOP_PEAKS], shares[:TOP_PEAKS]
-    # Summing n_i over every ordered pair gives (n_i + n_j) over each i < j.
-    between_top = (n @ _norm(top[:, None] - top)).sum() / (len(n) * n.sum())
-    effective_count = sum(map(len, effective))
-    to_centres = sum(_norm(peaks - peaks.sum(axis=0) / len(peaks)).sum() for peaks in effective)
-    among_effective = to_centres / (effective_count * len(PEAK_SHARES))
-    weight = n.sum() / effective_count
-    return float(weight * between_top + (1 - weight) * among_effective)
+    weight = top_share / all_effective
+    among_effective = to_centres / (all_effective * len(PEAK_SHARES))
+    return weight * between_top / (top * top_share) + (1 - weight) * among_effective
 
 
-def _norm(differences: np.ndarray) -> np.ndarray:
-    return np.sqrt((differences * differences).sum(axis=-1))
+@kernel
+def _find_peaks(pixels: np.ndarray, counts: np.ndarray, peaks: np.ndarray) -> int:
+    """`counts` has an empty bin at either end of each axis."""
+    width, found = 256 // BINS, 0
+    for i in range(len(pixels)):
+        counts[pixels[i, 0] // width + 1, pixels[i, 1] // width + 1, pixels[i, 2] // width + 1] += 1
+    for place in np.ndindex(BINS, BINS, BINS):
+        a, b, c = place
+        count = counts[a + 1, b + 1, c + 1]
+        if count > PEAK_SHARES[0] * len(pixels):
+            rivals = 0
+            for i, j, k in np.ndindex(3, 3, 3):
+                rivals += counts[a + i, b + j, c + k] >= count
+            if rivals == 1:
+                for axis in range(3):
+                    peaks[found, axis] = (place[axis] + 0.5) * width * _LUV_PER_BYTE[
+                        axis
+                    ] + _LUV_AT_ZERO[axis]
+                peaks[found, _SHARE] = count / len(pixels)
+                found += 1
+    return found

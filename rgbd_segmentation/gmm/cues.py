@@ -12,10 +12,9 @@ import rgbd_segmentation.gmm.borders as edge
 import rgbd_segmentation.gmm.regions as area
 from rgbd_segmentation.gmm.borders import Borders
 from rgbd_segmentation.gmm.casts import signed
-from rgbd_segmentation.gmm.regions import absorb, turned
+from rgbd_segmentation.gmm.regions import absorb, mean, span
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.vectors import (
-    Vector,
     add_to,
     dot,
     length,
@@ -44,14 +43,20 @@ def border_cues(
         shapes = np.zeros((len(table) + 1, _SHAPE_COLUMNS))
         _describe_all(table, borders, support_count, shapes)
         _shape_cues(table, borders, pairs, shapes, np.empty((1, area.COLUMNS)), cues)
-    # A signed square root evens out cues that span orders of magnitude.
-    cues = np.ascontiguousarray(cues.T)
-    return pairs, np.copysign(np.sqrt(np.abs(cues)), cues, out=cues)
+    by_cue = np.empty((cue_count, len(pairs)), np.float32)
+    _squash(cues, by_cue)
+    return pairs, by_cue
 
 
-@inline
-def _mean(table: np.ndarray, row: int, column: int) -> Vector:
-    return scaled(vector(table, row, column), 1 / max(table[row, area.COUNT], 1))
+@kernel
+def _squash(by_border: np.ndarray, cues: np.ndarray) -> None:
+    """A signed square root evens out cues that width_along orders of magnitude."""
+    for cue in range(len(cues)):
+        line = cues[cue]
+        for border in range(len(line)):
+            line[border] = by_border[border, cue]
+        for border in range(len(line)):
+            line[border] = math.copysign(math.sqrt(abs(line[border])), line[border])
 
 
 @inline
@@ -83,14 +88,14 @@ def _local_cues(
 
         count_a, count_b = table[a, area.COUNT], table[b, area.COUNT]
         width = table[b, area.WIDTH] / max(count_b, 1) + _TINY
-        normal_a, normal_b = _mean(table, a, area.NORMAL), _mean(table, b, area.NORMAL)
-        offset = scaled(minus(_mean(table, b, area.POINT), _mean(table, a, area.POINT)), 1 / width)
+        normal_a, normal_b = mean(table, a, area.NORMAL), mean(table, b, area.NORMAL)
+        offset = scaled(minus(mean(table, b, area.POINT), mean(table, a, area.POINT)), 1 / width)
         over_a, over_b = dot(unit(normal_a), offset), -dot(unit(normal_b), offset)
         turn = scaled(vector(sums, row, edge.TURN), share)
         bend = dot(turn, unit(vector(sums, row, edge.ACROSS)))
-        facing = turned(upright, scaled(vector(sums, row, edge.NORMALS), share))[2]
-        height = min(max(_mean(table, b, area.POINT)[2] / width, -10), 10)
-        recolor = length(minus(_mean(table, a, area.COLOR), _mean(table, b, area.COLOR)))
+        facing = share * dot(vector(upright, 2, 0), vector(sums, row, edge.NORMALS))
+        height = min(max(mean(table, b, area.POINT)[2] / width, -10), 10)
+        recolor = length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
         values = (
             scaled(vector(sums, row, edge.SIDES), sign * share),
             (1.0 * (a < support_count), min(count_a, 1500), min(count_b, 1500)),
@@ -121,17 +126,17 @@ def _describe(table: np.ndarray, region: int, shapes: np.ndarray, row: int) -> N
     """Fit a plane, an upright axis and an upright box to a region."""
     count = max(table[region, area.COUNT], 1)
     width = table[region, area.WIDTH] / count + _TINY
-    x, y, z = _mean(table, region, area.POINT)
-    xx, yy, zz = minus(_mean(table, region, area.SQUARES), (x * x, y * y, z * z))
-    xy, yz, zx = minus(_mean(table, region, area.PRODUCTS), (x * y, y * z, z * x))
-    normal = _mean(table, region, area.NORMAL)
+    x, y, z = mean(table, region, area.POINT)
+    xx, yy, zz = minus(mean(table, region, area.SQUARES), (x * x, y * y, z * z))
+    xy, yz, zx = minus(mean(table, region, area.PRODUCTS), (x * y, y * z, z * x))
+    normal = mean(table, region, area.NORMAL)
     nx, ny, nz = unit(normal)
     thickness = dot((xx, yy, zz), (nx * nx, ny * ny, nz * nz))
     thickness += 2 * dot((xy, yz, zx), (nx * ny, ny * nz, nz * nx))
 
     # The point nearest to all the normals' lines, drawn to the centroid where they are parallel.
-    sxx, sxy, syy = _mean(table, region, area.AXIS_MATRIX)
-    mx, my, mm = _mean(table, region, area.AXIS_TARGET)
+    sxx, sxy, syy = mean(table, region, area.AXIS_MATRIX)
+    mx, my, mm = mean(table, region, area.AXIS_TARGET)
     pull = 0.01
     p, q = my + pull * x, pull * y - mx
     determinant = (syy + pull) * (sxx + pull) - sxy * sxy
@@ -142,10 +147,10 @@ def _describe(table: np.ndarray, region: int, shapes: np.ndarray, row: int) -> N
 
     footprint, narrowest, widest = np.inf, np.inf, 0.0
     for heading in range(area.HEADINGS):
-        span = _span(table, region, heading)
-        crosswise = _span(table, region, (heading + area.HEADINGS // 2) % area.HEADINGS)
-        footprint = min(footprint, (span + width) * (crosswise + width))
-        narrowest, widest = min(narrowest, span), max(widest, span)
+        width_along = span(table, region, heading)
+        crosswise = span(table, region, (heading + area.HEADINGS // 2) % area.HEADINGS)
+        footprint = min(footprint, (width_along + width) * (crosswise + width))
+        narrowest, widest = min(narrowest, width_along), max(widest, width_along)
     tall = table[region, area.TOP] + table[region, area.UNDERSIDE]
     for column in range(_RIM):
         shapes[row, column] = 0
@@ -155,11 +160,6 @@ def _describe(table: np.ndarray, region: int, shapes: np.ndarray, row: int) -> N
     filled = count * width**2 / (footprint + (widest + width) * abs(tall))
     add_to(shapes, row, _FORM, (min(math.sqrt(abs(thickness)) / width, 20), filled, footprint))
     add_to(shapes, row, _EXTENT, (min(narrowest, 0.6), min(widest, 0.6), min(tall, 0.6)))
-
-
-@inline
-def _span(table: np.ndarray, region: int, heading: int) -> float:
-    return max(table[region, area.AHEAD + heading] + table[region, area.BEHIND + heading], 0)
 
 
 @inline
@@ -197,10 +197,8 @@ def _shape_cues(
                 (1.0 * sums[row, edge.LENGTH], shapes[region, _RIM + 1], shapes[region, _RIM + 2]),
                 1 / max(shapes[region, _RIM], 1),
             )
-            color = _mean(table, region, area.COLOR)
-            busy = dot(_mean(table, region, area.COLOR_SQUARES), (1.0, 1.0, 1.0)) - dot(
-                color, color
-            )
+            color = mean(table, region, area.COLOR)
+            busy = dot(mean(table, region, area.COLOR_SQUARES), (1.0, 1.0, 1.0)) - dot(color, color)
             fill = shapes[region, _FORM + 2] / shapes[both, _FORM + 2]
             place = math.sqrt(abs(busy)), fill, _near(table[region, area.UNDERSIDE])
             start = _write(cues, row, start, (rim, place))
@@ -224,7 +222,7 @@ def _comparison(table: np.ndarray, shapes: np.ndarray, a: int, b: int) -> tuple:
     for hue in range(area.HUE, area.HUE + area.HUES):
         shared += min(table[a, hue] / count_a, table[b, hue] / count_b)
         likeness += table[a, hue] / count_a * table[b, hue] / count_b
-    recolor = minus(_mean(table, a, area.COLOR), _mean(table, b, area.COLOR))
+    recolor = minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR))
     clearance, overhang, underhang, flush = -np.inf, -np.inf, -np.inf, 0.0
     for side in range(2 * area.HEADINGS):
         opposite = area.AHEAD + (side + area.HEADINGS) % (2 * area.HEADINGS)

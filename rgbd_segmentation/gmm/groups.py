@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single, unsigned
+from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.jit import inline, kernel
 
 NONE = -1
+NO_BID = np.iinfo(np.int64).max
+_PARTNER_BITS, _COST_STEPS = 24, 4096
 
 
 @inline
@@ -36,35 +38,38 @@ def number_sets(parents: np.ndarray) -> int:
     return count
 
 
-def join_best(
-    count: int, links: np.ndarray, costs: np.ndarray, *, both_ways: bool
-) -> tuple[np.ndarray, int]:
-    """Join each of `count` members along its cheapest link. Returns their sets, and how many.
+def join_best(count: int, links: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
+    """Join each of `count` members along the cheapest of the links that have it second.
 
-    `links` is Ex2 int32. Unless `both_ways`, only a link's second member may choose it.
+    `links` is Ex2 int32 and `costs` float32, at least 0. Returns the sets, and how many.
     """
-    parents = np.arange(count, dtype=np.int32)
-    least = np.full(count, np.inf, np.float32)
-    _join_best(links, costs, both_ways, least, parents.copy(), parents)
-    return parents, number_sets(parents)
+    parents, bids = np.arange(count, dtype=np.int32), np.full(count, NO_BID)
+    _bid_all(links, costs, bids)
+    return parents, accept_bids(bids, parents, 0)
+
+
+@inline
+def bid(bids: np.ndarray, member: int, partner: int, cost: float) -> None:
+    """Offer a member a partner. Cost and partner share a word, so the least needs no branch."""
+    bids[member] = min(bids[member], signed(cost * _COST_STEPS) << _PARTNER_BITS | partner)
 
 
 @kernel
-def _join_best(
-    links: np.ndarray,
-    costs: np.ndarray,
-    both_ways: bool,
-    least: np.ndarray,
-    best: np.ndarray,
-    parents: np.ndarray,
-) -> None:
-    for link in range(len(links)):
-        a, b = unsigned(links[link, 0]), unsigned(links[link, 1])
-        cost = costs[link] if a != b else single(np.inf)
-        best[b] = a if cost < least[b] else best[b]
-        least[b] = min(cost, least[b])
-        if both_ways:
-            best[a] = b if cost < least[a] else best[a]
-            least[a] = min(cost, least[a])
+def accept_bids(bids: np.ndarray, parents: np.ndarray, apart: int) -> int:
+    """Join each member to its cheapest partner, clear the bids, and number and count the sets.
+
+    The first `apart` members stay in different sets, and so keep their numbers.
+    """
     for member in range(len(parents)):
-        join(parents, member, best[member])
+        if bids[member] != NO_BID:
+            a, b = root(parents, member), root(parents, bids[member] & (1 << _PARTNER_BITS) - 1)
+            if max(a, b) >= apart:
+                parents[max(a, b)] = min(a, b)
+            bids[member] = NO_BID
+    return number_sets(parents)
+
+
+@kernel
+def _bid_all(links: np.ndarray, costs: np.ndarray, bids: np.ndarray) -> None:
+    for link in range(len(links)):
+        bid(bids, links[link, 1], links[link, 0], costs[link])

@@ -10,9 +10,10 @@ import numpy as np
 from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.groups import NONE
+from rgbd_segmentation.gmm.regions import COLOR, COUNT, WIDTH, camera_centre, mean
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.ids import IdSource, match_by_overlap
-from rgbd_segmentation.regions.vectors import dot, vector
+from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, vector
 
 _SAME_SCENE = 0.4  # the least share of cells whose depth agrees, when the motion is unknown
 _PATIENCE = 30  # frames for which a lost object may reclaim its id
@@ -21,15 +22,8 @@ _FARTHEST_MOVE = 0.3  # metres
 _OTHER_COLOR = 20.0  # Luv
 _OTHER_AREA = 2.5  # ratio
 
-SIGHTING = np.dtype(
-    [
-        ("id", np.uint16),
-        ("age", np.int32),
-        ("area", float),
-        ("centre", float, 3),
-        ("color", float, 3),
-    ]
-)
+# A sighting of an object is a row of these.
+_ID, _AGE, _AREA, _CENTRE, _COLOR, _COLUMNS = 0, 1, 2, 3, 6, 9
 
 
 class Past(NamedTuple):
@@ -39,17 +33,21 @@ class Past(NamedTuple):
     labels: np.ndarray
     ids: np.ndarray  # L uint16, 0 for what was no object
     mixtures: np.ndarray
+    support_count: int
 
 
 def carry_labels(
     past: Past, cells: Cells, grid: Grid, motion: np.ndarray | None
 ) -> np.ndarray | None:
     """Each cell's previous label, or NONE. Returns None if this is another scene."""
-    back = np.eye(4) if motion is None else np.linalg.inv(motion)
+    back = np.eye(4, dtype=np.float32)
+    if motion is not None:
+        back[:3, :3], back[:3, 3] = motion[:3, :3].T, -motion[:3, 3] @ motion[:3, :3]
     labels = np.full(len(cells.points), NONE, np.int32)
-    _look_back(cells, grid.spacing, back.astype(np.float32), past.depth, past.labels, labels)
-    agreeing, measured = np.count_nonzero(labels != NONE), np.count_nonzero(cells.points[:, 2])
-    return None if motion is None and agreeing < _SAME_SCENE * measured else labels
+    _look_back(cells, grid.spacing, back, past.depth, past.labels, labels)
+    if motion is None and np.sum(labels != NONE) < _SAME_SCENE * np.sum(cells.points[:, 2] > 0):
+        return None
+    return labels
 
 
 def overlaps(new: np.ndarray, new_count: int, old: np.ndarray, old_count: int) -> np.ndarray:
@@ -64,41 +62,68 @@ class Roster:
 
     def __init__(self) -> None:
         self._source = IdSource()
-        self._known = np.zeros(0, SIGHTING)
-
-    def move(self, motion: np.ndarray | None) -> None:
-        """Follow the camera."""
-        if motion is not None:
-            self._known["centre"] = self._known["centre"] @ motion[:3, :3].T + motion[:3, 3]
+        self.forget()
 
     def forget(self) -> None:
         """Start a new scene. Its ids will be new ones."""
-        self._known = self._known[:0]
+        self._known = np.zeros((0, _COLUMNS))
 
-    def identify(self, seen: np.ndarray, shares: np.ndarray, past_ids: np.ndarray) -> np.ndarray:
-        """Give ids to sightings, of which `shares` lay under each of the previous labels.
+    def move(self, motion: np.ndarray) -> None:
+        """Follow the camera."""
+        centres = self._known[:, _CENTRE:_COLOR]
+        centres[:] = centres @ motion[:3, :3].T + motion[:3, 3]
+
+    def identify(
+        self, table: np.ndarray, upright: np.ndarray, shared: np.ndarray, past_ids: np.ndarray
+    ) -> np.ndarray:
+        """The ids of objects, given their regions and the cells shared with each previous label.
 
         Overlap decides. An object that has moved clear, or was hidden, is known by its looks.
         """
-        known = self._known
-        scores = np.where(shares > _LEAST_OVERLAP, shares, 0) @ (past_ids[:, None] == known["id"])
-        scores = scores * seen["area"][:, None] + 1e-6 * _likeness(seen, known)
-        matches = match_by_overlap(scores.astype(np.float32))
-        ids = np.append(known["id"], np.uint16(0))[matches]
-        self._source.fill(ids, set(known["id"].tolist()))
-        seen["id"] = ids
-        known["age"] += 1
-        known["age"][matches[matches != NONE]] = _PATIENCE
-        self._known = np.concatenate([seen, known[known["age"] < _PATIENCE]])
+        known, seen = self._known, np.zeros((len(table), _COLUMNS))
+        scores = np.empty((len(seen), len(known)), np.float32)
+        _compare(table, upright, shared, past_ids, known, seen, scores)
+        matches = match_by_overlap(scores)
+        known_ids = known[:, _ID].astype(np.uint16)
+        ids = np.append(known_ids, np.uint16(0))[matches]
+        self._source.fill(ids, known_ids)
+        seen[:, _ID] = ids
+        known[:, _AGE] += 1
+        known[matches[matches != NONE], _AGE] = _PATIENCE
+        self._known = np.concatenate([seen, known[known[:, _AGE] < _PATIENCE]])
         return ids
 
 
-def _likeness(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """From 0, for unlike in place, colour or size, to 1."""
-    moved = np.linalg.norm(seen["centre"][:, None] - known["centre"], axis=2) / _FARTHEST_MOVE
-    recolored = np.linalg.norm(seen["color"][:, None] - known["color"], axis=2) / _OTHER_COLOR
-    resized = np.abs(np.log(seen["area"][:, None] / known["area"])) / np.log(_OTHER_AREA)
-    return np.maximum(1 - moved, 0) ** 2 * np.maximum(1 - recolored, 0) * np.maximum(1 - resized, 0)
+@kernel
+def _compare(
+    table: np.ndarray,
+    upright: np.ndarray,
+    shared: np.ndarray,
+    past_ids: np.ndarray,
+    known: np.ndarray,
+    seen: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Score each pair: a likeness is at most 1, and an overlap is a number of cells."""
+    for new in range(len(table)):
+        seen[new, _AREA] = table[new, WIDTH] ** 2 / table[new, COUNT]
+        add_to(seen, new, _CENTRE, camera_centre(table, new, upright))
+        add_to(seen, new, _COLOR, mean(table, new, COLOR))
+        for old in range(len(known)):
+            moved = length(minus(vector(seen, new, _CENTRE), vector(known, old, _CENTRE)))
+            recolored = length(minus(vector(seen, new, _COLOR), vector(known, old, _COLOR)))
+            resized = max(
+                seen[new, _AREA] / known[old, _AREA], known[old, _AREA] / seen[new, _AREA]
+            )
+            scores[new, old] = (
+                max(1 - moved / _FARTHEST_MOVE, 0) ** 2
+                * max(1 - recolored / _OTHER_COLOR, 0)
+                * max(1 - resized / _OTHER_AREA, 0)
+            )
+        for label in range(len(past_ids)):
+            if shared[new, label] > _LEAST_OVERLAP * table[new, COUNT]:
+                for old in range(len(known)):
+                    scores[new, old] += shared[new, label] * (known[old, _ID] == past_ids[label])
 
 
 @kernel

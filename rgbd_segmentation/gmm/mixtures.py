@@ -37,11 +37,13 @@ def unfitted(label_count: int) -> np.ndarray:
 
 def samples_of(colors: np.ndarray, metres: np.ndarray) -> np.ndarray:
     """Nx3 Luv and N depths as N x AXES float32 samples."""
-    return np.column_stack([colors, 1000 * metres]).astype(np.float32, copy=False)
+    samples = np.empty((len(metres), AXES), np.float32)
+    samples[:, :DEPTH], samples[:, DEPTH] = colors, 1000 * metres
+    return samples
 
 
 def fit(mixtures: np.ndarray, samples: np.ndarray, labels: np.ndarray, passes: int) -> None:
-    """Improve mixtures in place. Samples with a negative label are left out."""
+    """Improve mixtures in place. Samples with a negative label or no depth are left out."""
     for _ in range(passes):
         sums = np.zeros(mixtures.shape)
         _assign(mixtures, samples, labels, sums)
@@ -85,7 +87,7 @@ def _assign(
     mixtures: np.ndarray, samples: np.ndarray, labels: np.ndarray, sums: np.ndarray
 ) -> None:
     for sample in range(len(samples)):
-        if labels[sample] >= 0:
+        if labels[sample] >= 0 and samples[sample, DEPTH] > 0:
             label = unsigned(labels[sample])
             first = _costs(mixtures, label, 0, samples, sample)
             second = _costs(mixtures, label, 1, samples, sample)

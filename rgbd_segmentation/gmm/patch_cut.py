@@ -3,58 +3,101 @@
 import numpy as np
 
 from rgbd_segmentation.gmm.borders import LENGTH
-from rgbd_segmentation.gmm.energy import minimise, whole
-from rgbd_segmentation.gmm.mixtures import Offers, data_costs, samples_of
-from rgbd_segmentation.gmm.regions import COLOR, COUNT, WIDTH
+from rgbd_segmentation.gmm.casts import single
+from rgbd_segmentation.gmm.energy import minimise, weighted_graph, whole
+from rgbd_segmentation.gmm.layout import Layout
+from rgbd_segmentation.gmm.mixtures import AXES, DEPTH, Offers, data_costs
+from rgbd_segmentation.gmm.regions import COLOR, COUNT, LEAD, PAST, WIDTH, mean
 from rgbd_segmentation.gmm.seeds import Partition
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
+from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.vectors import store
 
 # In nats: for each cell, for each cell's width of border, and for each label in use.
 _WORST_FIT = 10.0
 _LEAVING_SEED = 1.5
 _LEAVING_PAST = 0.5
 _BORDER = 8.0
-_LABEL = 40.0
-_SWEEPS = 2
+_LABEL = 20.0
 
 
 def cut_patches(
     solver: Solver,
-    patches: Partition,
+    layout: Layout,
     odds: np.ndarray,
-    seeds: np.ndarray,
-    past: np.ndarray,
+    seeds: Partition,
     mixtures: np.ndarray,
-    support_count: int,
-    angle: float,
     smoothness: float,
 ) -> np.ndarray:
-    """Each patch's label: its own seed or a neighbour's.
+    """Each patch's label: its own seed or a neighbour's. Supports keep theirs.
 
-    `odds` are the log-odds of a boundary on each border. `past` is the seed that continues each
-    patch's previous label, or else its own; the cut starts from there.
+    `odds` are the log-odds of a boundary on each border. A patch starts from the seed that
+    continues its previous label.
     """
-    ends, count, label_count = patches.borders.ends, len(seeds), len(mixtures)
-    here, there = ends[seeds.take(ends[:, 0]) != seeds.take(ends[:, 1])].T
-    is_offered = np.zeros((count, label_count), bool)
-    is_offered[here, seeds[there]] = is_offered[there, seeds[here]] = True
-    is_offered[:support_count] = False
-    everyone = np.arange(count)
-    past = np.where(is_offered[everyone, past], past, seeds)
-    is_offered[everyone, seeds] = True
-    sites, labels = np.divmod(np.flatnonzero(is_offered).astype(np.int32), np.int32(label_count))
-
-    table = patches.table
-    sizes = np.maximum(table[:, COUNT], 1)
-    samples = samples_of(
-        table[:, COLOR : COLOR + 3] / sizes[:, None], table[:, WIDTH] / sizes / angle
+    table, (ends, sums) = layout.partition.table, layout.partition.borders
+    sameness = 1 - np.tanh(odds / 2)
+    graph = weighted_graph(
+        len(table), ends, single(smoothness * _BORDER / 2) * sameness * sums[:, LENGTH]
     )
-    offers = Offers(sites, labels)
-    costs = np.minimum(data_costs(mixtures, samples, offers), _WORST_FIT)
-    costs += _LEAVING_SEED * (labels != seeds[sites]) + _LEAVING_PAST * (labels != past[sites])
-    sameness = 0.5 - 0.5 * np.tanh(odds / 2)
-    weights = whole(smoothness * _BORDER * sameness * patches.borders.sums[:, LENGTH])
-    graph = Graph.from_edges(count, ends, weights)
-    label_costs = whole(np.full(label_count, _LABEL))
-    return minimise(solver, graph, past, offers, whole(costs * sizes[sites]), label_costs, _SWEEPS)
+    room = len(table) + ends.size
+    offers, start = Offers(*np.empty((2, room), np.int32)), seeds.of_patch.copy()
+    samples = np.empty((len(table), AXES), np.float32)
+    count = _offer(
+        graph,
+        table,
+        seeds,
+        len(layout.structure.planes),
+        layout.cells.angle,
+        offers,
+        start,
+        samples,
+    )
+    offers = Offers(offers.sites[:count], offers.labels[:count])
+    costs = data_costs(mixtures, samples, offers)
+    _charge(table, seeds.of_patch, start, offers, costs)
+    label_costs = np.full(len(mixtures), whole(_LABEL), np.int32)
+    return minimise(solver, graph, start, offers, costs, label_costs, sweeps=1)
+
+
+@kernel
+def _offer(
+    graph: Graph,
+    table: np.ndarray,
+    seeds: Partition,
+    support_count: int,
+    angle: float,
+    offers: Offers,
+    start: np.ndarray,
+    samples: np.ndarray,
+) -> int:
+    count = 0
+    for patch in range(len(table)):
+        store(samples[patch], mean(table, patch, COLOR))
+        samples[patch, DEPTH] = 1000 * table[patch, WIDTH] / (angle * max(table[patch, COUNT], 1))
+        first, count = count, count + 1
+        offers.sites[first], offers.labels[first] = patch, seeds.of_patch[patch]
+        if patch < support_count:
+            continue
+        for neighbor in graph.neighbors[graph.first[patch] : graph.first[patch + 1]]:
+            label, offer = seeds.of_patch[neighbor], first
+            while offer < count and offers.labels[offer] != label:
+                offer += 1
+            if offer == count:
+                offers.sites[count], offers.labels[count], count = patch, label, count + 1
+        for offer in range(count - 1, first - 1, -1):
+            label = offers.labels[offer]
+            is_known = min(table[patch, LEAD], seeds.table[label, LEAD]) > 0
+            if is_known and table[patch, PAST] == seeds.table[label, PAST]:
+                start[patch] = label
+    return count
+
+
+@kernel
+def _charge(
+    table: np.ndarray, seeds: np.ndarray, start: np.ndarray, offers: Offers, costs: np.ndarray
+) -> None:
+    for offer in range(len(costs)):
+        patch, label = offers.sites[offer], offers.labels[offer]
+        loyalty = _LEAVING_SEED * (label != seeds[patch]) + _LEAVING_PAST * (label != start[patch])
+        costs[offer] = table[patch, COUNT] * (min(costs[offer], _WORST_FIT) + loyalty)

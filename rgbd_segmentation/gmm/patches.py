@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from rgbd_segmentation.gmm.casts import signed, single, unsigned
 from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.groups import NONE, join_best
+from rgbd_segmentation.gmm.groups import NO_BID, NONE, accept_bids, bid
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.vectors import dot, length, minus, vector
 
 _ROUNDS = 2
 _LUV_PER_UNIT = 40.0  # the difference between modes that weighs as much as a step of a cell's width
-_TURN_WEIGHT = 1.0
 _APART = 4.0  # cells that differ by more never share a patch
 
 
@@ -19,35 +19,79 @@ def find_patches(cells: Cells, supports: np.ndarray, support_count: int) -> tupl
     Each cell joins its most similar neighbour, then each such group does (Boruvka's algorithm).
     Unlike a threshold, that needs no knowledge of the sensor's noise.
     """
-    free = np.flatnonzero((cells.points[:, 2] > 0) & (supports == NONE)).astype(np.int32)
-    groups = np.full(len(supports), NONE, np.int32)
-    groups[free] = np.arange(len(free))
-    links, costs = np.empty((2 * len(free), 2), np.int32), np.empty(2 * len(free), np.float32)
-    link_count = _link_neighbors(cells, free, groups, links, costs)
-
-    links, costs = links[:link_count], costs[:link_count]
-    members, count = groups[free], len(free)
-    for _ in range(_ROUNDS):
-        merged, count = join_best(count, links, costs, both_ways=True)
-        members, links = merged.take(members), merged.take(links)
-    patches = np.append(supports, np.int32(NONE))
-    patches[free] = members + support_count
-    return patches.take(cells.donors), count + support_count
+    size = len(supports)
+    groups, parents, patches = np.empty((3, size), np.int32)
+    links, costs = np.empty((2 * size, 2), np.int32), np.empty(2 * size, np.float32)
+    count = _find(
+        cells,
+        supports,
+        support_count,
+        links,
+        costs,
+        groups,
+        parents,
+        np.full(size, NO_BID),
+        patches,
+    )
+    return patches, count
 
 
 @kernel
-def _link_neighbors(
-    cells: Cells, free: np.ndarray, groups: np.ndarray, links: np.ndarray, costs: np.ndarray
+def _find(
+    cells: Cells,
+    supports: np.ndarray,
+    support_count: int,
+    links: np.ndarray,
+    costs: np.ndarray,
+    groups: np.ndarray,
+    parents: np.ndarray,
+    bids: np.ndarray,
+    patches: np.ndarray,
 ) -> int:
-    count = 0
-    for here in free:
-        left = here - 1 if here % np.int32(cells.columns) > 0 else NONE
-        for there in (left, here - cells.columns):
-            if there >= 0 and groups[there] != NONE:
-                links[count, 0], links[count, 1] = groups[here], groups[there]
-                costs[count] = _difference(cells, here, there)
-                count += costs[count] < _APART
-    return count
+    count, link_count = _link_neighbors(cells, supports, groups, links, costs)
+    for _ in range(_ROUNDS):
+        for group in range(count):
+            parents[group] = group
+        kept = 0
+        for link in range(link_count):
+            bid(bids, unsigned(links[link, 0]), links[link, 1], costs[link])
+            bid(bids, unsigned(links[link, 1]), links[link, 0], costs[link])
+        count = accept_bids(bids, parents[:count], signed(0))
+        for link in range(link_count):
+            a, b = parents[unsigned(links[link, 0])], parents[unsigned(links[link, 1])]
+            links[kept, 0], links[kept, 1], costs[kept] = a, b, costs[link]
+            kept += a != b
+        link_count = kept
+        for cell in range(len(groups)):
+            if groups[cell] != NONE:
+                groups[cell] = parents[groups[cell]]
+    for cell in range(len(patches)):
+        donor = cells.donors[cell]
+        is_free = donor != NONE and groups[donor] != NONE
+        patches[cell] = (
+            groups[donor] + support_count if is_free else NONE if donor == NONE else supports[donor]
+        )
+    return count + support_count
+
+
+@inline
+def _link_neighbors(
+    cells: Cells, supports: np.ndarray, groups: np.ndarray, links: np.ndarray, costs: np.ndarray
+) -> tuple[int, int]:
+    """Make each measured cell that is on no support a group. Counts the groups and the links."""
+    count = link_count = 0
+    for start in range(0, len(groups), cells.columns):
+        for here in range(start, start + cells.columns):
+            groups[here] = NONE
+            if supports[here] != NONE or cells.points[here, 2] == 0:
+                continue
+            groups[here], count = count, count + 1
+            for there in (here - 1 if here > start else NONE, here - cells.columns):
+                if there >= 0 and groups[there] != NONE:
+                    links[link_count, 0], links[link_count, 1] = groups[here], groups[there]
+                    costs[link_count] = _difference(cells, unsigned(here), unsigned(there))
+                    link_count += costs[link_count] < _APART
+    return count, link_count
 
 
 @inline
@@ -57,5 +101,5 @@ def _difference(cells: Cells, a: int, b: int) -> float:
     off_plane = abs(dot(normal_a, step)) + abs(dot(normal_b, step))
     turn = length(minus(normal_a, normal_b))
     recolor = length(minus(vector(cells.modes, a, 0), vector(cells.modes, b, 0)))
-    width = cells.angle * cells.points[a, 2]
-    return off_plane / (2 * width) + _TURN_WEIGHT * turn + min(recolor / _LUV_PER_UNIT, 1)
+    two_widths = single(2 * cells.angle) * cells.points[a, 2]
+    return off_plane / two_widths + turn + min(recolor / single(_LUV_PER_UNIT), single(1))

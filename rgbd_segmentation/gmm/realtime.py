@@ -1,27 +1,30 @@
-"""Su et al.'s stages on a thousand patches, returning to pixels only along borders."""
+"""Su et al.'s stages on a few hundred patches, returning to pixels only along borders."""
+
+import math
 
 import numpy as np
 
-import rgbd_segmentation.gmm.regions as area
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.cells import Grid
+from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.layout import Layout, lay_out
-from rgbd_segmentation.gmm.memory import SIGHTING, Past, Roster, carry_labels, overlaps
+from rgbd_segmentation.gmm.memory import Past, Roster, carry_labels, overlaps
 from rgbd_segmentation.gmm.mixtures import fit, samples_of, unfitted
 from rgbd_segmentation.gmm.network import shipped_networks
 from rgbd_segmentation.gmm.patch_cut import cut_patches
 from rgbd_segmentation.gmm.pixel_cut import PixelCut
+from rgbd_segmentation.gmm.regions import COUNT, LEAD, PAST
 from rgbd_segmentation.gmm.seeds import Partition, grow_seeds
-from rgbd_segmentation.gmm.things import camera_centres, is_object, support_ids
+from rgbd_segmentation.gmm.things import find_objects, support_ids
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.planar.tiles import SIDE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 
-_INERTIA = 1.5  # log-odds by which the previous frame's verdict on a border sways this one's
 _SAMPLE_STRIDE = 3  # cells between the samples that the mixtures are fitted to
+_NO_PAST = Past(np.zeros(0), np.zeros(0), np.zeros(0, np.uint16), unfitted(0), 0)
 
 
 class RealtimeObjects:
@@ -32,106 +35,76 @@ class RealtimeObjects:
         self._is_warm = parameters.warm_start
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._solver = create_solver(parameters.solver)
-        self._pixel_cut = PixelCut(camera, self._grid.step, self._solver, self._smoothness)
+        pixel_count = camera.width * camera.height
+        self._pixel_cut = PixelCut(self._grid, pixel_count, self._solver, self._smoothness)
         self._networks = shipped_networks()
         self._roster = Roster()
-        self._past: Past | None = None
+        self._past = _NO_PAST
+        self._unknown = np.full(math.prod(self._grid.shape), NONE, np.int32)
 
     def process(self, frame: Frame, planes: FoundPlanes) -> FoundObjects:
         """The objects in the next frame, which must have colour."""
-        layout = lay_out(self._grid, frame, planes)
-        cells, structure, patches, partition, patch_planes = layout
-        support_count = len(structure.planes)
-        past, history = self._recall(layout, planes.motion)
-        hints = history if self._is_warm else history[:, :0]
+        if min(frame.camera.shape) < SIDE:
+            nothing = np.zeros(0, np.int64)
+            return FoundObjects(np.zeros(frame.camera.shape, np.uint16), nothing, nothing, nothing)
+        cells = self._grid.cells(frame)
+        past, carried = self._recall(cells, planes.motion)
+        hints = carried if self._is_warm else self._unknown
+        layout = lay_out(cells, self._grid.sample(planes.labels), planes, hints, past.support_count)
 
-        seeds, odds = self._seeds(layout, hints)
-        mixtures, start = self._mixtures(layout, seeds, past, hints)
-        labels = cut_patches(
-            self._solver,
-            partition,
-            odds,
-            seeds.of_patch,
-            start,
-            mixtures,
-            support_count,
-            cells.angle,
-            self._smoothness,
+        seeds, odds = grow_seeds(
+            cells, layout.structure, layout.patches, layout.partition, self._judge
         )
-        regions = partition.merged(labels, len(mixtures))
+        mixtures = _fit_mixtures(layout, seeds, past)
+        labels = cut_patches(self._solver, layout, odds, seeds, mixtures, self._smoothness)
+        regions = layout.partition.merged(labels, len(mixtures))
+        cell_labels = regions.of_cell(layout.patches)
 
-        shares = _shares(regions, history)
-        objects = np.flatnonzero(is_object(regions, support_count, shares @ (past.ids > 0) > 0.5))
-        ids = np.zeros(len(mixtures), np.uint16)
-        sightings = _sightings(regions.table[objects], structure.upright)
-        ids[objects] = self._roster.identify(sightings, shares[objects], past.ids)
-        cell_labels = regions.of_cell(patches)
-        self._past = Past(cells.points[:, 2].copy(), cell_labels, ids, mixtures)
+        objects, ids = find_objects(regions, layout, past.ids), np.zeros(len(mixtures), np.uint16)
+        shared = overlaps(cell_labels, len(ids), carried, len(past.ids))
+        upright = layout.structure.upright
+        ids[objects] = self._roster.identify(
+            regions.table[objects], upright, shared[objects], past.ids
+        )
+        self._past = Past(
+            cells.points[:, 2].copy(), cell_labels, ids, mixtures, len(layout.structure.planes)
+        )
 
         image, counts = self._pixel_cut.label(frame, cells, cell_labels, ids, mixtures)
-        supports = support_ids(partition, patch_planes, regions, structure, planes)
-        objects = objects[np.argsort(-counts[objects], kind="stable")]
         objects = objects[counts[objects] > 0]
-        return FoundObjects(image, ids[objects], counts[objects], supports[objects])
+        objects = objects[np.argsort(-counts[objects], kind="stable")]
+        return FoundObjects(
+            image, ids[objects], counts[objects], support_ids(layout, regions, planes)[objects]
+        )
 
-    def _recall(self, layout: Layout, motion: np.ndarray | None) -> tuple[Past, np.ndarray]:
-        """The previous frame, and how many cells of each patch had each of its labels."""
-        past, count = self._past, len(layout.partition.table)
-        labels = None if past is None else carry_labels(past, layout.cells, self._grid, motion)
-        if past is None or labels is None:
+    def _recall(self, cells: Cells, motion: np.ndarray | None) -> tuple[Past, np.ndarray]:
+        """The previous frame and each cell's label in it, unless that was another scene."""
+        past = self._past
+        carried = None if past is _NO_PAST else carry_labels(past, cells, self._grid, motion)
+        if carried is None:
             self._roster.forget()
-            nothing = np.zeros(0, np.uint16)
-            return Past(nothing, nothing, nothing, unfitted(0)), np.zeros((count, 0), np.float32)
-        self._roster.move(motion)
-        return past, overlaps(layout.patches, count, labels, len(past.ids))
+            return _NO_PAST, self._unknown
+        if motion is not None:
+            self._roster.move(motion)
+        return past, carried
 
-    def _seeds(self, layout: Layout, hints: np.ndarray) -> tuple[Partition, np.ndarray]:
-        def judge(name: str, regions: Partition, pairs: np.ndarray, cues: np.ndarray) -> np.ndarray:
-            odds = self._networks[name](cues)
-            if name == "shape" and hints.size:
-                shares = _shares(regions, hints)
-                a, b = shares[pairs[:, 0]], shares[pairs[:, 1]]
-                odds += _INERTIA * (a.sum(axis=1) * b.sum(axis=1) - 2 * (a * b).sum(axis=1))
-            return odds
-
-        return grow_seeds(layout.cells, layout.structure, layout.patches, layout.partition, judge)
-
-    def _mixtures(
-        self, layout: Layout, seeds: Partition, past: Past, hints: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each seed's mixtures, and the seed that continues each patch's previous label."""
-        mixtures, start = unfitted(len(seeds.table)), seeds.of_patch
-        if hints.size:
-            shares = _shares(seeds, hints)
-            is_old = shares.max(axis=1) > 0.5
-            mixtures[is_old] = past.mixtures[shares.argmax(axis=1)[is_old]]
-            heirs = (shares * seeds.table[:, area.COUNT, None]).argmax(axis=0).astype(np.int32)
-            start = np.where(hints.any(axis=1), heirs[hints.argmax(axis=1)], start)
-        cells = layout.cells
-        depth = cells.points[::_SAMPLE_STRIDE, 2]
-        labels = np.where(
-            depth > 0, seeds.of_cell(layout.patches[::_SAMPLE_STRIDE]), np.int32(NONE)
-        )
-        fit(
-            mixtures,
-            samples_of(cells.colors[::_SAMPLE_STRIDE], depth),
-            labels,
-            2 if hints.size else 3,
-        )
-        return mixtures, start
+    def _judge(
+        self, network: str, _regions: Partition, _pairs: np.ndarray, cues: np.ndarray
+    ) -> np.ndarray:
+        return self._networks[network](cues)
 
 
-def _shares(regions: Partition, history: np.ndarray) -> np.ndarray:
-    """The share of each region's cells that had each previous label."""
-    totals = np.zeros((len(regions.table), history.shape[1]), np.float32)
-    patch, label = np.nonzero(history)
-    np.add.at(totals, (regions.of_patch[patch], label), history[patch, label])
-    return totals / np.maximum(regions.table[:, area.COUNT, None], 1)
-
-
-def _sightings(table: np.ndarray, upright: np.ndarray) -> np.ndarray:
-    sightings = np.zeros(len(table), SIGHTING)
-    sightings["area"] = table[:, area.WIDTH] ** 2 / table[:, area.COUNT]
-    sightings["centre"] = camera_centres(table, upright)
-    sightings["color"] = table[:, area.COLOR : area.COLOR + 3] / table[:, area.COUNT, None]
-    return sightings
+def _fit_mixtures(layout: Layout, seeds: Partition, past: Past) -> np.ndarray:
+    """A seed that continues a previous label starts from its mixtures, and needs fewer passes."""
+    table, mixtures = seeds.table, unfitted(len(seeds.table))
+    is_old = 2 * table[:, LEAD] > table[:, COUNT]
+    mixtures[is_old] = past.mixtures[table[is_old, PAST].astype(int)]
+    depth = layout.cells.points[::_SAMPLE_STRIDE, 2]
+    labels = seeds.of_cell(layout.patches[::_SAMPLE_STRIDE])
+    fit(
+        mixtures,
+        samples_of(layout.cells.colors[::_SAMPLE_STRIDE], depth),
+        labels,
+        1 if is_old.any() else 2,
+    )
+    return mixtures

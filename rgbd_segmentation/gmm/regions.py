@@ -7,10 +7,11 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import unsigned
+from rgbd_segmentation.gmm.casts import signed, unsigned
 from rgbd_segmentation.gmm.cells import Cells
+from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vector
+from rgbd_segmentation.regions.vectors import Vector, add_to, plus, rotated, scaled, vector
 
 HUES = 10  # dark, grey, light, and seven hues
 HEADINGS = 6  # horizontal directions along which a region's reach is kept, over half a turn
@@ -22,42 +23,59 @@ NORMAL, COLOR, COLOR_SQUARES = 12, 15, 18
 # nx nx, nx ny, ny ny and m nx, m ny, m m.
 AXIS_MATRIX, AXIS_TARGET = 21, 24
 OUTWARD = 27  # x nx + y ny
-HUE = 28
+AT_EDGE = 28  # cells beside the image's edge or a wide hole
+HUE = 29
 TOP, UNDERSIDE = HUE + HUES, HUE + HUES + 1  # from here on maxima: of z, of -z, then of headings
 AHEAD, BEHIND = TOP + 2, TOP + 2 + HEADINGS
-COLUMNS = BEHIND + HEADINGS
+# The previous frame's label that leads among the cells, and by how many votes (Boyer and Moore).
+PAST, LEAD = BEHIND + HEADINGS, BEHIND + HEADINGS + 1
+COLUMNS = LEAD + 1
 
+_NOWHERE = -1e3  # the reach of a region with no cells
 _COSINES = np.cos(np.arange(HEADINGS) * np.pi / HEADINGS)
 _SINES = np.sin(np.arange(HEADINGS) * np.pi / HEADINGS)
 
 
 def measure_regions(
-    cells: Cells, upright: np.ndarray, sheets: np.ndarray, regions: np.ndarray, count: int
+    cells: Cells,
+    upright: np.ndarray,
+    sheets: np.ndarray,
+    past: np.ndarray,
+    regions: np.ndarray,
+    count: int,
 ) -> np.ndarray:
-    """A count x COLUMNS table, given each cell's region."""
-    table = _empty(count)
-    _measure(cells, upright, sheets, regions, table)
+    """A count x COLUMNS table, given each cell's previous label, or NONE, and its region."""
+    table = np.empty((count, COLUMNS))
+    _measure(cells, upright, sheets, past, regions, table)
     return table
 
 
-def merge_regions(table: np.ndarray, merged: np.ndarray, count: int) -> np.ndarray:
-    """The table after each region r has become part of `merged[r]`."""
-    result = _empty(count)
-    _merge(table, merged, result)
-    return result
-
-
-def _empty(count: int) -> np.ndarray:
-    table = np.zeros((count, COLUMNS))
-    table[:, TOP:] = -1e3
-    return table
+@kernel
+def merge_regions(table: np.ndarray, merged: np.ndarray, result: np.ndarray) -> None:
+    """Fill the table in which each region r has become part of `merged[r]`."""
+    _clear(result)
+    for region in range(len(table)):
+        absorb(result, signed(merged[region]), table, region)
 
 
 @inline
-def turned(upright: np.ndarray, a: Vector) -> Vector:
-    """A direction in the upright frame."""
-    x, y, z = vector(upright, 0, 0), vector(upright, 1, 0), vector(upright, 2, 0)
-    return dot(x, a), dot(y, a), dot(z, a)
+def mean(table: np.ndarray, row: int, column: int) -> Vector:
+    """The mean over a region's cells of three neighbouring columns."""
+    return scaled(vector(table, row, column), 1 / max(table[row, COUNT], 1))
+
+
+@inline
+def span(table: np.ndarray, region: int, heading: int) -> float:
+    """A region's width along a heading, in metres."""
+    return max(table[region, AHEAD + heading] + table[region, BEHIND + heading], 0)
+
+
+@inline
+def camera_centre(table: np.ndarray, region: int, upright: np.ndarray) -> Vector:
+    """A region's centroid in the optical frame."""
+    x, y, z = mean(table, region, POINT)
+    level = plus(scaled(vector(upright, 0, 0), x), scaled(vector(upright, 1, 0), y))
+    return plus(level, scaled(vector(upright, 2, 0), z - upright[2, 3]))
 
 
 @kernel
@@ -65,27 +83,57 @@ def absorb(table: np.ndarray, row: int, other_table: np.ndarray, other_row: int)
     """Add one region to another."""
     for column in range(TOP):
         table[row, column] += other_table[other_row, column]
-    for column in range(TOP, COLUMNS):
+    for column in range(TOP, PAST):
         table[row, column] = max(table[row, column], other_table[other_row, column])
+    _vote(table, row, other_table[other_row, PAST], other_table[other_row, LEAD])
+
+
+@inline
+def _vote(table: np.ndarray, row: int, label: float, votes: float) -> None:
+    lead = table[row, LEAD] + (votes if label == table[row, PAST] else -votes)
+    table[row, PAST], table[row, LEAD] = label if lead < 0 else table[row, PAST], abs(lead)
 
 
 @kernel
-def _merge(table: np.ndarray, merged: np.ndarray, result: np.ndarray) -> None:
-    for region in range(len(table)):
-        absorb(result, merged[region], table, region)
+def _clear(table: np.ndarray) -> None:
+    for row in range(len(table)):
+        for column in range(COLUMNS):
+            table[row, column] = _NOWHERE if TOP <= column < PAST else 0
+
+
+@inline
+def _is_at_edge(cells: Cells, cell: int) -> bool:
+    columns, donors = cells.columns, cells.donors
+    if not (
+        columns <= cell < len(donors) - columns
+        and 0 < unsigned(cell) % unsigned(columns) < columns - 1
+    ):
+        return True
+    return (
+        min(donors[cell - 1], donors[cell + 1], donors[cell - columns], donors[cell + columns])
+        == NONE
+    )
 
 
 @kernel
 def _measure(
-    cells: Cells, upright: np.ndarray, sheets: np.ndarray, regions: np.ndarray, table: np.ndarray
+    cells: Cells,
+    upright: np.ndarray,
+    sheets: np.ndarray,
+    past: np.ndarray,
+    regions: np.ndarray,
+    table: np.ndarray,
 ) -> None:
+    _clear(table)
     for cell in range(len(regions)):
+        if regions[cell] != NONE and _is_at_edge(cells, cell):
+            table[regions[cell], AT_EDGE] += 1
         if cells.points[cell, 2] == 0:
             continue
         row, color = unsigned(regions[cell]), vector(cells.colors, cell, 0)
-        x, y, z = turned(upright, vector(cells.points, cell, 0))
+        x, y, z = rotated(vector(cells.points, cell, 0), upright)
         x, y, z = np.float64(x), np.float64(y), np.float64(z + upright[2, 3])
-        nx, ny, nz = turned(upright, vector(cells.normals, cell, 0))
+        nx, ny, nz = rotated(vector(cells.normals, cell, 0), upright)
         add_to(table, row, COUNT, (1.0, cells.angle * cells.points[cell, 2], 1.0 * sheets[cell]))
         add_to(table, row, POINT, (x, y, z))
         add_to(table, row, SQUARES, (x * x, y * y, z * z))
@@ -98,6 +146,7 @@ def _measure(
         add_to(table, row, AXIS_TARGET, scaled((np.float64(nx), np.float64(ny), moment), moment))
         table[row, OUTWARD] += x * nx + y * ny
         table[row, HUE + _hue(color)] += 1
+        _vote(table, row, np.float64(past[cell]), 1.0 * (past[cell] != NONE))
         table[row, TOP] = max(table[row, TOP], z)
         table[row, UNDERSIDE] = max(table[row, UNDERSIDE], -z)
         for heading in range(HEADINGS):

@@ -1,5 +1,6 @@
 """Seeds: patches merged wherever the learned boundary probability shows no boundary."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ import numpy as np
 from rgbd_segmentation.gmm.borders import Borders, merge_borders, with_bridges
 from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cues import ALL_CUES, LOCAL_CUES, border_cues
-from rgbd_segmentation.gmm.groups import NONE, join_best
-from rgbd_segmentation.gmm.regions import COUNT, SHEET, merge_regions
+from rgbd_segmentation.gmm.groups import NO_BID, NONE, accept_bids, bid, join
+from rgbd_segmentation.gmm.regions import COLUMNS, COUNT, LEAD, PAST, SHEET, merge_regions
 from rgbd_segmentation.gmm.structure import Structure
+from rgbd_segmentation.jit import kernel
 
 
 class Round(NamedTuple):
@@ -23,17 +25,16 @@ class Round(NamedTuple):
 
 # The surest merges come first, so that the doubtful ones are judged on whole faces.
 ROUNDS = (
-    Round("local", -2.5),
-    Round("local", -2.2),
+    Round("local", -2.3),
     Round("shape", -2.0),
-    Round("shape", -1.2),
-    Round("shape", -0.8, bridges=True),
-    Round("shape", -0.3),
-    Round("shape", 0.0),
+    Round("shape", -1.2, bridges=True),
+    Round("shape", -0.4),
     Round("shape", 0.0),
 )
 CUE_COUNTS = {"local": LOCAL_CUES, "shape": ALL_CUES}
 STRONG = 0.0  # log-odds above which a border is a boundary by itself
+_SURE = -4.5  # log-odds below which any border goes, not only a region's likeliest
+_INERTIA = 1.5  # log-odds
 
 
 class Partition(NamedTuple):
@@ -45,8 +46,9 @@ class Partition(NamedTuple):
 
     def merged(self, into: np.ndarray, count: int) -> "Partition":
         """The partition after each region r has become part of `into[r]`."""
-        table, borders = merge_regions(self.table, into, count), merge_borders(self.borders, into)
-        return Partition(into.take(self.of_patch), table, borders)
+        table = np.empty((count, COLUMNS))
+        merge_regions(self.table, into, table)
+        return Partition(into.take(self.of_patch), table, merge_borders(self.borders, into))
 
     def of_cell(self, patches: np.ndarray) -> np.ndarray:
         """Each cell's region, or NONE, given its patch."""
@@ -79,16 +81,49 @@ def grow_seeds(
         odds = judge(network, partition, pairs, cues)
         verdicts.append(odds)
 
-        larger, smaller = pairs.T
-        is_sheet = 2 * table[:, SHEET] > table[:, COUNT]
-        is_kept = (smaller < support_count) | ((larger < support_count) & is_sheet[smaller])
-        costs = np.where(is_kept | _hysteresis(pairs, odds, weak, count), np.float32(np.inf), odds)
-        partition = partition.merged(*join_best(count, pairs, costs, both_ways=False))
+        merged, bids = np.arange(count, dtype=np.int32), np.full(count, NO_BID)
+        _sway(table, pairs, odds)
+        is_anchored = np.zeros(count, bool)
+        count = _choose(table, pairs, odds, weak, support_count, is_anchored, bids, merged)
+        partition = partition.merged(merged, count)
     return partition, verdicts[0]
 
 
-def _hysteresis(pairs: np.ndarray, odds: np.ndarray, weak: float, count: int) -> np.ndarray:
-    """The boundaries: strong borders, and weak ones that meet a strong one around a region."""
-    is_anchored = np.zeros(count, bool)
-    is_anchored[pairs[odds > STRONG]] = True
-    return (odds > weak) & (is_anchored[pairs[:, 0]] | is_anchored[pairs[:, 1]])
+@kernel
+def _sway(table: np.ndarray, pairs: np.ndarray, odds: np.ndarray) -> None:
+    """Lean towards the previous frame's verdicts, so that a doubtful border does not flicker."""
+    for border in range(len(pairs)):
+        a, b = pairs[border, 0], pairs[border, 1]
+        trust = table[a, LEAD] * table[b, LEAD] / max(table[a, COUNT] * table[b, COUNT], 1)
+        odds[border] += (
+            _INERTIA * math.sqrt(trust) * (-1 if table[a, PAST] == table[b, PAST] else 1)
+        )
+
+
+@kernel
+def _choose(
+    table: np.ndarray,
+    pairs: np.ndarray,
+    odds: np.ndarray,
+    weak: float,
+    support_count: int,
+    is_anchored: np.ndarray,
+    bids: np.ndarray,
+    merged: np.ndarray,
+) -> int:
+    """Threshold with hysteresis, and merge across what is no boundary. Counts the regions left.
+
+    Only the smaller of two regions may choose the other, so that a sliver cannot join two objects.
+    """
+    for border in range(len(pairs)):
+        is_anchored[pairs[border, 0]] |= odds[border] > STRONG
+        is_anchored[pairs[border, 1]] |= odds[border] > STRONG
+    for border in range(len(pairs)):
+        larger, smaller = pairs[border, 0], pairs[border, 1]
+        is_boundary = odds[border] > weak and (is_anchored[larger] or is_anchored[smaller])
+        is_sheet = larger < support_count and 2 * table[smaller, SHEET] > table[smaller, COUNT]
+        if not (is_boundary or is_sheet or smaller < support_count):
+            bid(bids, smaller, larger, math.exp(odds[border] / 4))
+            if odds[border] < _SURE and larger >= support_count:
+                join(merged, larger, smaller)
+    return accept_bids(bids, merged, support_count)

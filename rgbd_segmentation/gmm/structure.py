@@ -1,27 +1,31 @@
 """Which planes are floor, wall or furniture, and which cells lie on them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.gmm.casts import single, unsigned
 from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.regions.vectors import add_to, dot, scaled, vector
+from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vector
 
-_LONG = 0.8  # metres: no face of an object is longer
+LEVEL = 0.9  # the least cosine between up and the normal of a plane that things can stand on
+_LONG = 0.85  # metres: no face of an object has a longer diagonal
 _WIDE = 0.25  # square metres: nor larger
 _SHORT = 0.3  # metres: a plane this long is structure if nothing shows it to be a thing's face
 _FEW_DROPS = 0.12  # share of a rim
 _MOSTLY_UNSEEN = 0.35  # share of a rim
-_RIM_REACH = 3  # cells
-_ON_PLANE = 0.004  # metres at a depth of 1 m, growing with its square as a sensor's noise does
+_FAMILIAR = 1.25  # how far past each limit a plane keeps the role that it had before
+_RIM_REACH = 2  # cells
+_ON_PLANE = single(0.004)  # metres at a depth of 1 m, growing with its square as noise does
 _PARALLEL = 0.9  # cosine
 
 # Sums over a plane's cells, and over its rim by what lies beyond.
-_COUNT, _AREA, _DROPS, _RISES, _LEVEL, _UNSEEN = range(6)
-_POINT, _OUTER, _COLUMNS = 6, 9, 18
+_COUNT, _AREA, _RIM, _DROPS, _UNSEEN, _LEANING = range(6)
+_POINT, _SQUARES, _COLUMNS = 6, 9, 10
 
 
 class Structure(NamedTuple):
@@ -33,37 +37,32 @@ class Structure(NamedTuple):
     upright: np.ndarray  # 3x4 float32, into a frame whose z is height over the main support
 
 
-def find_structure(cells: Cells, cell_planes: np.ndarray, planes: FoundPlanes) -> Structure:
+def find_structure(
+    cells: Cells, cell_planes: np.ndarray, planes: FoundPlanes, past: np.ndarray, past_supports: int
+) -> Structure:
     """Tell structure from objects' faces. `cell_planes` holds indices into `planes`, or NONE.
 
-    A face of an object is small, and at its rim the scene drops away behind it.
+    A face of an object is small, and at its rim the scene drops away behind it. `past` holds
+    each cell's previous label, or NONE; the first `past_supports` labels were structure.
     """
-    equations = np.column_stack([planes.normals, planes.offsets]).astype(np.float32)
-    sums = np.zeros((len(equations), _COLUMNS))
-    _measure(cells, cell_planes, equations, sums)
-    count = np.maximum(sums[:, _COUNT, None], 1)
-    mean = sums[:, _POINT:_OUTER] / count
-    spread = (sums[:, _OUTER:] / count).reshape(-1, 3, 3) - mean[:, None] * mean[..., None]
-    extent = np.sqrt(12 * np.abs(np.linalg.eigvalsh(spread)[:, 2]))
-    rim = np.maximum(sums[:, _DROPS:_POINT].sum(axis=1), 1)
-    is_backdrop = (sums[:, _DROPS] < _FEW_DROPS * rim) | (sums[:, _UNSEEN] > _MOSTLY_UNSEEN * rim)
-    is_large = (extent > _LONG) | (sums[:, _AREA] > _WIDE)
-    chosen = np.flatnonzero(is_large | (is_backdrop & (extent > _SHORT)))
-
-    support_of_plane = np.full(len(equations) + 1, NONE, np.int32)
-    support_of_plane[chosen] = np.arange(len(chosen))
-    supports = support_of_plane.take(cell_planes)
-    _claim_level_cells(cells, equations[chosen], supports)
-    upright = _upright(equations[chosen], sums[chosen, _COUNT])
-    return Structure(chosen, equations[chosen], supports, upright)
+    equations = np.empty((len(planes.ids), 4), np.float32)
+    equations[:, :3], equations[:, 3] = planes.normals, planes.offsets
+    sums, chosen = np.zeros((len(equations), _COLUMNS)), np.empty(len(equations), np.int64)
+    _measure(cells, cell_planes, equations, past, past_supports, sums)
+    count, main = _choose(sums, equations, chosen)
+    structure = Structure(
+        chosen[:count],
+        equations[chosen[:count]],
+        np.empty_like(cell_planes),
+        _upright(equations, main),
+    )
+    _claim(cells, cell_planes, np.full(len(equations), NONE, np.int32), structure)
+    return structure
 
 
-def _upright(equations: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The main support is large, and faces up the image or, failing that, the camera."""
-    if len(equations) == 0:
-        return np.array([[1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 1]], np.float32)
-    levelness = np.maximum(-equations[:, 1] - 0.3 * equations[:, 2], 0.01)
-    x, y, z, offset = equations[np.argmax(np.sqrt(counts) * levelness**2)].tolist()
+def _upright(equations: np.ndarray, main: int) -> np.ndarray:
+    """With no support in view, the camera is taken to look down."""
+    x, y, z, offset = (0, 0, -1, 1) if main == NONE else equations[main].tolist()
     # Two unit vectors at right angles to (x, y, z), without a branch near the poles (Duff et al.).
     sign = 1 if z >= 0 else -1
     a = -1 / (sign + z)
@@ -80,54 +79,92 @@ def height_over(equations: np.ndarray, plane: int, points: np.ndarray, cell: int
 @inline
 def tolerance(z: float) -> float:
     """How far from its plane a cell at this depth may be measured."""
-    return _ON_PLANE * max(z * z, 0.5)
+    return _ON_PLANE * max(z * z, single(0.5))
 
 
 @kernel
-def _measure(cells: Cells, planes: np.ndarray, equations: np.ndarray, sums: np.ndarray) -> None:
+def _measure(
+    cells: Cells,
+    planes: np.ndarray,
+    equations: np.ndarray,
+    past: np.ndarray,
+    past_supports: int,
+    sums: np.ndarray,
+) -> None:
     columns = cells.columns
     rows = len(planes) // columns
     for row in range(rows):
         for column in range(columns):
-            cell = row * columns + column
+            cell = unsigned(row * columns + column)
             plane, point = planes[cell], vector(cells.points, cell, 0)
             if plane == NONE or point[2] == 0:
                 continue
             sums[plane, _COUNT] += 1
             sums[plane, _AREA] += cells.angle**2 * point[2] ** 3 / equations[plane, 3]
+            sums[plane, _LEANING] += (
+                0 if past[cell] == NONE else 1 if past[cell] < past_supports else -1
+            )
             add_to(sums, plane, _POINT, point)
-            for axis in range(3):
-                add_to(sums, plane, _OUTER + 3 * axis, scaled(point, point[axis]))
+            sums[plane, _SQUARES] += dot(point, point)
             for down, right in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                y, x, step = row + _RIM_REACH * down, column + _RIM_REACH * right, down * columns
+                y, x = row + _RIM_REACH * down, column + _RIM_REACH * right
                 if not (0 <= y < rows and 0 <= x < columns):
-                    sums[plane, _UNSEEN] += 1 / _RIM_REACH
-                elif planes[cell + step + right] != plane != planes[y * columns + x]:
-                    sums[plane, _beyond(cells, y * columns + x, equations, plane)] += 1
+                    add_to(sums, plane, _RIM, (1 / _RIM_REACH, 0.0, 1 / _RIM_REACH))
+                elif planes[cell + down * columns + right] != plane != planes[y * columns + x]:
+                    add_to(sums, plane, _RIM, _beyond(cells, y * columns + x, equations, plane))
 
 
 @inline
-def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> int:
+def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vector:
+    """What a cell past a plane's rim adds to its sums: rim, drops and unseen."""
     donor = cells.donors[cell]
     if donor == NONE:
-        return _UNSEEN
-    height = height_over(equations, plane, cells.points, donor)
-    if abs(height) < tolerance(cells.points[donor, 2]):
-        return _LEVEL
-    return _RISES if height > 0 else _DROPS
+        return 1.0, 0.0, 1.0
+    height, margin = (
+        height_over(equations, plane, cells.points, donor),
+        tolerance(cells.points[donor, 2]),
+    )
+    return 1.0 * (abs(height) > margin), 1.0 * (height < -margin), 0.0
 
 
 @kernel
-def _claim_level_cells(cells: Cells, equations: np.ndarray, supports: np.ndarray) -> None:
+def _choose(sums: np.ndarray, equations: np.ndarray, chosen: np.ndarray) -> tuple[int, int]:
+    """List the structure, and name the main support: large, and facing up or else the camera."""
+    count, main, best = 0, NONE, 0.0
+    for plane in range(len(sums)):
+        cells = max(sums[plane, _COUNT], 1)
+        favour = _FAMILIAR ** (sums[plane, _LEANING] / cells)
+        centre = scaled(vector(sums, plane, _POINT), 1 / cells)
+        diagonal = favour * math.sqrt(12 * abs(sums[plane, _SQUARES] / cells - dot(centre, centre)))
+        levelness = max(-equations[plane, 1] - 0.3 * equations[plane, 2], 0.01)
+        rim, drops, unseen = vector(sums, plane, _RIM)
+        is_large = diagonal > _LONG or favour * sums[plane, _AREA] > _WIDE
+        is_backdrop = drops < favour**2 * _FEW_DROPS * rim
+        is_cut_off = (
+            favour * unseen > _MOSTLY_UNSEEN * rim and unseen * favour > drops and levelness > 0.5
+        )
+        if is_large or (diagonal > _SHORT and (is_backdrop or is_cut_off)):
+            chosen[count], count = plane, count + 1
+            if math.sqrt(cells) * levelness**2 > best:
+                main, best = plane, math.sqrt(cells) * levelness**2
+    return count, main
+
+
+@kernel
+def _claim(
+    cells: Cells, planes: np.ndarray, support_of_plane: np.ndarray, structure: Structure
+) -> None:
     """A support also shows in gaps between objects, which are planes of their own or none."""
+    equations, supports = structure.equations, structure.supports
+    for support, plane in enumerate(structure.planes):
+        support_of_plane[plane] = support
     for cell in range(len(supports)):
         z = cells.points[cell, 2]
-        if z == 0:
-            supports[cell] = NONE
-        elif supports[cell] == NONE:
-            for plane in range(len(equations)):
-                is_level = abs(height_over(equations, plane, cells.points, cell)) < tolerance(z)
-                normal = vector(equations, plane, 0)
+        supports[cell] = support_of_plane[planes[cell]] if z > 0 and planes[cell] != NONE else NONE
+        if z > 0 and supports[cell] == NONE:
+            for support in range(len(equations)):
+                is_level = abs(height_over(equations, support, cells.points, cell)) < tolerance(z)
+                normal = vector(equations, support, 0)
                 if is_level and dot(normal, vector(cells.normals, cell, 0)) > _PARALLEL:
-                    supports[cell] = plane
+                    supports[cell] = support
                     break

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.gmm.groups import NONE
-from rgbd_segmentation.gmm.meanshift import mode_segments
+from rgbd_segmentation.regions.components import connected_regions
 
 DILATION = 3  # the paper's delta, in pixels
 MOST_LABELS = 24  # each costs an expansion move over the whole image
@@ -67,7 +67,7 @@ def largest_labels(labels: np.ndarray) -> np.ndarray:
 
 def _components(kinds: np.ndarray) -> np.ndarray:
     """Number the 4-connected stretches of each kind."""
-    return mode_segments(np.zeros((*kinds.shape, 3), np.float32), 1.0, kinds.astype(np.int32))[0]
+    return connected_regions((kinds + 1).astype(np.int32))[0] - 1
 
 
 def _tally(

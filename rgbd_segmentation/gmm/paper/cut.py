@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
+from rgbd_segmentation.gmm.energy import edge_weight, minimise, weighted_graph
 from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.mixtures import Offers, data_costs, fit, unfitted
 from rgbd_segmentation.gmm.paper.preparation import neighbor_pairs
-from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.jit import kernel
 
@@ -62,12 +61,10 @@ def cut_pixels(
     labels, places = np.nonzero(is_offered)
     offers, graph = (
         Offers(free[places], labels.astype(np.int32)),
-        Graph.from_edges(len(samples), ends, whole(weights)),
+        weighted_graph(len(samples), ends, weights),
     )
     free_of_charge = np.zeros(count, np.int32)
-    chosen = minimise(
-        solver, graph, start, offers, whole(costs[is_offered]), free_of_charge, _SWEEPS
-    )
+    chosen = minimise(solver, graph, start, offers, costs[is_offered], free_of_charge, _SWEEPS)
     return chosen.reshape(seeds.shape)
 
 

@@ -76,6 +76,6 @@ def _without_specks(segments: np.ndarray, count: int, modes: np.ndarray) -> np.n
         costs = ((colors.take(links[:, 0], axis=1) - colors.take(links[:, 1], axis=1)) ** 2).sum(
             axis=0
         )
-        into, count = join_best(count, links, costs, both_ways=False)
+        into, count = join_best(count, links, costs)
         links, merged = into.take(links), into.take(merged)
         sums = np.array([np.bincount(into, weights) for weights in sums])
