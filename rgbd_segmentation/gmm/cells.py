@@ -13,8 +13,8 @@ from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
 from rgbd_segmentation.gmm.colors import adaptive_bandwidth, color_cube, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.tiles import SIDE, count, load, total, where
 from rgbd_segmentation.regions.sampling import Units, depth_units, grid_step
+from rgbd_segmentation.regions.tiles import SIDE, count, load, total, where
 from rgbd_segmentation.regions.vectors import add_to, unit
 
 _CELL_COUNT = 106 * 80

@@ -14,7 +14,8 @@ from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.tiles import (
+from rgbd_segmentation.regions.sampling import Units
+from rgbd_segmentation.regions.tiles import (
     AREA,
     SIDE,
     Mask,
@@ -26,7 +27,6 @@ from rgbd_segmentation.planar.tiles import (
     rows,
     store,
 )
-from rgbd_segmentation.regions.sampling import Units
 from rgbd_segmentation.regions.vectors import dot, vector
 
 # A pixel's misfit to a cell is its distance from that cell's surface, in cell widths.

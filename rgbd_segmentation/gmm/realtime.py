@@ -20,8 +20,8 @@ from rgbd_segmentation.gmm.seeds import Partition, grow_seeds
 from rgbd_segmentation.gmm.things import find_objects, support_ids
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.tiles import SIDE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.tiles import SIDE
 
 _SAMPLE_STRIDE = 3  # cells between the samples that the mixtures are fitted to
 _NO_PAST = Past(np.zeros(0), np.zeros(0), np.zeros(0, np.uint16), unfitted(0), 0)
