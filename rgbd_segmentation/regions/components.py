@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.disjoint_sets import join, number_sets
 
 
 def connected_regions(labels: np.ndarray) -> tuple[np.ndarray, int]:
@@ -31,23 +32,10 @@ def _number(labels: np.ndarray, regions: np.ndarray, parents: np.ndarray) -> int
                 runs += 1
                 regions[row, column] = parents[runs] = runs
             if row > 0 and labels[row - 1, column] == label:
-                a, b = _root(parents, runs), _root(parents, regions[row - 1, column])
-                parents[max(a, b)] = min(a, b)
+                join(parents, runs, regions[row - 1, column])
 
-    # A parent precedes its children, so it already holds its region's number when they need it.
-    count = 0
-    for run in range(1, runs + 1):
-        count += parents[run] == run
-        parents[run] = count if parents[run] == run else parents[parents[run]]
+    count = number_sets(parents[: runs + 1]) - 1  # Run 0 stands for no region.
     for row in range(height):
         for column in range(width):
             regions[row, column] = parents[regions[row, column]]
     return count
-
-
-@inline
-def _root(parents: np.ndarray, run: int) -> int:
-    while parents[run] != run:
-        parents[run] = parents[parents[run]]
-        run = parents[run]
-    return run
