@@ -1,5 +1,6 @@
 """The entry point. It imports little, so that `--help` answers at once."""
 
+import os
 import signal
 from collections.abc import Sequence
 from importlib import import_module
@@ -8,11 +9,17 @@ from rgbd_segmentation.cli.arguments import build_parser
 from rgbd_segmentation.cli.messages import EXPECTED_ERRORS, show_error, show_warnings
 
 _INTERRUPTED = 130
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # On matrices this small, more threads only spin.
+    "OPENCV_FFMPEG_LOGLEVEL": "-8",  # Quiet: a video that fails gets a line of our own.
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     arguments = build_parser().parse_args(argv)
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     show_warnings()
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.recordings.documents import read_mapping
+from rgbd_segmentation.recordings.documents import is_json, read_mapping
 from rgbd_segmentation.recordings.files import blaming, write_whole
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.streams import Message
@@ -43,7 +43,7 @@ def find_camera(
         if missing := [name for name in _PINHOLE if name not in values]:
             problem = f"has no {', '.join(missing)}" if files else "is missing"
             raise ValueError(f"{problem}; give --camera FILE, or --fx, --fy, --cx and --cy")
-        if "depth_scale" not in values and not any(map(_is_json, files)):
+        if "depth_scale" not in values and not any(map(is_json, files)):
             problem = "does not give the depth unit" if files else "is missing"
             raise ValueError(f"{problem}; give --depth-scale, which is 0.001 for millimetres")
     with blaming(source) if files and not options.camera_values else nullcontext():
@@ -83,20 +83,17 @@ def _own_file(folder: Path | None) -> Path | None:
     return folder / CAMERA_FILE if folder and (folder / CAMERA_FILE).exists() else None
 
 
-def _is_json(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
-
-
 def _read_keywords(path: Path, options: InputOptions) -> dict[str, Any]:
     with blaming(path):
         content = read_mapping(path)
-        if not _is_json(path):
+        if not is_json(path):
             return _ros_keywords(content, rectified=options.stream.lens == "rectified")
         known = [declared.name for declared in fields(Camera)]
-        # A misspelt depth_scale or distortion would otherwise give wrong geometry.
-        if unknown := sorted(content.keys() - known):
+        # Text is a remark, but numbers under a misspelt name would leave the geometry wrong.
+        numeric = {name for name, value in content.items() if not isinstance(value, str)}
+        if unknown := sorted(numeric.difference(known)):
             raise ValueError(f"has the unknown name {unknown[0]!r}; use {', '.join(known)}")
-        return {name: value for name, value in content.items() if value is not None}
+        return {name: content[name] for name in known if content.get(name) is not None}
 
 
 def _ros_keywords(content: dict[str, Any], *, rectified: bool) -> dict[str, Any]:

@@ -9,6 +9,8 @@ import yaml
 
 from rgbd_segmentation.recordings.files import read_text
 
+_JSON_STRING = r'"(?:\\.|[^"\\])*"'
+
 
 class _Loader(yaml.SafeLoader):
     """Reads 1e-05 as a number, as ROS does. PyYAML alone would take it for text."""
@@ -19,11 +21,16 @@ _Loader.add_implicit_resolver(
 )
 
 
+def is_json(path: Path) -> bool:
+    """Whether a file's name says that it holds JSON."""
+    return path.suffix.lower() == ".json"
+
+
 def read_mapping(path: Path) -> dict[str, Any]:
     """Read JSON if the name says so, or else YAML. Errors name the line, but not the file."""
     text = read_text(path)
     try:
-        content = json.loads(text) if path.suffix.lower() == ".json" else yaml.load(text, _Loader)
+        content = json.loads(_strict(text)) if is_json(path) else yaml.load(text, _Loader)
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno} is not valid JSON: {error.msg}") from error
     except yaml.MarkedYAMLError as error:
@@ -34,3 +41,10 @@ def read_mapping(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise ValueError("must hold names with values")
     return {str(name): value for name, value in content.items()}
+
+
+def _strict(text: str) -> str:
+    """JSON without the line comments and trailing commas that people type."""
+    for extra in (r"(?://|#).*", r",(?=\s*[]}])"):
+        text = re.sub(rf"({_JSON_STRING})|{extra}", r"\1", text)
+    return text

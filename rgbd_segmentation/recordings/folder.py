@@ -1,5 +1,6 @@
 """Frame folders: `camera.json`, `depth/NAME.png`, and other files of the same NAME."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -31,6 +32,7 @@ _SUFFIXES = {
     "objects": (".png",),
     "labelled": (".png",),
 }
+_log = logging.getLogger(__name__)
 
 
 class FrameFolder:
@@ -84,10 +86,16 @@ class FrameFolder:
     def _check_color(self, is_needed: bool) -> None:
         colors = self._files["color"]
         lacking = [name for key, name in self._files["depth"].items() if key not in colors]
-        if colors and len(lacking) == len(self):
-            raise ValueError(f"{self.path / 'color'}: no image is named like one in depth/")
         if lacking and is_needed:
             raise ValueError(f"{self.path / 'color' / lacking[0]}: is missing; gmm needs colour")
+        if lacking and colors:
+            _log.warning(
+                "%s: has no image for %d of %d frames, such as %s",
+                self.path / "color",
+                len(lacking),
+                len(self),
+                lacking[0],
+            )
 
     def _image(self, kind: str, key: Key, read: Callable[..., np.ndarray]) -> np.ndarray | None:
         name = self._files[kind].get(key)
@@ -138,7 +146,12 @@ def _index(folder: Path, suffixes: tuple[str, ...]) -> dict[Key, str]:
             other = names.setdefault(_key(file.stem), file.name)
             if other != file.name:
                 raise ValueError(f"{file}: is the same frame as {other}; remove one of them")
-    return names
+    numbered = {key: name for key, name in names.items() if key[::2] == ("", "")}
+    if not len(names) / 2 < len(numbered) < len(names):
+        return names
+    strays = [name for key, name in names.items() if key not in numbered]
+    _log.warning("%s: frames are numbered, so ignoring %s", folder, ", ".join(strays))
+    return numbered
 
 
 def _key(name: str) -> Key:

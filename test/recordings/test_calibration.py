@@ -30,8 +30,8 @@ def ros_yaml(tmp_path):
 
 
 def test_camera_json_may_be_typed_loosely(tmp_path):
-    text = '\ufeff{"width": 64.0, "height": 48, "fx": 60, "fy": 6e1,\r\n'
-    text += '"cx": 31.5, "cy": 23.5, "depth_scale": 1e-3}'
+    text = '\ufeff{"width": 64.0, "height": 48, "fx": 60, "fy": 6e1,  // measured\r\n'
+    text += '"cx": 31.5, "cy": 23.5, "depth_scale": 1e-3, "note": "camera #2",}'
     (tmp_path / "camera.json").write_bytes(text.encode())
 
     assert camera(tmp_path) == CAMERA

@@ -30,8 +30,8 @@ def test_unpadded_numbers_and_capital_extensions_pair_and_sort(folder):
 def test_stray_files_are_not_frames(folder):
     for name in ("depth/.DS_Store", "depth/._0003.png", "depth/0003.png.bak", "color/Thumbs.db"):
         (folder / name).write_text("stray")
-    (folder / "color/0003.png").rename(folder / "color/cover.png")
-    (folder / "color/0003.png").write_bytes((folder / "color/cover.png").read_bytes())
+    for name in ("color/cover.png", "depth/preview.png", "depth/0003 (copy).png"):
+        (folder / name).write_bytes((folder / "color/0003.png").read_bytes())
     (folder / "depth/old.png").mkdir()
 
     assert numbers(folder) == [whole(number) for number in range(12)]
