@@ -2,6 +2,7 @@ import gc
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -174,3 +175,9 @@ def test_planar_loads_neither_ros_nor_gmm():
         "print({'rclpy', 'rgbd_segmentation.gmm', 'open3d'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_example_in_the_docs_runs(capsys):
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "floor" in capsys.readouterr().out

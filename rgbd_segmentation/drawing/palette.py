@@ -8,7 +8,7 @@ import numpy as np
 ID_COUNT = 2**16
 # Steps of the golden ratio keep the hues of neighbouring ids far apart.
 _HUE_STEP = 0.6180339887
-_PLANE_SHADES = ((0.55, 0.95), (0.75, 0.72), (0.45, 0.85))
+_PLANE_SHADES = ((0.55, 0.85), (0.8, 0.62), (0.55, 0.72))
 _OBJECT_SHADES = ((1.0, 1.0), (1.0, 0.78), (0.8, 1.0))
 
 

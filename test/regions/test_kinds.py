@@ -96,7 +96,7 @@ def test_the_up_parameter_serves_a_camera_that_is_upside_down():
 def test_a_stated_camera_height_settles_what_is_floor():
     patch = render(EMPTY_ROOM, (0, -2, 0.4), (0, -1.6, 0))
     assert kinds(Segmenter(CAMERA).process(patch.depth)) == {"support"}
-    assert kinds(Segmenter(CAMERA).process(patch.depth, camera_height=0.43)) == {"floor"}
+    assert kinds(Segmenter(CAMERA, camera_height=0.43).process(patch.depth)) == {"floor"}
 
     landing = EMPTY_ROOM.adding(furniture("landing", (-0.7, -2, 0), (4, 2, 0.4), RED))
     truth = render(landing, (0, -2, 1.2), (0, -0.8, 0.4))

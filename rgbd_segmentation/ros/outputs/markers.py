@@ -13,9 +13,11 @@ from rgbd_segmentation.ros.outputs.poses import point_messages
 
 # Sizes are shares of the distance from the camera, to suit a table top and a hall alike.
 _LINE_WIDTH = 0.004
-_TEXT_HEIGHT = 0.028
+_TEXT_HEIGHT = 0.024
 _NORMAL_LENGTH = 0.07
 _ARROW_WIDTHS = (0.005, 0.012, 0.018)  # shaft, head, and the head's length
+_LEAST_NAMED_AREA = 0.2  # square metres; every box's top is a support
+_WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 # One stroke through a cube's twelve edges, with three of them drawn twice.
 _STROKE = (0, 1, 3, 2, 0, 4, 5, 1, 5, 7, 3, 7, 6, 2, 6, 4)
 _CUBE = np.array([(corner & 1, corner >> 1 & 1, corner >> 2) for corner in _STROKE]) - 0.5
@@ -39,7 +41,8 @@ def _plane_markers(plane: Plane, header: Header) -> list[Marker]:
     foot, distance = plane.centroid, plane.centroid[2]
     arrow = plane.normal * _NORMAL_LENGTH * distance
     shaft, head, head_length = (float(width * distance) for width in _ARROW_WIDTHS)
-    name = str(plane.id) if plane.kind in ("unknown", "other") else f"{plane.id}:{plane.kind}"
+    is_named = plane.kind not in ("unknown", "other") and plane.area > _LEAST_NAMED_AREA
+    name = f"{plane.id}:{plane.kind}" if is_named else str(plane.id)
     normal = _marker(
         "normals",
         plane,
@@ -78,8 +81,10 @@ def _line(namespace: str, region: Region, header: Header, points: np.ndarray) ->
 def _text(namespace: str, region: Region, header: Header, text: str, at: np.ndarray) -> Marker:
     pose = Pose(position=point_messages(at[None])[0])
     height = Vector3(z=float(_TEXT_HEIGHT * abs(at[2])))
-    kind = Marker.TEXT_VIEW_FACING
-    return _marker(namespace, region, header, type=kind, pose=pose, scale=height, text=text)
+    marker = _marker(namespace, region, header, pose=pose, scale=height, text=text)
+    # In its id's colour, text would vanish against the region behind it.
+    marker.type, marker.color = Marker.TEXT_VIEW_FACING, _WHITE
+    return marker
 
 
 def _marker(namespace: str, region: Region, header: Header, **fields: Any) -> Marker:  # noqa: ANN401

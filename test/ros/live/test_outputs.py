@@ -1,0 +1,172 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import yaml
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker
+
+from rgbd_segmentation import Segmenter
+from rgbd_segmentation.records import read_cloud, read_objects, read_outlines, read_planes
+from rgbd_segmentation.ros.outputs.publishers import Outputs, topics
+from rgbd_segmentation.ros.share import config_path
+from rgbd_segmentation.rotations import rotation_matrix
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.simulator import Simulator
+from test.ros.live.bench import CAMERA, FRAME
+
+SLOTS = 3
+VISION_MESSAGES = {
+    "BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
+    "ObjectHypothesis": "string class_id\nfloat64 score",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\n"
+    "geometry_msgs/PoseWithCovariance pose",
+    "Detection3D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
+    "BoundingBox3D bbox\nstring id",
+    "Detection3DArray": "std_msgs/Header header\nDetection3D[] detections",
+}
+
+
+@pytest.fixture(scope="module")
+def result():
+    frame = Simulator(CAMERA).render(SCENES["room"])
+    return Segmenter(CAMERA, pipeline="gmm").process(frame.depth, frame.color)
+
+
+@pytest.fixture
+def node(ros):
+    node = ros.create_node("outputs")
+    yield node
+    node.destroy_node()
+
+
+@pytest.fixture
+def exchange(ros, node):
+    """`exchange(result, *topics)` publishes a result, and returns what a subscriber gets."""
+
+    def run(result, *chosen):
+        outputs, table, received = Outputs(node, SLOTS), topics(SLOTS), {}
+        header = Header(frame_id="optical")
+        header.stamp.sec = 7
+        for topic in chosen or table:
+            keep = lambda message, topic=topic: received.update({topic: message})  # noqa: E731
+            node.create_subscription(table[topic][0], f"~/{topic}", keep, 1)
+        for _ in range(3000):
+            outputs.publish(result, header, CameraInfo(width=CAMERA.width))
+            for _ in table:
+                ros.spin_once(node, timeout_sec=0.001)
+            if len(received) == len(chosen or table):
+                break
+        for topic in chosen or table:
+            for part in getattr(received[topic], "markers", [received[topic]]):
+                assert part.header == header
+        return received
+
+    return run
+
+
+def pixels(message, dtype):
+    return np.frombuffer(message.data, dtype).reshape(message.height, message.width, -1).squeeze()
+
+
+def xyz(rows):
+    return np.column_stack([rows[axis] for axis in "xyz"])
+
+
+def test_images_and_clouds_hold_the_result(exchange, result):
+    got = exchange(result)
+    for topic, encoding, image in (
+        ("planes/labels", "16UC1", result.plane_labels),
+        ("objects/labels", "16UC1", result.object_labels),
+        ("objects/mask", "mono8", (result.object_labels > 0) * np.uint8(255)),
+        ("overlay", "rgb8", result.overlay()),
+    ):
+        assert (got[topic].encoding, got[topic].step) == (encoding, image[0].nbytes)
+        np.testing.assert_array_equal(pixels(got[topic], image.dtype), image)
+    assert got["planes/camera_info"].width == got["objects/camera_info"].width == CAMERA.width
+    for topic, regions in (("planes/cloud", result.planes), ("objects/cloud", result.objects)):
+        assert read_cloud(got[topic]).tobytes() == result.cloud(regions).tobytes()
+    np.testing.assert_array_equal(xyz(read_cloud(got["ground"])), result.ground)
+    np.testing.assert_array_equal(xyz(read_cloud(got["obstacles"])), result.obstacles)
+
+
+def test_records_read_back_as_the_results_values(exchange, result):
+    got = exchange(result)
+    planes, objects = read_planes(got["planes/records"]), read_objects(got["objects/records"])
+    for record, region in zip([*planes, *objects], [*result.planes, *result.objects], strict=True):
+        for name in vars(record).keys() - {"slot", "kind"}:
+            np.testing.assert_allclose(getattr(record, name), getattr(region, name), atol=1e-5)
+    assert [plane.kind for plane in planes] == [plane.kind for plane in result.planes]
+    assert [plane.slot for plane in planes[: SLOTS + 1]] == [*range(SLOTS), None]
+    for plane in planes[:SLOTS]:
+        labels = read_cloud(got[f"planes/cloud_{plane.slot}"])["label"]
+        np.testing.assert_array_equal(labels, [plane.id] * plane.pixel_count)
+    outlines = read_outlines(got["planes/outlines"])
+    for plane in result.planes:
+        for ring, expected in zip(outlines[plane.id], (plane.outline, *plane.holes), strict=True):
+            np.testing.assert_allclose(ring, expected, atol=1e-5)
+    with pytest.raises(ValueError, match="x y z rgb label; it must be from ~/planes/records"):
+        read_planes(got["planes/cloud"])
+
+
+def test_markers_replace_the_old_ones_in_each_ids_colour(exchange, result):
+    first, *markers = exchange(result, "markers")["markers"].markers
+    assert first.action == Marker.DELETEALL
+    drawn = {(marker.ns, marker.id): marker for marker in markers}
+    assert len(drawn) == len(markers)
+    for namespaces, regions in (
+        (("outlines", "normals", "plane_ids"), result.planes),
+        (("boxes", "object_ids"), result.objects),
+    ):
+        for region in regions:
+            *shapes, text = (drawn[namespace, region.id] for namespace in namespaces)
+            assert text.text.partition(":")[0] == str(region.id)
+            for color in (shape.color for shape in shapes):
+                assert tuple(round(255 * c) for c in (color.r, color.g, color.b)) == region.color
+    box = result.objects[0]
+    corners = np.array([(p.x, p.y, p.z) for p in drawn["boxes", box.id].points])
+    corners = ((corners - box.center) @ box.rotation / box.size).round(3).tolist()
+    edges = {frozenset(map(tuple, pair)) for pair in pairwise(corners)}
+    assert len(edges) == 12
+    assert all(np.abs(np.subtract(*edge)).sum() == 1 for edge in edges)
+
+
+def test_detections_are_the_boxes(provide_messages, exchange, result):
+    provide_messages("vision_msgs", VISION_MESSAGES)
+    detections = exchange(result, "objects/detections")["objects/detections"].detections
+    for detection, found in zip(detections, result.objects, strict=True):
+        p, q, size = (
+            detection.bbox.center.position,
+            detection.bbox.center.orientation,
+            detection.bbox.size,
+        )
+        assert detection.id == str(found.id)
+        np.testing.assert_allclose(
+            [(p.x, p.y, p.z), (size.x, size.y, size.z)], [found.center, found.size]
+        )
+        np.testing.assert_allclose(rotation_matrix((q.x, q.y, q.z, q.w)), found.rotation, atol=1e-6)
+
+
+def test_an_empty_result_is_published_on_every_topic(exchange):
+    got = exchange(Segmenter(CAMERA).process(np.zeros_like(FRAME.depth)))
+    assert read_planes(got["planes/records"]) == read_objects(got["objects/records"]) == []
+    assert read_outlines(got["planes/outlines"]) == {}
+    for topic in ("planes/cloud", "planes/cloud_0", "objects/cloud", "ground", "obstacles"):
+        assert len(read_cloud(got[topic])) == 0
+    assert [marker.action for marker in got["markers"].markers] == [Marker.DELETEALL]
+
+
+def test_nothing_is_computed_for_topics_without_subscribers(node, exchange):
+    result = Segmenter(CAMERA).process(FRAME.depth)
+    untouched = set(vars(result))
+    assert not Outputs(node, SLOTS).wanted()
+    exchange(result, "planes/labels")
+    assert set(vars(result)) == untouched
+
+
+def test_the_rviz_config_shows_our_topics():
+    file = config_path("rgbd_segmentation.rviz")
+    for display in yaml.safe_load(file.read_text())["Visualization Manager"]["Displays"]:
+        message_type, _ = topics(0)[display["Topic"]["Value"].removeprefix("/rgbd_segmentation/")]
+        assert display["Class"] == f"rviz_default_plugins/{message_type.__name__}"
