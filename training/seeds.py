@@ -12,13 +12,15 @@ from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.layout import Layout, lay_out
 from rgbd_segmentation.gmm.memory import overlaps
 from rgbd_segmentation.gmm.network import Network
-from rgbd_segmentation.gmm.regions import COUNT
+from rgbd_segmentation.gmm.regions import COUNT, POINT
 from rgbd_segmentation.gmm.seeds import CUE_COUNTS, Partition, grow_seeds
+from rgbd_segmentation.gmm.structure import Structure
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from training.fitting import Examples, fit_network
 
 HIDDEN = {"local": (24, 12), "shape": (48, 16)}
+_FLUSH = 0.012  # metres, at a depth of 1 m
 _KEPT = {"local": 0.2, "shape": 0.15}  # chance of keeping a border, per unit of its importance
 
 
@@ -66,9 +68,9 @@ def _examples(
         # A mistake costs as many cells as the smaller region has.
         importance = np.sqrt(np.minimum(regions.table[pairs[:, 1], COUNT], 400))
         chance = _KEPT[name] * importance * (purity[pairs].min(axis=1) > 0.65)
-        # The simulator calls a table's legs and the floor both 0, which says nothing of borders.
-        is_furniture = ~owners[pairs].any(axis=1) & (pairs[:, 0] >= len(layout.structure.planes))
-        is_kept = (random.random(len(pairs)) < chance) & ~is_furniture
+        # The truth calls a table, its legs and the floor all 0, which says nothing of borders.
+        is_known = owners[pairs].any(axis=1) | _is_flush(regions, pairs, layout.structure)
+        is_kept = (random.random(len(pairs)) < chance) & is_known
         found[name].append(Examples(cues.T[is_kept], is_boundary[is_kept]))
         if networks:
             return networks[name](cues)
@@ -77,3 +79,16 @@ def _examples(
     for layout, truth in lessons:  # noqa: B007 (the judge reads them)
         grow_seeds(layout.cells, layout.structure, layout.patches, layout.partition, judge)
     return {name: Examples.joined(parts) for name, parts in found.items()}
+
+
+def _is_flush(regions: Partition, pairs: np.ndarray, structure: Structure) -> np.ndarray:
+    """Which pairs are of a support and another region that lies in its plane."""
+    is_flush = (pairs < len(structure.planes)).sum(axis=1) == 1
+    support, region = pairs[is_flush].T
+    table, upright = regions.table[region], structure.upright
+    centres = (table[:, POINT : POINT + 3] / table[:, COUNT, None] - upright[:, 3]) @ upright[:, :3]
+    heights = (centres * structure.equations[support, :3]).sum(axis=1) + structure.equations[
+        support, 3
+    ]
+    is_flush[is_flush] = np.abs(heights) < _FLUSH * np.maximum(centres[:, 2], 1) ** 2
+    return is_flush

@@ -108,7 +108,7 @@ def paint_blocks(
                     )
 
 
-@kernel
+@inline
 def _paint_tile(
     metres: Tile,
     inside: Mask,

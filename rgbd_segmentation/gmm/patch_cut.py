@@ -79,11 +79,11 @@ def _offer(
         offers.sites[first], offers.labels[first] = patch, seeds.of_patch[patch]
         if patch < support_count:
             continue
-        for neighbor in graph.neighbors[graph.first[patch] : graph.first[patch + 1]]:
-            label, offer = seeds.of_patch[neighbor], first
+        for edge in range(graph.first[patch], graph.first[patch + 1]):
+            label, offer = seeds.of_patch[graph.neighbors[edge]], first
             while offer < count and offers.labels[offer] != label:
                 offer += 1
-            if offer == count:
+            if offer == count and graph.weights[edge] > 0:
                 offers.sites[count], offers.labels[count], count = patch, label, count + 1
         for offer in range(count - 1, first - 1, -1):
             label = offers.labels[offer]
