@@ -20,6 +20,7 @@ from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 
 _MILLIMETRE = 0.001
+_POLL = 0.02  # seconds
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def camera_info(camera: Camera, header: Header) -> CameraInfo:
 
 
 class DemoCamera(Node):
-    """Publishes on the topics that the segmentation node subscribes to."""
+    """Publishes on the topics that the segmentation node subscribes to, while anyone does."""
 
     def __init__(self) -> None:
         super().__init__("demo_camera")
@@ -87,6 +88,7 @@ class DemoCamera(Node):
         period, due = 1 / self._chosen.rate, 0.0
         try:
             for frame in self._frames():
+                self._await_subscriber()
                 # Keep to the beat after a small delay, and never catch up in a burst.
                 due = max(due + period, time.monotonic() - period / 2)
                 if self._stopping.wait(due - time.monotonic()):
@@ -96,6 +98,12 @@ class DemoCamera(Node):
                 self._stopping.wait(period / 4)
         except (ValueError, OSError) as error:
             self.get_logger().fatal(str(error))
+
+    def _await_subscriber(self) -> None:
+        publishers = [publisher for pair in self._senders.values() for publisher in pair]
+        while not any(publisher.get_subscription_count() for publisher in publishers):
+            if self._stopping.wait(_POLL):
+                return
 
     def _publish(self, camera: Camera, depth: np.ndarray, color: np.ndarray | None) -> None:
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._chosen.frame_id)
