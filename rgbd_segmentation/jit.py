@@ -10,11 +10,14 @@ from typing import Any, TypeVar
 
 import numba
 
+from rgbd_segmentation.jit_indexing import Compiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from (rgbd_segmentation[\w.]*) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {
+    "pipeline_class": Compiler,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,

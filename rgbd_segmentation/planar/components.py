@@ -9,7 +9,7 @@ from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.grid import Grid, tile_of
 from rgbd_segmentation.planar.patches import PATCH, fit_patch
 from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, empty, height, solve
-from rgbd_segmentation.regions.masks import dilate, first_part, touching_above, touching_left
+from rgbd_segmentation.regions.masks import FULL, dilate, first_part, touching_above, touching_left
 from rgbd_segmentation.regions.tiles import Mask, count
 
 _PIECES_PER_CELL = 8
@@ -72,17 +72,19 @@ def connect(
     for cell in range(grid.stride, len(patches)):
         start = first_piece[cell] = size
         size = _split_claims(claims, cell, pieces, size)
+        left, above = first_piece[cell - 1], first_piece[cell - grid.stride]
+        if size == start or _join_interior(pieces, cell, grid.stride, start, left, above):
+            continue
         for index in range(start, size):
             mask = pieces[index].mask
-            for other in range(first_piece[cell - 1], index):
-                if other < start:
-                    shared = touching_left(mask, pieces[other].mask)
-                else:
-                    shared = dilate(mask) & pieces[other].mask
+            for other in range(left, index):
+                beside, within = (
+                    touching_left(mask, pieces[other].mask),
+                    dilate(mask) & pieces[other].mask,
+                )
+                shared = beside if other < start else within
                 contact_count = _meet(grid, facets, regions, index, other, shared, contact_count)
-            for other in range(
-                first_piece[cell - grid.stride], first_piece[cell - grid.stride + 1]
-            ):
+            for other in range(above, first_piece[cell - grid.stride + 1]):
                 shared = touching_above(mask, pieces[other].mask)
                 contact_count = _meet(grid, facets, regions, index, other, shared, contact_count)
     first_piece[len(patches)] = size
@@ -109,6 +111,24 @@ def _split_claims(claims: Claims, cell: int, pieces: np.ndarray, size: int) -> i
 
 
 @inline
+def _join_interior(
+    pieces: np.ndarray, cell: int, stride: int, index: int, left_index: int, upper_index: int
+) -> bool:
+    """The common case: a whole cell whose two earlier neighbours are whole, and already one."""
+    piece, left, upper = pieces[index], pieces[left_index], pieces[upper_index]
+    is_interior = (
+        (piece.mask & left.mask & upper.mask == FULL)
+        & (left.cell == cell - 1)
+        & (upper.cell == cell - stride)
+        & (left.label == piece.label)
+        & (left.region == upper.region)
+    )
+    if is_interior:
+        piece.region = left.region
+    return is_interior
+
+
+@inline
 def _meet(
     grid: Grid,
     facets: np.ndarray,
@@ -128,7 +148,8 @@ def _meet(
             piece.region = other.region
         elif piece.region != other.region:
             root, other_root = _root(pieces, index), _root(pieces, other_index)
-            pieces[max(root, other_root)].region = min(root, other_root)
+            piece.region = other.region = min(root, other_root)
+            pieces[max(root, other_root)].region = piece.region
         return contact_count
     if contact_count == len(regions.contacts):
         return contact_count

@@ -1,81 +1,135 @@
-"""Tells a face from a strip of a cylinder or bowl, by fitting a quadric to its pixels."""
+"""Tells a face from a strip of a cylinder or a bowl, by its own pixels and by its neighbours."""
 
 import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
-from rgbd_segmentation.planar.surfaces import centre, cosine, nearness, spread
+from rgbd_segmentation.planar.merging import Groups
+from rgbd_segmentation.planar.planes import NO_PLANE
+from rgbd_segmentation.planar.surfaces import centre, cosine, nearness, spread, variance
 from rgbd_segmentation.regions.tiles import total, where
 
+# A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
-MIN_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
-TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
-SAG = 0.2  # variances that the curve must explain
+QUADRIC = np.dtype(
+    [
+        ("sums", np.float64, (UNKNOWNS + 1, UNKNOWNS + 1)),
+        *((name, np.float64) for name in ("x", "y")),  # the centre
+        *((name, np.float64) for name in ("sx", "tx", "ty")),  # s = sx x, t = tx x + ty y
+        ("to_skip", np.int32),  # pieces until the next sample
+        ("gentle_border", np.int32),  # pixels of border with other strips
+    ],
+    align=True,
+)
+
+PIXELS_PER_SKIP = 900.0  # a large plane is judged from a sample of its pieces
+MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
+MIN_SAG = 0.2  # variances that the curve must explain
+MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
+CLEAR_SAG = 2.0  # variances that make a curve however little it turns
+
+# Strips of one curve are alike in size, and meet at a shallow angle without a step.
 GENTLE_DEGREES = 50.0
-GENTLE_STEP = 4.0
-GENTLE_RATIO = 5.0
-CLEAR_SAG = 2.0
-EVIDENCE_POWER = 0.5
+GENTLE_STEP = 4.0  # variances
+GENTLE_SIZE_RATIO = 5.0
+GENTLE_GAIN = 0.4  # on the bend, for each side of a square of the plane's area that is such border
+GENTLE_SIDES = 4.5  # at most
+
+
+@kernel
+def measure_bends(
+    grid: Grid,
+    regions: Regions,
+    contact_count: int,
+    groups: Groups,
+    plane_of: np.ndarray,
+    planes: np.ndarray,
+    quadrics: np.ndarray,
+) -> None:
+    """Set each plane's `bend`, which is above 1 if it is curved."""
+    for index, plane in enumerate(planes):
+        _start(quadrics[index], groups.surfaces[plane.region])
+    for piece in regions.pieces[: regions.first_piece[-1]]:
+        index = plane_of[piece.region]
+        if index == NO_PLANE:
+            continue
+        quadric = quadrics[index]
+        if quadric.to_skip == 0:
+            _add_piece(quadric, grid, piece, planes[index])
+            quadric.to_skip = planes[index].pixels // int(PIXELS_PER_SKIP) | 1
+        quadric.to_skip -= 1
+    for contact in regions.contacts[:contact_count]:
+        if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):
+            for index in (plane_of[contact.first], plane_of[contact.second]):
+                if index != NO_PLANE:
+                    quadrics[index].gentle_border += contact.length
+    for index, plane in enumerate(planes):
+        sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
+        bend = _bend(quadrics[index], groups.surfaces[plane.region])
+        plane.bend = bend * (1 + GENTLE_GAIN * sides)
 
 
 @inline
-def add_piece(sums: np.ndarray, grid: Grid, piece: np.record, surface: np.record) -> None:
-    """Add a piece's pixels, in coordinates s and t in which the surface has unit spread."""
-    lens, (x, y, _) = grid.lens[piece.cell], centre(surface)
-    sx, tx, ty = _whitening(surface)
-    s = where(piece.mask, ramp(lens, sx, 0, -sx * x), 0)
-    t = where(piece.mask, ramp(lens, tx, ty, -tx * x - ty * y), 0)
-    error = tile_of(grid, piece.cell) - ramp(lens, surface.a, surface.b, surface.c)
-    terms = where(piece.mask, 1, 0), s, t, s * s, s * t, t * t, where(piece.mask, error, 0)
-    for row in range(UNKNOWNS + 1):
-        for column in range(row, UNKNOWNS + 1):
-            sums[row, column] += total(terms[row] * terms[column])
+def _start(quadric: np.record, surface: np.record) -> None:
+    xx, xy, yy = spread(surface)
+    quadric.x, quadric.y, _ = centre(surface)
+    quadric.sx, quadric.ty = 1 / math.sqrt(xx), 1 / math.sqrt(max(yy - xy * xy / xx, 1e-12))
+    quadric.tx = -quadric.ty * xy / xx
+    quadric.to_skip = quadric.gentle_border = 0
+    quadric.sums[:] = 0
 
 
 @inline
-def bend(sums: np.ndarray, surface: np.record) -> float:
-    """How curved the surface is; above 1 it is no plane."""
+def _add_piece(quadric: np.record, grid: Grid, piece: np.record, plane: np.record) -> None:
+    lens, mask, sums = grid.lens[piece.cell], piece.mask, quadric.sums
+    x, y, sx, tx, ty = quadric.x, quadric.y, quadric.sx, quadric.tx, quadric.ty
+    s = where(mask, ramp(lens, sx, 0, -sx * x), 0)
+    t = where(mask, ramp(lens, tx, ty, -tx * x - ty * y), 0)
+    error = where(mask, tile_of(grid, piece.cell) - ramp(lens, plane.a, plane.b, plane.c), 0)
+    terms = where(mask, 1, 0), s, t, s * s, s * t, t * t, error
+    for row in range(UNKNOWNS):
+        for column in range(UNKNOWNS + 1):
+            if column >= row:
+                sums[row, column] += total(terms[row] * terms[column])
+
+
+@inline
+def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
+    return (
+        large.pixels < GENTLE_SIZE_RATIO * small.pixels
+        and (contact.step / contact.length) ** 2 < GENTLE_STEP * variance(small)
+        and cosine(small, large) > math.cos(math.radians(GENTLE_DEGREES))
+    )
+
+
+@inline
+def _bend(quadric: np.record, surface: np.record) -> float:
+    """The least of the ratios by which the surface passes each test for a curve."""
+    sums = quadric.sums
     pixels = sums[0, 0]
     eliminate(sums)
     explained = sums[UNKNOWNS, _SS] + sums[UNKNOWNS, _ST] + sums[UNKNOWNS, _TT]
-    sag = explained / pixels * surface.n / surface.fitted
-    evidence = sag * (pixels / 640) ** EVIDENCE_POWER
+    sag = max(explained, 0) / pixels / variance(surface)
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
     rise = abs(ss + tt) / 2 + math.hypot(ss - tt, st) / 2  # in w, one spread from the centre
     direction = math.atan2(st, ss - tt) / 2 + (math.pi / 2 if ss + tt < 0 else 0)
-    length = _metres_along(surface, math.cos(direction), math.sin(direction))
+    length = _metres_along(quadric, surface, math.cos(direction), math.sin(direction))
     curvature = 2 * rise / (centre(surface)[2] * nearness(surface) * length**2)
     turn = math.degrees(curvature * length * math.sqrt(12))
-    is_clear = max(turn / TURN_DEGREES, math.sqrt(sag / CLEAR_SAG))
-    return min(curvature * MIN_RADIUS, math.sqrt(evidence / SAG), is_clear)
+    is_plain = max(turn / MIN_TURN_DEGREES, math.sqrt(sag / CLEAR_SAG))
+    return min(curvature * MAX_RADIUS, math.sqrt(sag / MIN_SAG), is_plain)
 
 
 @inline
-def is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
-    """Whether two regions meet as the strips of a curve do: alike in size, at a shallow angle."""
-    step = (contact.step / contact.length) ** 2 * small.n / small.fitted
-    is_shallow = cosine(small, large) > math.cos(math.radians(GENTLE_DEGREES))
-    return is_shallow and step < GENTLE_STEP and large.pixels < GENTLE_RATIO * small.pixels
-
-
-@inline
-def _whitening(surface: np.record) -> tuple[float, float, float]:
-    """Coefficients for s = sx x and t = tx x + ty y, about the centre."""
-    xx, xy, yy = spread(surface)
-    ty = 1 / math.sqrt(max(yy - xy * xy / xx, 1e-12))
-    return 1 / math.sqrt(xx), -ty * xy / xx, ty
-
-
-@inline
-def _metres_along(surface: np.record, s: float, t: float) -> float:
+def _metres_along(quadric: np.record, surface: np.record, s: float, t: float) -> float:
     """The length on the plane of a step (s, t) from its centre."""
-    sx, tx, ty = _whitening(surface)
-    dx = s / sx
-    dy = (t - tx * dx) / ty
+    dx = s / quadric.sx
+    dy = (t - quadric.tx * dx) / quadric.ty
     x, y, w = centre(surface)
     shrink = (surface.a * dx + surface.b * dy) / w
     return math.sqrt((dx - x * shrink) ** 2 + (dy - y * shrink) ** 2 + shrink**2) / w

@@ -7,22 +7,17 @@ from rgbd_segmentation.jit import kernel
 UNKNOWNS = 6
 
 
-def normal_equations(*count: int) -> np.ndarray:
-    """Room for sums of products of six regressors and, last, the value that they fit."""
-    return np.zeros((*count, UNKNOWNS + 1, UNKNOWNS + 1))
-
-
 @kernel
 def eliminate(sums: np.ndarray) -> None:
-    """Solve in place, reading only the upper triangle.
+    """Solve normal equations in place: sums of products of six regressors and, last, the value.
 
-    Afterwards the last column holds the six coefficients and the squared error left, and the
-    last row what each regressor explained beyond those before it.
+    Only the upper triangle is read. Afterwards the last column holds the six coefficients,
+    and the last row what each regressor explained beyond those before it.
     """
     for pivot in range(UNKNOWNS):
         sums[pivot, pivot] += 1e-9
         sums[UNKNOWNS, pivot] = sums[pivot, UNKNOWNS] ** 2 / sums[pivot, pivot]
-        for row in range(pivot + 1, UNKNOWNS + 1):
+        for row in range(pivot + 1, UNKNOWNS):
             factor = sums[pivot, row] / sums[pivot, pivot]
             for column in range(row, UNKNOWNS + 1):
                 sums[row, column] -= factor * sums[pivot, column]

@@ -9,6 +9,7 @@ import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
 from rgbd_segmentation.planar.patches import tilt
 from rgbd_segmentation.planar.surfaces import (
     SURFACE,
@@ -88,17 +89,12 @@ def refit(patches: np.ndarray, labelling: Labelling, surfaces: np.ndarray) -> No
 
 
 @inline
-def _is_free(cell: int, patches: np.ndarray, labels: np.ndarray, facets: Facets) -> bool:
-    return labels[cell] == 0 and facets.proposed[cell] == 0 and patches[cell].is_flat
-
-
-@inline
 def _support(graph: Graph, patches: np.ndarray, labels: np.ndarray, seed: int) -> int:
     """How many unlabelled neighbours have the seed's normal."""
     patch, support = patches[seed], 0
-    for edge in range(graph.first[seed], graph.first[seed + 1]):
-        other = patches[graph.neighbors[edge]]
-        is_open = (graph.weights[edge] != 0) & (labels[graph.neighbors[edge]] == 0)
+    for direction in range(DIRECTIONS):
+        cell, weight = edge_of(graph, seed, direction)
+        other, is_open = patches[cell], (weight != 0) & (labels[cell] == 0)
         turn = min(tilt(patch, other.a, other.b), tilt(other, patch.a, patch.b))
         support += is_open & (turn * patch.tilt_weight < AGREES)
     return support
@@ -117,9 +113,9 @@ def _grow(
     done, size, fitted_size = 0, 1, 1
     while done < size:
         cell = queue[done]
-        for edge in range(graph.first[cell], graph.first[cell + 1]):
-            other = graph.neighbors[edge]
-            if graph.weights[edge] == 0 or not _is_free(other, patches, labels, facets):
+        for direction in range(DIRECTIONS):
+            other, weight = edge_of(graph, cell, direction)
+            if (weight == 0) | (labels[other] != 0) | (facets.proposed[other] != 0):
                 continue
             # A plane through few cells is unsure of its slope, so it asks for less.
             if misfit(patches[other], surface) < GROWS * (1 + 2 / fitted_size):

@@ -5,9 +5,9 @@ import numpy as np
 from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.components import Regions, connect
-from rgbd_segmentation.planar.elimination import normal_equations
+from rgbd_segmentation.planar.curvature import QUADRIC, measure_bends
 from rgbd_segmentation.planar.merging import Groups, merge
-from rgbd_segmentation.planar.planes import PLANE, list_planes, measure_bends, paint_planes
+from rgbd_segmentation.planar.planes import PLANE, list_planes, paint_planes, shown_planes
 from rgbd_segmentation.regions.found import FoundPlanes
 
 MAX_PLANES = 2000  # the largest are kept
@@ -23,12 +23,11 @@ class Layout:
         self._min_pixels = min_pixels
         self._contact_count = 0
         self._planes = np.zeros(MAX_PLANES + 1, PLANE)
+        self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 
     def connect(self, facets: np.ndarray, claims: Claims) -> None:
-        grid, patches = self._cells.grid, self._cells.patches
-        self.region_count, self._contact_count = connect(
-            grid, patches, facets, claims, self.regions
-        )
+        counts = connect(self._cells.grid, self._cells.patches, facets, claims, self.regions)
+        self.region_count, self._contact_count = counts
 
     def merge(self) -> None:
         self._contact_count = merge(
@@ -37,7 +36,8 @@ class Layout:
 
     def keep_apart(self) -> None:
         """In place of `merge`: each region is a plane of its own."""
-        merge(self.regions, self.region_count, 0, self._min_pixels, self.groups)
+        self._contact_count = 0
+        self.merge()
 
     def list_planes(self) -> np.ndarray:
         count = list_planes(
@@ -46,24 +46,12 @@ class Layout:
         return self._planes[:count]
 
     def measure_bends(self, planes: np.ndarray) -> None:
-        sums = normal_equations(len(planes))
-        measure_bends(
-            self._cells.grid,
-            self.regions,
-            self._contact_count,
-            self.groups,
-            self.plane_of,
-            planes,
-            sums,
-        )
+        grid, regions, contacts = self._cells.grid, self.regions, self._contact_count
+        measure_bends(grid, regions, contacts, self.groups, self.plane_of, planes, self._quadrics)
 
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
         grid, (height, width) = self._cells.grid, self._cells.shape
         image = np.empty(grid.image_shape, np.uint16)
         self._cells.in_bands(paint_planes, grid.stride, self.regions, self.plane_of, planes, image)
-        shown = planes[planes["is_shown"]]
-        equations = np.column_stack([shown["a"], shown["b"], shown["c"]])
-        offsets = 1 / np.linalg.norm(equations, axis=1)
         labels = np.ascontiguousarray(image[:height, :width])
-        normals = equations * -offsets[:, None]
-        return FoundPlanes(labels, shown["id"], normals, offsets, shown["pixels"], motion)
+        return FoundPlanes(labels, *shown_planes(planes), motion)

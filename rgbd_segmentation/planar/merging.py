@@ -15,6 +15,7 @@ from rgbd_segmentation.planar.surfaces import (
     empty,
     solve,
     spread,
+    variance,
 )
 
 _END = -1
@@ -119,10 +120,8 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     strain = (departure(small, joint) + departure(large, joint)) / small.fitted
     if strain < (SLIVER if small.pixels < min_pixels else SAME):
         return True
-    variance, step = small.fitted / small.n, (contact.step / contact.length) ** 2
-    allowed = min(
-        STEP * variance, max((MAX_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * variance)
-    )
+    noise, step = variance(small), (contact.step / contact.length) ** 2
+    allowed = min(STEP * noise, max((MAX_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * noise))
     is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
     return is_parallel and step < allowed and strain < WARP
 

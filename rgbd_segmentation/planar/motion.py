@@ -18,10 +18,34 @@ LAST_TOLERANCE = 0.012
 _SETTLED = 0.002  # radians and metres
 DAMPING = 0.3  # in samples; directions that no plane constrains keep the first guess
 _MIN_LANDED = 12
+MIN_AGREEMENT = 0.5  # below this share of matching patches, the scene has been cut
 
 
 @kernel
-def align(
+def find_motion(
+    grid: Grid,
+    patches: np.ndarray,
+    old_labels: np.ndarray,
+    old_facets: np.ndarray,
+    back: np.ndarray,
+    forward: np.ndarray,
+    sums: np.ndarray,
+) -> bool:
+    """Update `back`, the 4x4 that takes points to the previous frame, and its inverse `forward`.
+
+    Returns False, with `back` the identity, if the frames do not match: the scene has been cut.
+    """
+    # The first guess is that the camera goes on as before, the second that it has stopped.
+    for _ in range(2):
+        if _align(grid, patches, old_labels, old_facets, back, sums) >= MIN_AGREEMENT:
+            _invert(back, forward)
+            return True
+        _set_identity(back)
+    return False
+
+
+@inline
+def _align(
     grid: Grid,
     patches: np.ndarray,
     old_labels: np.ndarray,
@@ -29,10 +53,7 @@ def align(
     back: np.ndarray,
     sums: np.ndarray,
 ) -> float:
-    """Improve `back`, the 4x4 that takes points to the previous frame, by point-to-plane ICP.
-
-    Returns the share of the patches landing on an old plane that then lie in it.
-    """
+    """Point-to-plane ICP. Returns the share of the patches landing on a plane that lie in it."""
     tolerance, agreement = FIRST_TOLERANCE, 0.0
     for _ in range(_MAX_ROUNDS):
         agreement = _gather(grid, patches, old_labels, old_facets, back, tolerance, sums)
@@ -125,6 +146,22 @@ def _compose(transform: np.ndarray, turn: Vector, shift: Vector) -> None:
             transform[axis, column] += scale * (once[axis] + twice[axis] / 2)
     for axis in range(3):
         transform[axis, 3] += shift[axis]
+
+
+@inline
+def _set_identity(transform: np.ndarray) -> None:
+    for row in range(4):
+        for column in range(4):
+            transform[row, column] = row == column
+
+
+@inline
+def _invert(transform: np.ndarray, inverse: np.ndarray) -> None:
+    _set_identity(inverse)
+    for row in range(3):
+        for column in range(3):
+            inverse[row, column] = transform[column, row]
+        inverse[row, 3] = -dot(_column(transform, row), _column(transform, 3))
 
 
 @inline

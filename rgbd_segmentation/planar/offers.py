@@ -6,29 +6,29 @@ import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
 from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.surfaces import data_cost, outlier_cost
 
 _OFFERS_PER_CELL = 6
 _END = -1
-DOUBTFUL = 0.5
-CLEAR_WIN = 0.5
-SLACK = 2.0
-REACH = 1.0  # cells in a row that an offer may cross at a loss
+DOUBTFUL = 0.5  # of the outlier cost; cells that fit worse are offered label 0
+CLEAR_WIN = 0.5  # edge weights that a label must save on a cell to spread beyond it
+SLACK = 2.0  # edge weights that it may lose on a cell and still be offered there
 
 
 class Offers(NamedTuple):
     moves: Moves  # with room to spare
-    losses: np.ndarray  # beside each offer: the cells crossed at a loss to reach it
+    is_won: np.ndarray  # beside each offer: whether the label spreads on from its cell
     offered: np.ndarray  # the label last offered to each cell
     first_start: np.ndarray  # by label: a linked list of the cells it spreads from
     next_start: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int) -> "Offers":
-        sites, costs, losses = np.zeros((3, _OFFERS_PER_CELL * cells), np.int32)
+        sites, costs, is_won = np.zeros((3, _OFFERS_PER_CELL * cells), np.int32)
         labels, first, *lists = np.zeros((5, cells + 1), np.int32)
-        return cls(Moves(labels, first, sites, costs), losses, *lists)
+        return cls(Moves(labels, first, sites, costs), is_won, *lists)
 
     def leading(self, count: int) -> Moves:
         return self.moves._replace(labels=self.moves.labels[:count])
@@ -74,9 +74,7 @@ def _find_starts(
     offers.first_start[:facet_count] = _END
     offers.offered[:] = 0
     for cell in cells:
-        label = proposed[cell]
-        if label == 0 and labels[cell] != 0 and _is_on_border(graph, labels, cell):
-            label = labels[cell]
+        label = proposed[cell] + labels[cell] * _is_on_border(graph, labels, cell)
         if label != 0:
             offers.next_start[cell], offers.first_start[label] = offers.first_start[label], cell
 
@@ -84,8 +82,9 @@ def _find_starts(
 @inline
 def _is_on_border(graph: Graph, labels: np.ndarray, cell: int) -> bool:
     found = False
-    for edge in range(graph.first[cell], graph.first[cell + 1]):
-        found |= (labels[graph.neighbors[edge]] != labels[cell]) & (graph.weights[edge] != 0)
+    for direction in range(DIRECTIONS):
+        other, weight = edge_of(graph, cell, direction)
+        found |= (labels[other] != labels[cell]) & (weight != 0)
     return found
 
 
@@ -103,23 +102,24 @@ def _spread(
     sites, costs, surface = offers.moves.sites, offers.moves.costs, facets.surfaces[label]
     done, start = size, offers.first_start[label]
     while start != _END or done < size:
-        if start != _END:
-            cell, losses, start = start, 0, offers.next_start[start]
-            if labelling.labels[cell] != label:
-                sites[size], costs[size] = cell, data_cost(patches[cell], surface)
-                offers.losses[size], size = 0, size + 1
+        if start == _END:
+            cell, done = sites[done], done + 1
+            if not offers.is_won[done - 1]:
                 continue
         else:
-            cell, losses, done = sites[done], offers.losses[done], done + 1
-        for edge in range(graph.first[cell], graph.first[cell + 1] if losses < REACH else 0):
-            other, weight = graph.neighbors[edge], graph.weights[edge]
+            cell, start = start, offers.next_start[start]
+            if facets.proposed[cell] == label:
+                sites[size], costs[size] = cell, data_cost(patches[cell], surface)
+                offers.is_won[size], size = True, size + 1
+                continue
+        for direction in range(DIRECTIONS):
+            other, weight = edge_of(graph, cell, direction)
             is_ours = (labelling.labels[other] == label) | (facets.proposed[other] == label)
             if is_ours | (weight == 0) | (offers.offered[other] == label):
                 continue
             offers.offered[other] = label
             sites[size], costs[size] = other, data_cost(patches[other], surface)
             loss = costs[size] - labelling.costs[other]
-            is_won = (loss < -CLEAR_WIN * weight) & (facets.proposed[other] == 0)
-            offers.losses[size] = 0 if is_won else losses + 1
+            offers.is_won[size] = (loss < -CLEAR_WIN * weight) & (facets.proposed[other] == 0)
             size += loss < SLACK * weight
     return size

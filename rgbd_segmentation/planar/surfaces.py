@@ -82,6 +82,12 @@ def spread(surface: np.record) -> tuple[float, float, float]:
 
 
 @inline
+def variance(surface: np.record) -> float:
+    """What a patch's level may deviate by, on average over the surface."""
+    return surface.fitted / surface.n
+
+
+@inline
 def solve(surface: np.record) -> None:
     """Fit the equation to the pixels, if there are any."""
     if surface.pixels == 0:

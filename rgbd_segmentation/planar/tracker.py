@@ -3,15 +3,13 @@
 import numpy as np
 
 from rgbd_segmentation.planar.cells import Cells
-from rgbd_segmentation.planar.elimination import normal_equations
+from rgbd_segmentation.planar.elimination import UNKNOWNS
 from rgbd_segmentation.planar.layout import MAX_PLANES, Layout
-from rgbd_segmentation.planar.motion import align
+from rgbd_segmentation.planar.motion import find_motion
 from rgbd_segmentation.planar.planes import PLANE
 from rgbd_segmentation.planar.tracks import update_tracks
 from rgbd_segmentation.planar.warm_start import Memory, carry, remember
 from rgbd_segmentation.regions.ids import IdSource
-
-MIN_AGREEMENT = 0.5  # below this share of matching patches, the scene has been cut
 
 
 class Tracker:
@@ -19,9 +17,10 @@ class Tracker:
         self._cells, self._layout, self._is_warm = cells, layout, is_warm
         self._memory = Memory.with_room(cells.grid.cell_count, len(layout.plane_of))
         self._facet_count = 1
-        self._back = np.eye(4)
-        self._sums = normal_equations()
+        self._back = np.eye(4)  # takes this frame's points to the previous frame
+        self._sums = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
         self._ids = IdSource()
+        # The previous frame's planes, in their order, and then the lost ones.
         self._tracks, self._next_tracks = np.zeros((2, 2 * MAX_PLANES), PLANE)
         self._track_count = 0
 
@@ -31,36 +30,25 @@ class Tracker:
         Returns the motion, or None after a scene cut, and the count of facets.
         """
         grid, patches, memory = self._cells.grid, self._cells.patches, self._memory
-        motion = None
-        # The first guess is that the camera goes on as before, the second that it has stopped.
-        for _ in range(2):
-            share = align(grid, patches, memory.labels, memory.facets, self._back, self._sums)
-            if share >= MIN_AGREEMENT:
-                motion = np.linalg.inv(self._back)
-                break
-            self._back = np.eye(4)
+        motion = np.empty((4, 4))
+        is_followed = find_motion(
+            grid, patches, memory.labels, memory.facets, self._back, motion, self._sums
+        )
         carry(grid, patches, self._back, memory, facets[: self._facet_count], labels)
-        return motion, self._facet_count
+        return motion if is_followed else None, self._facet_count
 
     def identify(self, planes: np.ndarray) -> None:
         """Set each plane's `id` and `is_shown`, and remember the frame."""
-        layout, size = self._layout, len(planes)
-        tracks = self._tracks[: self._track_count]
-        overlaps = np.zeros((size, len(tracks)), np.float32)
+        layout, memory, tracks = self._layout, self._memory, self._tracks[: self._track_count]
+        overlaps = np.zeros((len(planes), len(tracks)), np.float32)
         self._facet_count = remember(
-            layout.regions,
-            layout.region_count,
-            layout.groups,
-            layout.plane_of,
-            self._memory,
-            overlaps,
+            layout.regions, layout.region_count, layout.groups, layout.plane_of, memory, overlaps
         )
-        lost = self._next_tracks[size : size + MAX_PLANES]
-        lost_count = update_tracks(planes, tracks, overlaps, self._back, self._is_warm, lost)
-        ids = planes["id"][planes["is_shown"]]
-        if not ids.all():
-            self._ids.fill(ids, remembered=set(tracks["id"].tolist()))
-            planes["id"][planes["is_shown"]] = ids
-        self._next_tracks[:size] = planes
+        self._track_count, has_new = update_tracks(
+            planes, tracks, overlaps, self._back, self._is_warm, self._next_tracks
+        )
         self._tracks, self._next_tracks = self._next_tracks, self._tracks
-        self._track_count = size + lost_count
+        if has_new:
+            ids = self._tracks["id"][: self._track_count]
+            self._ids.fill(ids)
+            planes["id"] = ids[: len(planes)]

@@ -24,11 +24,12 @@ def update_tracks(
     overlaps: np.ndarray,
     back: np.ndarray,
     is_warm: bool,
-    lost: np.ndarray,
-) -> int:
+    next_tracks: np.ndarray,
+) -> tuple[int, bool]:
     """Give each plane its track's id, and decide whether it is shown.
 
-    The tracks that no plane continues are copied to `lost`. Returns their count.
+    `next_tracks` gets the planes, then the tracks that none continues. Returns their count, and
+    whether any plane is new, and so has id 0.
     """
     for old in range(len(tracks)):
         track = tracks[old]
@@ -37,7 +38,7 @@ def update_tracks(
         track.missed += 1
         for new in range(len(planes)):
             overlaps[new, old] = _affinity(planes[new], track, overlaps[new, old])
-    matches = match_by_overlap(overlaps)
+    matches, has_new = match_by_overlap(overlaps), False
     for new in range(len(planes)):
         plane, limit = planes[new], 1.0
         if matches[new] >= 0:
@@ -47,12 +48,14 @@ def update_tracks(
                 plane.bend += BEND_MEMORY * (track.bend - plane.bend)
                 limit = BEND_MARGIN if track.is_shown else 1 / BEND_MARGIN
         plane.is_shown = plane.bend < limit
-    size = 0
+        next_tracks[new] = plane
+        has_new |= plane.id == 0
+    size = len(planes)
     for track in tracks:
-        if track.missed < MEMORY_FRAMES and size < len(lost):
-            lost[size] = track
+        if track.missed < MEMORY_FRAMES and size < len(next_tracks):
+            next_tracks[size] = track
             size += 1
-    return size
+    return size, has_new
 
 
 @inline

@@ -50,12 +50,12 @@ def remember(
     facet_count = 1
     for cell in range(len(memory.labels)):
         owner = most = 0
-        for piece in regions.pieces[regions.first_piece[cell] : regions.first_piece[cell + 1]]:
-            pixels, plane = count(piece.mask), plane_of[piece.region]
-            if plane != NO_PLANE and memory.expected[cell] != NO_PLANE:
-                overlaps[plane, memory.expected[cell]] += pixels
-            if pixels > most:
-                owner, most = piece.region, pixels
+        for index in range(regions.first_piece[cell], regions.first_piece[cell + 1]):
+            piece = regions.pieces[index]
+            if count(piece.mask) > most:
+                owner, most = piece.region, count(piece.mask)
+        if owner != 0 and plane_of[owner] != NO_PLANE and memory.expected[cell] != NO_PLANE:
+            overlaps[plane_of[owner], memory.expected[cell]] += np.float32(most)
         if owner != 0 and memory.facet_of_region[owner] == 0:
             facet_count = _assign_facet(owner, regions, groups, plane_of, memory, facet_count)
         memory.labels[cell] = memory.facet_of_region[owner]

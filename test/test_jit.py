@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+
+from rgbd_segmentation.jit_indexing import Compiler
+
+
+def test_literal_and_slice_indices_count_from_the_end_and_computed_ones_do_not():
+    @numba.njit(pipeline_class=Compiler, boundscheck=True)
+    def read(table, row):
+        table[-1, 0] = 100
+        return table[-1][-1], table[row, -2], table[row][-2:].sum(), table[row][row]
+
+    table = np.arange(9).reshape(3, 3)
+    assert read(table, 1) == (8, 4, 9, 4)
+    assert table[2, 0] == 100
+    with pytest.raises(IndexError):
+        read(table, -1)
+
+
+def test_compiled_code_is_cached_outside_the_package_and_used_again(tmp_path):
+    script = (
+        "from rgbd_segmentation.regions.masks import dilate;"
+        "print(dilate(1), sum(dilate.stats.cache_hits.values()))"
+    )
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": ":".join(sys.path)}
+    runs = [subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12"]
+    assert [run.split() for run in runs] == [[b"259", b"0"], [b"259", b"1"]]
+    assert list((tmp_path / "rgbd_segmentation").rglob("*dilate*.nbc"))
