@@ -183,7 +183,8 @@ def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
             continue
         turn = best_turn(widths, _SPREAD, _NOISE) * max(1 / (track.age + 1), gain)
         side = round(turn / math.pi * _DIRECTIONS)
-        if track.age == 0 and widths[side + _DIRECTIONS // 2] > _LONGER * widths[side]:
+        along, other = widths[side % _DIRECTIONS], widths[side + _DIRECTIONS // 2]
+        if track.age == 0 and other > _LONGER * along:
             turn -= math.copysign(math.pi / 2, turn)
         x_axis = as_vector(track.x_axis)
         y_axis = cross(as_vector(track.z_axis), x_axis)
