@@ -25,9 +25,11 @@ _RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance")], align
 
 INLIER = 9.0  # variances within which a facet claims a pixel
 LOOSE = 36.0  # variances within which it fills a gap beside its pixels
-EXPLAINED = 5.0  # variances beyond which a pixel may belong to a face not yet found
+EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
 LEVEL_SHARE = 0.5
 CREASE_COSINE = 0.97
+LIFT_SHARE = 0.5
+FILLS = 1.0
 PULL = 1.0
 
 
@@ -157,7 +159,7 @@ def _settle(
     own_gap, other_gap = a * rival.x + b * rival.y + c, a * other_rival.x + b * other_rival.y + c
     if own_gap * other_gap < 0 and cosine(surface, other) < CREASE_COSINE:
         # Near a crease noise decides which plane is nearer, so go by the line where they meet.
-        side = ramp(lens, a, b, c) * own_gap > 0
+        side = ramp(lens, a, b, c + LIFT_SHARE * (claim.lift - other_claim.lift)) * own_gap > 0
         wins = _without_whiskers(side, claim.mask, other_claim.mask)
     else:
         error = _error(tile, lens, surface, claim.lift)
@@ -202,10 +204,9 @@ def _tidy(
     for index in range(len(claims)):
         claims[index].mask &= without_specks(claims[index].mask | ~valid)
         free &= ~claims[index].mask
-    for index in range(len(claims)):
-        claim = claims[index]
-        beside = dilate(claim.mask) & free
-        if beside:
+    for _ in range(int(FILLS)):
+        for index in range(len(claims) if free else 0):
+            claim = claims[index]
             error = _error(tile, lens, surfaces[claim.label], claim.lift)
-            beside &= error * error < LOOSE * rivals[index].variance
+            beside = dilate(claim.mask) & free & (error * error < LOOSE * rivals[index].variance)
             claim.mask, free = claim.mask | beside, free & ~beside

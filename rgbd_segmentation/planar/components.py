@@ -88,7 +88,7 @@ def connect(
                 shared = touching_above(mask, pieces[other].mask)
                 contact_count = _meet(grid, facets, regions, index, other, shared, contact_count)
     first_piece[len(patches)] = size
-    region_count = _number_and_fit(grid, patches, regions, size)
+    region_count = _number_and_fit(grid, patches, facets, regions, size)
     for index in range(contact_count):
         contact = regions.contacts[index]
         contact.first, contact.second = pieces[contact.first].region, pieces[contact.second].region
@@ -171,12 +171,13 @@ def _root(pieces: np.ndarray, index: int) -> int:
 
 
 @inline
-def _number_and_fit(grid: Grid, patches: np.ndarray, regions: Regions, piece_count: int) -> int:
+def _number_and_fit(grid: Grid, patches: np.ndarray, facets: np.ndarray, regions: Regions, piece_count: int) -> int:
     pieces, surfaces, region_count = regions.pieces[:piece_count], regions.surfaces, 1
     for index, piece in enumerate(pieces):
         if piece.region == index:
             piece.region = region_count
             empty(surfaces[region_count])
+            surfaces[region_count].origin = facets[piece.label].origin
             region_count += 1
         else:
             piece.region = pieces[piece.region].region

@@ -9,8 +9,7 @@ from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.merging import Groups
-from rgbd_segmentation.planar.planes import NO_PLANE
-from rgbd_segmentation.planar.surfaces import centre, cosine, nearness, spread, variance
+from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, cosine, nearness, spread, variance
 from rgbd_segmentation.regions.tiles import total, where
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.

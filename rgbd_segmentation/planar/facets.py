@@ -12,6 +12,7 @@ from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
 from rgbd_segmentation.planar.patches import tilt
 from rgbd_segmentation.planar.surfaces import (
+    NO_PLANE,
     SURFACE,
     add_patch,
     data_cost,
@@ -109,7 +110,7 @@ def _grow(
     empty(surface)
     add_patch(surface, patches[seed])
     solve(surface)
-    queue[0], facets.proposed[seed] = seed, label
+    queue[0], facets.proposed[seed], surface.origin = seed, label, NO_PLANE
     done, size, fitted_size = 0, 1, 1
     while done < size:
         cell = queue[done]

@@ -17,7 +17,7 @@ from rgbd_segmentation.planar.leftovers import (
 from rgbd_segmentation.planar.offers import Offers, make_offers
 from rgbd_segmentation.planar.surfaces import COST_UNIT, outlier_cost
 
-LABEL_VARIANCES = 6.0  # what a facet must save to exist
+LABEL_VARIANCES = 10.0  # what a facet must save to exist
 PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come later
 COLD_SWEEPS = 2.0
 WARM_SWEEPS = 1.0

@@ -8,6 +8,7 @@ import numpy as np
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.surfaces import (
+    NO_PLANE,
     SURFACE,
     add_surface,
     centre,
@@ -23,9 +24,12 @@ SAME = 1.5  # variances between two planes within which they are one, whatever t
 SLIVER = 6.0  # the same, for a region too small to be a plane
 WARP = 45.0  # the same, for regions that are nearly parallel and meet without a step
 WARP_DEGREES = 15.0
-MAX_STEP_SHARE = 0.009
-MIN_STEP = 0.7
 STEP = 3.0  # variances of a step that parts two regions
+CLEAR_STEP_SHARE = 0.009  # of the depth; on a noisy sensor, a step this high needs only
+MIN_STEP = 0.7  # these variances
+HABIT = 3.0  # on all those variances, for regions that were one plane a frame ago
+APART = 0.8
+NECK = 0.6  # two planes stay apart while their border is under this share of the smaller's width
 
 
 class Groups(NamedTuple):
@@ -112,18 +116,34 @@ def _best_partner(region: int, contacts: np.ndarray, min_pixels: int, groups: Gr
 
 @inline
 def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
-    small, large, joint = surfaces[contact.first], surfaces[contact.second], surfaces[0]
+    small, large = surfaces[contact.first], surfaces[contact.second]
+    is_sliver, leniency = small.pixels < min_pixels, 1.0
+    if small.origin == large.origin != NO_PLANE:
+        leniency = HABIT
+    elif small.origin != NO_PLANE and large.origin != NO_PLANE and not is_sliver:
+        # A narrow passage opens and closes with the noise, and the ids would flicker with it.
+        if contact.length < NECK * math.sqrt(small.pixels):
+            return False
+        leniency = APART
+    strain = _strain(small, large, surfaces[0]) / leniency
+    if strain < (SLIVER if is_sliver else SAME):
+        return True
+    clear_step = max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * variance(small))
+    return (
+        strain < WARP
+        and (contact.step / contact.length) ** 2 < min(leniency * STEP * variance(small), clear_step)
+        and cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
+    )
+
+
+@inline
+def _strain(small: np.record, large: np.record, joint: np.record) -> float:
+    """The variances that one plane for both would add, for each pixel of the smaller."""
     empty(joint)
     add_surface(joint, small)
     add_surface(joint, large)
     solve(joint)
-    strain = (departure(small, joint) + departure(large, joint)) / small.fitted
-    if strain < (SLIVER if small.pixels < min_pixels else SAME):
-        return True
-    noise, step = variance(small), (contact.step / contact.length) ** 2
-    allowed = min(STEP * noise, max((MAX_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * noise))
-    is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
-    return is_parallel and step < allowed and strain < WARP
+    return (departure(small, joint) + departure(large, joint)) / small.fitted
 
 
 @inline

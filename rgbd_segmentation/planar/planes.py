@@ -7,10 +7,9 @@ import numpy as np
 from rgbd_segmentation.jit import allocating_kernel, inline, kernel
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.merging import Groups
-from rgbd_segmentation.planar.surfaces import centre, nearness, spread
+from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, nearness, spread
 from rgbd_segmentation.regions.tiles import SIDE, paint
 
-NO_PLANE = -1
 PLANE = np.dtype(
     [
         *((name, np.float64) for name in ("a", "b", "c")),  # a x + b y + c z = 1

@@ -8,6 +8,7 @@ from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.patches import solve_2x2, tilt
 from rgbd_segmentation.regions.tiles import count
 
+NO_PLANE = -1
 SURFACE = np.dtype(
     [
         # Sums over the pixels, each weighted by its patch's `level_weight`.
@@ -15,6 +16,7 @@ SURFACE = np.dtype(
         *((name, np.float64) for name in ("a", "b", "c")),  # w = a x + b y + c
         ("fitted", np.int32),  # how many pixels the sums hold
         ("pixels", np.int32),  # those, and any that were only counted
+        ("origin", np.int32),  # the previous frame's plane that it continues, or NO_PLANE
     ],
     align=True,
 )

@@ -9,8 +9,7 @@ from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups, departure
 from rgbd_segmentation.planar.motion import bring_plane_forward, look_back
-from rgbd_segmentation.planar.planes import NO_PLANE
-from rgbd_segmentation.planar.surfaces import SURFACE, height, misfit
+from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit
 from rgbd_segmentation.regions.tiles import count
 
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
@@ -22,15 +21,14 @@ MIN_FACET_PIXELS = 200
 class Memory(NamedTuple):
     labels: np.ndarray  # each cell's facet, or 0
     facets: np.ndarray
-    plane_of_facet: np.ndarray
     facet_of_region: np.ndarray
     expected: np.ndarray  # the old plane that each of the new frame's cells seems to see
 
     @classmethod
     def with_room(cls, cells: int, regions: int) -> "Memory":
-        labels, plane_of_facet, expected = np.zeros((3, cells), np.int32)
+        labels, expected = np.zeros((2, cells), np.int32)
         facets, facet_of_region = np.zeros(cells, SURFACE), np.zeros(regions, np.int32)
-        return cls(labels, facets, plane_of_facet, facet_of_region, expected)
+        return cls(labels, facets, facet_of_region, expected)
 
 
 @kernel
@@ -77,7 +75,7 @@ def _assign_facet(
     source = region if is_apart and surface.pixels >= MIN_FACET_PIXELS else leader
     if memory.facet_of_region[source] == 0:
         memory.facets[facet_count] = regions.surfaces[source]
-        memory.plane_of_facet[facet_count] = plane_of[region]
+        memory.facets[facet_count].origin = plane_of[region]
         memory.facet_of_region[source] = facet_count
         facet_count += 1
     memory.facet_of_region[region] = memory.facet_of_region[source]
@@ -107,6 +105,6 @@ def carry(
             label = memory.labels[look_back(grid, patch, row, column, back)[0]]
             facet = facets[label]
             if label != 0 and abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w:
-                memory.expected[cell] = memory.plane_of_facet[label]
+                memory.expected[cell] = facet.origin
                 if patch.is_flat and misfit(patch, facet) < CARRIES:
                     labels[cell] = label
