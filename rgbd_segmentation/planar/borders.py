@@ -21,7 +21,7 @@ CLAIM = np.dtype(
     align=True,
 )
 # A facet that has cells in a 3x3 neighbourhood, and the means over those cells.
-_RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance")], align=True)
+_RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance", "reach")], align=True)
 
 INLIER = 9.0  # variances within which a facet claims a pixel
 LOOSE = 36.0  # variances within which it fills a gap beside its pixels
@@ -30,6 +30,7 @@ LEVEL_SHARE = 0.5
 CREASE_COSINE = 0.97
 LIFT_SHARE = 0.5
 FILLS = 1.0
+SURROUNDED = 6.0
 PULL = 1.0
 
 
@@ -76,7 +77,7 @@ def claim_pixels(
         for index in range(size):
             claim = claims[index]
             error = _error(tile, lens, surfaces[claim.label], claim.lift)
-            claim.mask = valid & (error * error < INLIER * rivals[index].variance)
+            claim.mask = valid & (error * error < rivals[index].reach * rivals[index].variance)
             out.unexplained[cell] &= error * error > EXPLAINED * rivals[index].variance
             if claim.label == labels[cell]:
                 claim.mask |= patches[cell].mask
@@ -130,6 +131,7 @@ def _gather_rivals(
         claim, rival = claims[size], rivals[size]
         rival.x, rival.y = x / cells, y / cells
         rival.variance = patches[nearest].noise + LEVEL_SHARE / weight
+        rival.reach = LOOSE if cells >= SURROUNDED else INLIER
         claim.label, claim.weight = label, weight
         claim.lift = w / cells - height(surfaces[label], rival.x, rival.y)
         size += 1

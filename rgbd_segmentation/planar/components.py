@@ -171,7 +171,9 @@ def _root(pieces: np.ndarray, index: int) -> int:
 
 
 @inline
-def _number_and_fit(grid: Grid, patches: np.ndarray, facets: np.ndarray, regions: Regions, piece_count: int) -> int:
+def _number_and_fit(
+    grid: Grid, patches: np.ndarray, facets: np.ndarray, regions: Regions, piece_count: int
+) -> int:
     pieces, surfaces, region_count = regions.pieces[:piece_count], regions.surfaces, 1
     for index, piece in enumerate(pieces):
         if piece.region == index:

@@ -17,6 +17,7 @@ from rgbd_segmentation.planar.surfaces import (
     add_patch,
     data_cost,
     empty,
+    height,
     misfit,
     outlier_cost,
     solve,
@@ -46,6 +47,7 @@ def propose(
     labels: np.ndarray,
     cells: np.ndarray,
     min_pixels: int,
+    min_support: int,
     facets: Facets,
     facet_count: int,
 ) -> int:
@@ -57,7 +59,7 @@ def propose(
     for seed in facets.seeds[:free]:
         facets.support[seed] = _support(graph, patches, labels, seed)
     # Cells whose neighbours all agree with them are far from creases, and make the best seeds.
-    for needed in range(4, 0, -1):
+    for needed in range(DIRECTIONS, min_support - 1, -1):
         for seed in facets.seeds[:free]:
             is_due = facets.support[seed] == needed and facets.proposed[seed] == 0
             if not is_due or facet_count == len(facets.surfaces):
@@ -119,7 +121,9 @@ def _grow(
             if (weight == 0) | (labels[other] != 0) | (facets.proposed[other] != 0):
                 continue
             # A plane through few cells is unsure of its slope, so it asks for less.
-            if misfit(patches[other], surface) < GROWS * (1 + 2 / fitted_size):
+            patch, doubt = patches[other], 1 + 2 / fitted_size
+            is_level = (patch.w - height(surface, patch.x, patch.y)) ** 2 < patch.step_limit * doubt
+            if is_level and misfit(patch, surface) < GROWS * doubt:
                 add_patch(surface, patches[other])
                 queue[size], facets.proposed[other] = other, label
                 size += 1

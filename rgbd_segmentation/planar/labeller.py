@@ -19,6 +19,7 @@ from rgbd_segmentation.planar.surfaces import COST_UNIT, outlier_cost
 
 LABEL_VARIANCES = 10.0  # what a facet must save to exist
 PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come later
+WIDE_SUPPORT = 4.0
 COLD_SWEEPS = 2.0
 WARM_SWEEPS = 1.0
 THIN_ROUNDS = 1.0
@@ -100,6 +101,7 @@ class Labeller:
             labelling.labels,
             cells,
             self._min_pixels,
+            int(WIDE_SUPPORT) if cells is self._everywhere else 1,
             self.facets,
             self._facet_count,
         )

@@ -27,6 +27,7 @@ WARP_DEGREES = 15.0
 STEP = 3.0  # variances of a step that parts two regions
 CLEAR_STEP_SHARE = 0.009  # of the depth; on a noisy sensor, a step this high needs only
 MIN_STEP = 0.7  # these variances
+STEP_PIXELS = 120.0
 HABIT = 3.0  # on all those variances, for regions that were one plane a frame ago
 APART = 0.8
 NECK = 0.6  # two planes stay apart while their border is under this share of the smaller's width
@@ -126,14 +127,15 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
             return False
         leniency = APART
     strain = _strain(small, large, surfaces[0]) / leniency
-    if strain < (SLIVER if is_sliver else SAME):
+    if is_sliver and strain < SLIVER:
         return True
-    clear_step = max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, MIN_STEP * variance(small))
-    return (
-        strain < WARP
-        and (contact.step / contact.length) ** 2 < min(leniency * STEP * variance(small), clear_step)
-        and cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
-    )
+    step = (contact.step / contact.length) ** 2
+    unsure = MIN_STEP + STEP_PIXELS / contact.length
+    if step > max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, unsure * variance(small)):
+        return False
+    is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
+    is_warped = is_parallel and strain < WARP and step < leniency * STEP * variance(small)
+    return strain < SAME or is_warped
 
 
 @inline

@@ -37,6 +37,8 @@ WARP_VARIANCES = 1.5
 WARP_SHARE = 0.006  # of the depth, at most, so that a noisy sensor still sees steps
 TILT_LENIENCY = 2.5
 LEVEL_JITTER = 0.45
+STEP_SHARE = 0.01
+STEP_VARIANCES = 6.0
 MIN_PATCH_PIXELS = 10.0
 
 
@@ -69,9 +71,6 @@ def estimate_noise(grid: Grid, patches: np.ndarray, depth_unit: float, noise: No
             noise.table[index, kind] = min(
                 max(variance, floor * pixels), (MAX_SHARE * w) ** 2 * pixels
             )
-            if kind == LEVEL:
-                level = noise.table[index, LEVEL]
-                noise.table[index, LEVEL] += min(WARP_VARIANCES * level, (WARP_SHARE * w) ** 2)
     for cell in range(len(patches)):
         weigh(grid, cell, patches[cell], noise.table)
 
@@ -86,7 +85,10 @@ def weigh(grid: Grid, cell: int, patch: np.record, table: np.ndarray) -> None:
     slant = (patch.a * lens.xu) ** 2 + (patch.b * lens.yv) ** 2
     patch.noise = table[index, PIXEL] + JITTER**2 * slant
     inflation = patch.noise / table[index, PIXEL]
-    patch.level_weight = 1 / (table[index, LEVEL] + LEVEL_JITTER * JITTER**2 * slant)
+    level = table[index, LEVEL] + LEVEL_JITTER * JITTER**2 * slant
+    warp = min(WARP_VARIANCES * table[index, LEVEL], (WARP_SHARE * patch.w) ** 2)
+    patch.level_weight = 1 / (level + warp)
+    patch.step_limit = max((STEP_SHARE * patch.w) ** 2, STEP_VARIANCES * level)
     patch.tilt_weight = 1 / (TILT_LENIENCY * inflation * table[index, TILT])
     is_smooth = patch.scatter < min(FLAT * patch.noise, FLAT * (MAX_SHARE * patch.w) ** 2)
     patch.is_flat = is_smooth and count(patch.mask) >= MIN_PATCH_PIXELS

@@ -33,6 +33,7 @@ PATCH = np.dtype(
         ("noise", np.float32),  # variance expected of one pixel
         ("level_weight", np.float32),  # 1 / variance allowed to `w`
         ("tilt_weight", np.float32),  # 1 / variance allowed to the tilt
+        ("step_limit", np.float32),  # a squared gap in `w` that is clearly a step
         ("is_flat", np.bool_),  # only flat patches take part in the graph cut
     ],
     align=True,
