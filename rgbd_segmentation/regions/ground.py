@@ -35,7 +35,8 @@ def floor_tolerance(z: float, camera_height: float) -> float:
 
 
 class _Scene(NamedTuple):
-    depth: np.ndarray
+    """Depth stays outside: Numba 0.57 confuses long tuples that differ in an early type."""
+
     units: Units
     rays: np.ndarray
     labels: np.ndarray
@@ -51,29 +52,31 @@ def split_ground(
     camera = frame.camera
     is_floor = np.zeros(2**16, bool)
     is_floor[list(floor_ids)] = True
-    scene = _Scene(frame.depth, depth_units(frame), camera.rays, labels, is_floor, normal, offset)
+    scene = _Scene(depth_units(frame), camera.rays, labels, is_floor, normal, offset)
     cell = grid_step(camera, _CELLS)
     points = np.empty((camera.width * camera.height // cell**2, 3), np.float32)
-    ground, obstacles = _split(scene, cell, steepest_slope(camera), points)
+    ground, obstacles = _split(frame.depth, scene, cell, steepest_slope(camera), points)
     return points[:ground], points[len(points) - obstacles :]
 
 
 @kernel
-def _split(scene: _Scene, cell: int, slope: float, points: np.ndarray) -> tuple[int, int]:
+def _split(
+    depth: np.ndarray, scene: _Scene, cell: int, slope: float, points: np.ndarray
+) -> tuple[int, int]:
     """Fill `points` with ground from the front and obstacles from the back, and count them."""
-    rows, columns = scene.depth.shape
+    rows, columns = depth.shape
     ground, obstacles = 0, 0
     for top in range(1, rows - cell, cell):
         for left in range(1, columns - cell, cell):
-            row, column, z = _sample(scene.depth, scene.units, top, left, cell, slope)
+            row, column, z = _sample(depth, scene.units, top, left, cell, slope)
             if z == 0:
                 continue
-            height, tolerance = _height(scene, row, column), floor_tolerance(z, scene.offset)
+            height, tolerance = _height(depth, scene, row, column), floor_tolerance(z, scene.offset)
             if abs(height) <= tolerance:
-                if _is_at_a_foot(scene, row, column, cell, tolerance):
+                if _is_at_a_foot(depth, scene, row, column, cell, tolerance):
                     continue
                 slot, ground = ground, ground + 1
-            elif _is_warp(scene, row, column, cell, tolerance):
+            elif _is_warp(depth, scene, row, column, cell, tolerance):
                 continue
             else:
                 obstacles += 1
@@ -102,31 +105,35 @@ def _sample(
 
 
 @inline
-def _is_at_a_foot(scene: _Scene, row: int, column: int, cell: int, tolerance: float) -> bool:
+def _is_at_a_foot(
+    depth: np.ndarray, scene: _Scene, row: int, column: int, cell: int, tolerance: float
+) -> bool:
     """Whether a low point may be the bottom of an obstacle, since one is right beside it."""
     for down, right in ((-2, 0), (-1, 0), (0, -1), (0, 1), (1, 0)):
-        if _height(scene, row + down * cell, column + right * cell) > tolerance:
+        if _height(depth, scene, row + down * cell, column + right * cell) > tolerance:
             return True
     return False
 
 
 @inline
-def _is_warp(scene: _Scene, row: int, column: int, cell: int, tolerance: float) -> bool:
+def _is_warp(
+    depth: np.ndarray, scene: _Scene, row: int, column: int, cell: int, tolerance: float
+) -> bool:
     """Whether a point is where the sensor bends the floor: a little off level, but by no step."""
     if not scene.is_floor[scene.labels[row, column]]:
         return False
-    height, reach = _height(scene, row, column), _WARP_REACH * cell
+    height, reach = _height(depth, scene, row, column), _WARP_REACH * cell
     for down, right in ((-1, 0), (0, -1), (0, 1), (1, 0)):
-        if height - _height(scene, row + down * reach, column + right * reach) > tolerance:
+        if height - _height(depth, scene, row + down * reach, column + right * reach) > tolerance:
             return False
     return abs(height) < _MOST_WARP * tolerance
 
 
 @inline
-def _height(scene: _Scene, row: int, column: int) -> float:
+def _height(depth: np.ndarray, scene: _Scene, row: int, column: int) -> float:
     """The height above the floor of the nearest pixel in the image; NaN if it has no depth."""
-    rows, columns = scene.depth.shape
+    rows, columns = depth.shape
     row, column = min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
-    z = metres(scene.depth[row, column], scene.units)
+    z = metres(depth[row, column], scene.units)
     ray = scene.rays[row, column, 0], scene.rays[row, column, 1], 1.0
     return dot(ray, scene.normal) * z + scene.offset if z else math.nan
