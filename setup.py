@@ -18,7 +18,8 @@ def numpy_and_opencv() -> list[str]:
     found = subprocess.run([sys.executable, "-I", "-c", probe], capture_output=True, text=True)
     numpy_version, _, opencv_file = found.stdout.partition(" ")
     if opencv_file and "site-packages/cv2/" not in opencv_file:
-        return [f"numpy=={numpy_version}"]
+        # Numba fails to import beside the older coverage that colcon brings on Ubuntu 24.04.
+        return [f"numpy=={numpy_version}", "coverage>=7.6.1"]
     return ["numpy>=1.21", "opencv-python-headless>=4.5"]
 
 
@@ -39,7 +40,8 @@ setup(
         shared("launch", "*.launch.py"),
         shared("config", "*.*"),
     ],
-    install_requires=[*numpy_and_opencv(), "numba>=0.58", "PyYAML", "tqdm"],
+    # Numba 0.58.0 installs beside NumPy 1.21, and then refuses it.
+    install_requires=[*numpy_and_opencv(), "numba>=0.57.1,!=0.58.0", "PyYAML", "tqdm"],
     extras_require={
         "bags": ["rosbags"],
         "open3d": ["open3d"],

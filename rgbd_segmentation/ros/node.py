@@ -7,6 +7,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
+from rgbd_segmentation.ros.compiling import trial_segmenter
 from rgbd_segmentation.ros.declarations import declare, given_values, unknown_names
 from rgbd_segmentation.ros.inbox import Inbox
 from rgbd_segmentation.ros.inputs import Input
@@ -16,7 +17,7 @@ from rgbd_segmentation.ros.outputs.publishers import Outputs
 from rgbd_segmentation.ros.parameters import DECLARED, Settings
 from rgbd_segmentation.ros.problems import Level, Problems
 from rgbd_segmentation.ros.transforms import TransformListener
-from rgbd_segmentation.ros.worker import Worker, trial_segmenter
+from rgbd_segmentation.ros.worker import Worker
 
 _TICK = 0.2  # seconds
 _DEPTH_LIKE, _COLOR_LIKE = "depth|stereo", "rgb|color|^(?!.*depth)"

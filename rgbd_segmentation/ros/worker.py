@@ -13,23 +13,18 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.ros.compiling import load_kernels
 from rgbd_segmentation.ros.inbox import Delivery, Inbox
 from rgbd_segmentation.ros.outputs.publishers import Outputs
 from rgbd_segmentation.ros.parameters import Settings
 from rgbd_segmentation.ros.problems import Level, Problems
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams import Message
-from rgbd_segmentation.streams.assembly import Assembler, Images, compile_kernels
+from rgbd_segmentation.streams.assembly import Assembler, Images
 from rgbd_segmentation.streams.pairing import stamp_seconds
 
 COMPILING = "Compiling with Numba: up to a minute the first time, then cached"
-_ANY_CAMERA = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0)
 _LATENCIES_KEPT = 1000
-
-
-def trial_segmenter(parameters: Parameters) -> Segmenter:
-    """A segmenter of no real camera. Raises if the parameters need what is not installed."""
-    return Segmenter(_ANY_CAMERA, **asdict(parameters))
 
 
 class Worker(threading.Thread):
@@ -131,8 +126,7 @@ class Worker(threading.Thread):
         self.compiling, started = True, time.monotonic()
         self._log(COMPILING)
         try:
-            trial_segmenter(parameters).compile()
-            compile_kernels()
+            load_kernels(parameters)
         finally:
             self.compiling = False
         self._compiled.add(kernels)
