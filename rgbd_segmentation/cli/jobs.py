@@ -54,7 +54,9 @@ def with_progress(frames: Iterable[Item], name: str, length: int) -> Generator[I
     with _bar(name, length) as bar:
         bar.set_postfix_str("the first run compiles, for up to a minute")
         for frame in frames:
-            bar.set_postfix_str("", refresh=False)
+            if not bar.n:
+                bar.set_postfix_str("")
+                bar.reset()  # The wait says nothing of the time to go.
             yield frame
             bar.update()
 

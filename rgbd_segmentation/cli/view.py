@@ -4,10 +4,14 @@ import os
 import sys
 import time
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
+from rgbd_segmentation.cli.jobs import with_progress
 from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import read_settings
 from rgbd_segmentation.extras import require
@@ -30,16 +34,16 @@ def main(arguments: Namespace) -> int:
         os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     ):
         raise OSError(_NO_WINDOW)
+    # Earlier frames are segmented too, so that ids match those that `run` writes.
+    results, count = segment(recording, settings.parameters), arguments.frame + 1
+    reached = deque(with_progress(islice(results, count), path.resolve().name, count), maxlen=1)
     window = open3d.visualization.VisualizerWithKeyCallback()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         if not window.create_window(f"rgbd-seg: {path.resolve().name}", 1280, 800):
             raise OSError(_NO_WINDOW)
         try:
             say(_KEYS)
-            # Earlier frames are segmented too, so that ids match those that `run` writes.
-            _Player(
-                window, islice(segment(recording, settings.parameters), arguments.frame, None)
-            ).run()
+            _Player(window, chain(reached, results)).run()
         finally:
             window.destroy_window()
     return 0
@@ -80,8 +84,11 @@ class _Player:
         for geometry in geometries:
             self._window.add_geometry(geometry, reset_bounding_box=not self._is_aimed)
         if geometries and not self._is_aimed:
-            view = self._window.get_view_control()
-            view.set_front((0, 0, -1))  # as the camera saw it
-            view.set_up((0, -1, 0))
-            view.set_zoom(0.5)
-            self._is_aimed = True
+            self._look_from_the_camera()
+
+    def _look_from_the_camera(self) -> None:
+        view = self._window.get_view_control()
+        viewpoint = view.convert_to_pinhole_camera_parameters()
+        viewpoint.extrinsic = np.eye(4)
+        view.convert_from_pinhole_camera_parameters(viewpoint, allow_arbitrary=True)
+        self._is_aimed = True

@@ -125,13 +125,17 @@ def test_colour_is_registered_through_tf_even_if_that_was_recorded_late(tmp_path
     assert frame.color[20, 30, 0] == 36
 
 
-@pytest.mark.parametrize("trailer", [b"", struct.pack("<f", 0.00025)])
-def test_the_realsense_sdk_gives_the_depth_unit_and_the_extrinsics(tmp_path, trailer):
+@pytest.mark.parametrize(
+    ("option", "trailer"),
+    [("Depth Units", b""), ("Depth_Units", struct.pack("<f", 0.00025))],
+    ids=["old", "new"],
+)
+def test_the_realsense_sdk_gives_the_depth_unit_and_the_extrinsics(tmp_path, option, trailer):
     shifted = replace(CAMERA, cx=CAMERA.cx + 2)
     streams = {"0/Depth_0": (4 * ONE_METRE, CAMERA, 0), "1/Color_0": (COLUMNS, shifted, 0.1)}
     with writing(tmp_path / "bag", "ros1") as bag:
         unit = bag.new("std_msgs/Float32", 0.00025)
-        bag.add("/device_0/sensor_0/option/Depth Units/value", 0.1, unit)
+        bag.add(f"/device_0/sensor_0/option/{option}/value", 0.1, unit)
         for name, (pixels, camera, x) in streams.items():
             bag.info(f"/device_0/sensor_{name}/info/camera_info", 0.1, camera, "")
             bag.add(f"/device_0/sensor_{name}/tf/0", 0.1, bag.shift(x))
@@ -140,6 +144,17 @@ def test_the_realsense_sdk_gives_the_depth_unit_and_the_extrinsics(tmp_path, tra
     (frame,) = open_recording(bag.path)
 
     assert (frame.camera.depth_scale, frame.color[20, 30, 0]) == (0.00025, 38)
+
+
+def test_the_realsense_sdks_ros_2_bags_give_the_depth_unit_as_text(tmp_path):
+    stream = "/device_0/sensor_0/Depth_0/image"
+    with writing(tmp_path / "bag", "sqlite3") as bag:
+        unit = bag.new("std_msgs/String", "0.000100")
+        bag.add("/device_0/sensor_0/option/Depth_Units/value", 0, unit)
+        bag.info(f"{stream}/camera_info", 1, CAMERA, "Depth")
+        bag.image(f"{stream}/data/compressedDepth", 1, ONE_METRE, "Depth")
+
+    assert open_recording(bag.path).camera == replace(CAMERA, depth_scale=0.0001)
 
 
 def test_a_real_realsense_bag_gives_the_frames_beside_it(data):

@@ -9,10 +9,12 @@ from rgbd_segmentation.rotations import pose_matrix
 
 def depth_scale(bag: BagReader, depth_topic: str) -> float | None:
     """Metres per unit, where the bag has the sensor's option. Not every model uses millimetres."""
-    sensor = depth_topic.rsplit("/", 3)[0]
-    topic = f"{sensor}/option/Depth Units/value"
-    # Through its shortest text, so that float32's 0.001 stays 0.001.
-    return float(str(np.float32(bag.first(topic).data))) if topic in bag.topics else None
+    option = f"{depth_topic.partition('/Depth_')[0]}/option/Depth_Units/value"
+    # By the SDK's version, the name has a space or an underscore, and the value is float32 or text.
+    for topic in bag.topics:
+        if topic.replace(" ", "_") == option:
+            return float(f"{float(bag.first(topic).data):.6g}")
+    return None
 
 
 def color_extrinsics(
