@@ -77,9 +77,12 @@ def _as_json(path: Path, scores: RecordingScores) -> str:
 def _as_table(kind: str, scored: list[tuple[Path, RecordingScores]]) -> str:
     title, columns = _TABLES[kind]
     show: Callable[[Any], str] = str if kind == "planes" else lambda share: f"{100 * share:.1f}"
-    rows = [
+    rows: list[list[Any]] = [
         [path, scores.frames, *(show(getattr(part, name)) for name in columns)]
         for path, scores in scored
         if (part := getattr(scores, kind))
     ]
+    if kind == "planes" and len(rows) > 1:
+        counts = zip(*(row[1:] for row in rows), strict=True)
+        rows.append(["all", *(sum(map(int, column)) for column in counts)])
     return table([title, "frames", *columns.values()], rows) if rows else ""

@@ -61,6 +61,13 @@ def test_evaluate_prints_the_scores_as_json_and_as_tables(rgbd_seg, scene):
     ]
 
 
+def test_evaluate_adds_up_the_planes_of_several_inputs(rgbd_seg, scene):
+    lines = rgbd_seg("evaluate", scene, scene).out.splitlines()
+
+    one, total = ([int(cell) for cell in lines[row].split("|")[2:-1]] for row in (2, 4))
+    assert total == [2 * count for count in one]
+
+
 def test_evaluate_says_which_truth_is_missing(rgbd_seg, scene):
     shutil.rmtree(scene / "planes")
     (scene / "poses.txt").unlink()

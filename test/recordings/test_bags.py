@@ -73,6 +73,21 @@ def test_other_transports_infrared_and_the_nodes_outputs_are_no_choice(tmp_path)
     assert numbers(write(tmp_path, "mcap", depths, colors))[3] == whole(3, PARTS)
 
 
+@pytest.mark.parametrize(
+    ("depth", "color", "other"),
+    [
+        (
+            "/depth_camera/depth/image_raw",
+            "/depth_camera/image_raw",
+            "/depth_camera/depth/colorized",
+        ),
+        ("/depth/image_raw", "/rgb_to_depth/image_raw", "/depth/image_raw/compressed"),
+    ],
+)
+def test_depth_in_a_name_does_not_hide_the_colour(tmp_path, depth, color, other):
+    assert numbers(write(tmp_path, "mcap", [depth], [color, other]))[0] == whole(0, PARTS)
+
+
 def test_a_real_choice_is_listed(tmp_path):
     path = write(tmp_path, depths=[DEPTH, "/rear/depth/image"], colors=[COLOR, "/rear/rgb"])
 

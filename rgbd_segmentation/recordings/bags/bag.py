@@ -34,10 +34,9 @@ class Bag:
             self._depth_topic, self._depth_info = depth.name, finder.info(depth)
             self._color_topic = color.name if color else ""
             self._color_info = finder.info(color) if color else None
-            self._stream = options.stream
-            self._apply_realsense(bag)
+            self._stream = realsense.completed(options.stream, bag, depth.name, self._color_topic)
             self._stated_info = None
-            self._settle_camera(bag, depth, options)
+            self._settle_camera(bag, depth, color, options)
 
     def __len__(self) -> int:
         return self._length
@@ -71,14 +70,9 @@ class Bag:
                 "%s: %d of %d frames %s: %s", self.path, without_color, count, outcome, problem
             )
 
-    def _apply_realsense(self, bag: BagReader) -> None:
-        if scale := realsense.depth_scale(bag, self._depth_topic):
-            self._stream = replace(self._stream, depth_scale=scale)
-        extrinsics = realsense.color_extrinsics(bag, self._depth_topic, self._color_topic)
-        if extrinsics and not any(self._stream.color_extrinsics):
-            self._stream = replace(self._stream, color_extrinsics=extrinsics)
-
-    def _settle_camera(self, bag: BagReader, depth: ImageTopic, options: InputOptions) -> None:
+    def _settle_camera(
+        self, bag: BagReader, depth: ImageTopic, color: ImageTopic | None, options: InputOptions
+    ) -> None:
         """Use the bag's CameraInfo, except for what the user states."""
         recorded = {"depth_scale": self._stream.depth_scale}
         if not has_intrinsics(None, options):
@@ -96,7 +90,8 @@ class Bag:
                 camera.width, camera.height, camera.matrix.ravel(), camera.distortion
             )
             self._depth_info = None
-            if self._color_info and depth.frame == bag.first(self._color_info).header.frame_id:
+            # Aligned colour shared the replaced calibration. The SDK gives all streams one frame id.
+            if color and color.is_aligned_with(depth) and not any(self._stream.color_extrinsics):
                 self._color_info = None
 
     def _assembler(self, bag: BagReader) -> Assembler:

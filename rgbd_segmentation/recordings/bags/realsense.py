@@ -1,13 +1,28 @@
 """What the RealSense SDK's bags keep on topics of their own."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from rgbd_segmentation.recordings.bags.reader import BagReader
 from rgbd_segmentation.rotations import pose_matrix
+from rgbd_segmentation.streams.parameters import StreamParameters
 
 
-def depth_scale(bag: BagReader, depth_topic: str) -> float | None:
+def completed(
+    stream: StreamParameters, bag: BagReader, depth_topic: str, color_topic: str
+) -> StreamParameters:
+    """Add the SDK's depth unit and extrinsics. Any other bag changes nothing."""
+    if scale := _depth_scale(bag, depth_topic):
+        stream = replace(stream, depth_scale=scale)
+    extrinsics = _color_extrinsics(bag, depth_topic, color_topic)
+    if extrinsics and not any(stream.color_extrinsics):
+        stream = replace(stream, color_extrinsics=extrinsics)
+    return stream
+
+
+def _depth_scale(bag: BagReader, depth_topic: str) -> float | None:
     """Metres per unit, where the bag has the sensor's option. Not every model uses millimetres."""
     option = f"{depth_topic.partition('/Depth_')[0]}/option/Depth_Units/value"
     # By the SDK's version, the name has a space or an underscore, and the value is float32 or text.
@@ -17,7 +32,7 @@ def depth_scale(bag: BagReader, depth_topic: str) -> float | None:
     return None
 
 
-def color_extrinsics(
+def _color_extrinsics(
     bag: BagReader, depth_topic: str, color_topic: str
 ) -> tuple[float, ...] | None:
     """The translation and rotation vector that take depth points to the colour camera."""

@@ -25,6 +25,10 @@ class ImageTopic:
     frame: str
     shape: tuple[int, ...]
 
+    def is_aligned_with(self, other: "ImageTopic") -> bool:
+        """Whether both have one frame and one size."""
+        return (self.frame, self.shape) == (other.frame, other.shape)
+
 
 class TopicFinder:
     """Picks a topic where only one makes sense, and otherwise lists the choices in a ValueError."""
@@ -37,7 +41,7 @@ class TopicFinder:
         """The depth topic."""
         if wanted:
             return self._wanted(wanted, decode_depth)
-        found = _prefer(self._decodable(decode_depth), lambda topic: _says_depth(topic.name))
+        found = _prefer(self._decodable(decode_depth), lambda topic: _says_depth(topic.name) > 0)
         if found:
             return _only(found, "depth")
         for name in filter(_says_depth, self._images):
@@ -50,10 +54,10 @@ class TopicFinder:
             return self._wanted(wanted, decode_color)
         depths = {depth.name, *(topic.name for topic in self._decodable(decode_depth))}
         found = [topic for topic in self._decodable(decode_color) if topic.name not in depths]
-        found = [topic for topic in found if not _says_depth(topic.name)]
-        found = _prefer(
-            found, lambda topic: (topic.frame, topic.shape) == (depth.frame, depth.shape)
-        )
+        # Not a picture of depth, though the camera itself may be called depth_camera.
+        limit = max(_says_depth(depth.name), 1)
+        found = [topic for topic in found if _says_depth(topic.name) < limit]
+        found = _prefer(found, depth.is_aligned_with)
         return _only(found, "color") if found else None
 
     def info(self, image: ImageTopic) -> str | None:
@@ -97,9 +101,9 @@ class TopicFinder:
         return f"its image topics are: {', '.join(self._images) or 'none'}"
 
 
-def _says_depth(name: str) -> bool:
-    """Azure Kinect's rgb_to_depth is colour."""
-    return "depth" in name.lower().replace("_to_depth", "").replace("rgbd", "")
+def _says_depth(name: str) -> int:
+    """How often a stream's name says depth. Azure Kinect's rgb_to_depth is colour."""
+    return _TRANSPORT.sub("", name).lower().replace("_to_depth", "").count("depth")
 
 
 def _describes(info: Message, image: ImageTopic) -> bool:
