@@ -1,5 +1,7 @@
 """The entry point. It imports little, so that `--help` answers at once."""
 
+import atexit
+import gc
 import os
 import signal
 from collections.abc import Sequence
@@ -20,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    atexit.register(gc.freeze)  # Collecting Numba's objects at exit would be a wait for nothing.
     show_warnings()
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -22,14 +22,16 @@ class Segmented(NamedTuple):
 
 def segment(frames: Iterable[RecordedFrame], parameters: Parameters) -> Iterator[Segmented]:
     """Like the node, start afresh where the camera changes or time jumps."""
+    # CPU time where that tells all, since the threads that read and write compete for the cores.
+    clock = time.thread_time if parameters.threads == 1 else time.perf_counter
     segmenter, epoch = None, 0
     for frame in read_ahead(frames):
         if segmenter is None or (frame.camera, frame.epoch) != (segmenter.camera, epoch):
             segmenter, epoch = Segmenter(frame.camera, **asdict(parameters)), frame.epoch
             segmenter.compile()
-        start = time.perf_counter()
+        start = clock()
         result = segmenter.process(frame.depth, frame.color)
-        yield Segmented(frame, result, 1000 * (time.perf_counter() - start))
+        yield Segmented(frame, result, 1000 * (clock() - start))
 
 
 def read_ahead(frames: Iterable[RecordedFrame]) -> Iterator[RecordedFrame]:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import shutil
 import sys
 
 from rgbd_segmentation.camera import Camera
@@ -32,6 +33,7 @@ def write_scene(path):
 
 def lengthen(scene, count):
     """Make a long recording from links to the first depth image."""
+    shutil.rmtree(scene / "color")
     for name in ("stamps.txt", "poses.txt"):
         (scene / name).unlink()
     for number in range(FRAME_COUNT, count):

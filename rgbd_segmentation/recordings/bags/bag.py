@@ -90,7 +90,7 @@ class Bag:
                 camera.width, camera.height, camera.matrix.ravel(), camera.distortion
             )
             self._depth_info = None
-            # Aligned colour shared the replaced calibration. The SDK gives all streams one frame id.
+            # Aligned colour shared the replaced calibration. RealSense streams only look aligned.
             if color and color.is_aligned_with(depth) and not any(self._stream.color_extrinsics):
                 self._color_info = None
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.recordings.files import write_whole
 from rgbd_segmentation.recordings.images import encode, write_image
 from rgbd_segmentation.recordings.playback import Segmented
@@ -67,41 +69,58 @@ def write_results(
     check_folder(folder, options)
     _clear(folder)
     with ExitStack() as stack:
-        records = stack.enter_context(closing(LineFile(folder / _RECORDS)))
-        add_to_video = None
-        if options.video_rate:
-            size = first.frame.camera.width, first.frame.camera.height
-            add_to_video = stack.enter_context(video(folder / _VIDEO, size, options.video_rate))
+        writer = _FrameWriter(folder, report, options, first.frame.camera, stack)
         try:
-            for index, segmented in enumerate(chain([first], results)):
-                _write_frame(folder, segmented, options.cloud_format, add_to_video)
-                line = frame_line(index, segmented)
-                records.add(line)
-                report.add(index, segmented, line)
+            count = _write_behind(writer.write, chain([first], results))
         except BaseException:
             with suppress(OSError):  # The first error says more.
                 report.write(folder / REPORT)
             raise
         report.write(folder / REPORT)
-    return index + 1
+    return count
 
 
-def _write_frame(
-    folder: Path,
-    segmented: Segmented,
-    cloud_format: str | None,
-    add_to_video: Callable[[np.ndarray], None] | None,
-) -> None:
-    name, result = segmented.frame.name, segmented.result
-    write_image(folder / "planes" / f"{name}.png", result.plane_labels)
-    if result.objects:
-        write_image(folder / "objects" / f"{name}.png", result.object_labels)
-    else:
-        write_whole(folder / "objects" / f"{name}.png", _blank_png(result.camera.shape))
-    if cloud_format:
-        write_clouds(folder / "clouds" / name, result, cloud_format)
-    if add_to_video:
-        add_to_video(result.overlay())
+def _write_behind(
+    write: Callable[[int, Segmented, str], None], results: Iterable[Segmented]
+) -> int:
+    """Encode each frame's images in another thread, while the next frame is segmented."""
+    count, last = 0, None
+    with ThreadPoolExecutor(1) as thread:
+        for segmented in results:
+            line = frame_line(count, segmented)
+            if last:
+                last.result()
+            last = thread.submit(write, count, segmented, line)
+            count += 1
+    if last:
+        last.result()
+    return count
+
+
+class _FrameWriter:
+    def __init__(
+        self, folder: Path, report: Report, options: OutputOptions, camera: Camera, stack: ExitStack
+    ) -> None:
+        self._folder, self._report, self._cloud_format = folder, report, options.cloud_format
+        self._records = stack.enter_context(closing(LineFile(folder / _RECORDS)))
+        self._add_to_video = None
+        if options.video_rate:
+            opening = video(folder / _VIDEO, (camera.width, camera.height), options.video_rate)
+            self._add_to_video = stack.enter_context(opening)
+
+    def write(self, index: int, segmented: Segmented, line: str) -> None:
+        folder, name, result = self._folder, segmented.frame.name, segmented.result
+        write_image(folder / "planes" / f"{name}.png", result.plane_labels)
+        if result.objects:
+            write_image(folder / "objects" / f"{name}.png", result.object_labels)
+        else:
+            write_whole(folder / "objects" / f"{name}.png", _blank_png(result.camera.shape))
+        if self._cloud_format:
+            write_clouds(folder / "clouds" / name, result, self._cloud_format)
+        if self._add_to_video:
+            self._add_to_video(result.overlay())
+        self._records.add(line)
+        self._report.add(index, segmented, line)
 
 
 @functools.cache
