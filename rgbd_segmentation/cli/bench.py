@@ -20,7 +20,7 @@ from rgbd_segmentation.extras import require
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.timing.contenders import HAS_YARDSTICK, open3d_ransac, ours, yardstick
-from rgbd_segmentation.timing.turns import Contender, time_in_turns
+from rgbd_segmentation.timing.turns import Contender, fair_clock, time_in_turns
 
 _YARDSTICK, _DEFAULT = "cv2.findPlanes", "planar, warm"
 _MAX_PIXELS_HELD = 120 * 640 * 480
@@ -32,11 +32,11 @@ def main(arguments: Namespace) -> int:
     os.environ["OMP_NUM_THREADS"] = "1"  # for older Open3D
     settings = read_settings(arguments)
     frames = _load(arguments.input, settings, arguments.frames)
-    camera = frames[0].camera
+    camera, threads = frames[0].camera, settings.parameters.threads
     say(
         f"{arguments.input or 'The simulator'}, {camera.width}x{camera.height}, "
-        f"threads={settings.parameters.threads}. {_processor()}, "
-        f"Numba {numba.__version__}, OpenCV {cv2.__version__}.\n"
+        f"{'one thread, CPU time' if threads == 1 else f'{threads} threads, elapsed time'}. "
+        f"{_processor()}, Numba {numba.__version__}, OpenCV {cv2.__version__}.\n"
     )
     given = partial(ours, camera, **asdict(settings.parameters))
     pipelines, absent = ["planar", "gmm"], []
@@ -52,7 +52,8 @@ def main(arguments: Namespace) -> int:
     else:
         absent.append(f"{_YARDSTICK}: this needs OpenCV 5")
     reference = _YARDSTICK if HAS_YARDSTICK else _DEFAULT
-    rows = _rows(contenders, reference, frames, arguments.frames)
+    measure = partial(_rows, reference=reference, frames=frames, threads=threads)
+    rows = measure(contenders, arguments.frames)
 
     # Slow peers get fewer frames, and turns of their own since they would empty the caches.
     slow_peers: list[tuple[str, str, Callable[[], Contender]]] = [
@@ -70,7 +71,7 @@ def main(arguments: Namespace) -> int:
             absent.append(f"{name}: {error}")
             continue
         pair = {name: create(), reference: contenders[reference]}
-        rows += _rows(pair, reference, frames, min(arguments.frames, _SLOW_PEER_FRAMES))[:1]
+        rows += measure(pair, min(arguments.frames, _SLOW_PEER_FRAMES))[:1]
 
     say(table(["Segmenter", "frames", "median ms", "99th % ms", f"speed / {reference}"], rows))
     for line in absent:
@@ -87,9 +88,15 @@ def _load(path: Path | None, settings: Settings, count: int) -> list[Any]:
 
 
 def _rows(
-    contenders: dict[str, Contender], reference: str, frames: Sequence[Any], count: int
+    contenders: dict[str, Contender],
+    count: int,
+    reference: str,
+    frames: Sequence[Any],
+    threads: int,
 ) -> list[list[object]]:
-    timings = time_in_turns(contenders, frames, count, progress=_progress)
+    timings = time_in_turns(
+        contenders, frames, count, clock=fair_clock(threads), progress=_progress
+    )
     pace = timings[reference].median
     return [
         [name, count, f"{timing.median:.2f}", f"{timing.p99:.2f}", f"{pace / timing.median:.3g}x"]

@@ -1,6 +1,5 @@
 """Segment a recording's frames in order."""
 
-import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.result import Result
 from rgbd_segmentation.segmenter import Segmenter
+from rgbd_segmentation.timing.turns import fair_clock
 
 
 class Segmented(NamedTuple):
@@ -22,8 +22,7 @@ class Segmented(NamedTuple):
 
 def segment(frames: Iterable[RecordedFrame], parameters: Parameters) -> Iterator[Segmented]:
     """Like the node, start afresh where the camera changes or time jumps."""
-    # CPU time where that tells all, since the threads that read and write compete for the cores.
-    clock = time.thread_time if parameters.threads == 1 else time.perf_counter
+    clock = fair_clock(parameters.threads)
     segmenter, epoch = None, 0
     for frame in read_ahead(frames):
         if segmenter is None or (frame.camera, frame.epoch) != (segmenter.camera, epoch):

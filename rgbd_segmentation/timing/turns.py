@@ -30,6 +30,11 @@ class Timing:
         return float(np.percentile(self.milliseconds, 99))
 
 
+def fair_clock(threads: int) -> Callable[[], float]:
+    """CPU time for work on one thread, which leaves out waiting for a core. Else elapsed time."""
+    return time.thread_time if threads == 1 else time.perf_counter
+
+
 def time_in_turns(
     contenders: Mapping[str, Contender],
     frames: Sequence[Any],

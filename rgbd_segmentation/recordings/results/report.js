@@ -7,9 +7,16 @@ const scrubber = byId("scrubber");
 const frameCount = run.milliseconds.length;
 const PLOT = { width: 640, height: 96, left: 40, right: 632, top: 6, bottom: 78 };
 const PLAY_INTERVAL_MS = 66;
+// A corner's three bits say which end of each axis it is at.
+const BOX_FACES = [
+  [0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5],
+];
 
 const fixed = (values, digits, unit = 1) =>
-  [values].flat().map((value) => (value * unit).toFixed(digits).padStart(digits + 3)).join("  ");
+  [values]
+    .flat()
+    .map((value) => (value * unit).toFixed(digits).replace(/^-(?=[0.]+$)/, "").padStart(digits + 3))
+    .join("  ");
 
 const COLUMNS = {
   planes: {
@@ -58,9 +65,12 @@ function project([px, py, pz], camera) {
 function boxFaces({ center, rotation, size }) {
   const corner = (bits) =>
     center.map((middle, row) =>
-      size.reduce((sum, side, axis) => sum + rotation[row][axis] * side * ((bits >> axis & 1) - 0.5), middle));
-  const faces = [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]];
-  return faces.map((face) => face.map(corner));
+      size.reduce(
+        (sum, side, axis) => sum + rotation[row][axis] * side * (((bits >> axis) & 1) - 0.5),
+        middle,
+      ),
+    );
+  return BOX_FACES.map((face) => face.map(corner));
 }
 
 function drawShape(kind, region, camera) {
