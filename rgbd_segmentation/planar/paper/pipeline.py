@@ -29,13 +29,11 @@ class PaperPlanes:
     def process(self, frame: Frame) -> FoundPlanes:
         layout, cell_count = self._layout, self._cells.grid.cell_count
         self._cells.measure(frame)
-        motion = self._tracker.follow(
-            np.zeros(cell_count, SURFACE), np.zeros(cell_count, np.int32)
-        )[0]
+        unused_facets, unused_labels = np.zeros(cell_count, SURFACE), np.zeros(cell_count, np.int32)
+        motion, _ = self._tracker.follow(unused_facets, unused_labels)
         is_warm = self._parameters.warm_start and motion is not None
-        self.stages = self._method.segment(
-            frame, self.stages.labels if self.stages and is_warm else None
-        )
+        start = self.stages.labels if self.stages and is_warm else None
+        self.stages = self._method.segment(frame, start)
 
         regions = self.stages.regions
         is_large = np.bincount(regions.ravel()) >= self._parameters.min_plane_pixels
