@@ -25,14 +25,17 @@ def cluttered_scene(random: np.random.Generator) -> Scene:
     """Up to 18 things, seen from any side. The parts of one are named `thing/part`."""
     count, is_bin = int(random.integers(2, 19)), random.random() < 0.15
     spread = random.uniform(0.03, 0.05) * math.sqrt(count)
+    slab_share = 0.8 if random.random() < (0.6 if is_bin else 0.08) else 0.08
     heights = np.zeros((_MAP_SIDE, _MAP_SIDE), np.float32)
     things: list[Solid] = []
     for index in range(count + 6 * is_bin):
-        thing = _posed(_thing(f"thing_{index}", random), things, random)
+        thing = _posed(_thing(f"thing_{index}", slab_share, random), things, random)
         if placed := _place(thing, heights, spread, _BIN_REACH if is_bin else _TABLE_REACH, random):
             things.append(placed)
 
-    distance = random.uniform(0.5, 1.1) if random.random() < 0.8 else random.uniform(1.1, 1.9)
+    distance = (
+        random.triangular(0.35, 0.8, 1.15) if random.random() < 0.8 else random.uniform(1.1, 1.9)
+    )
     around = random.uniform(0, math.tau)
     down = math.radians(random.uniform(65, 89) if is_bin else random.triangular(15, 42, 88))
     reach = distance * math.cos(down)
@@ -45,9 +48,19 @@ def cluttered_scene(random: np.random.Generator) -> Scene:
     )
     solids = [table if solid.name == "table" else solid for solid in empty.solids]
     solids += _bin_walls(table.color, random.uniform(0.1, 0.25)) if is_bin else []
+    if not is_bin and random.random() < 0.3:
+        solids.append(_wall_behind(things, around + math.pi + random.uniform(-1.2, 1.2), random))
     solids += [part for thing in things for part in _parts(thing, random)]
     view = View(eye, on_table(*random.normal(0, 0.05, 2), 0.05))
     return Scene(tuple(solids), view, (*random.uniform(-4, 4, 2), 6.5))
+
+
+def _wall_behind(things: list[Solid], heading: float, random: np.random.Generator) -> Solid:
+    outward = np.array([math.cos(heading), math.sin(heading)])
+    gap = max((thing.at[:2] @ outward + thing.size[0] / 2 for thing in things), default=0.2)
+    at = (*(gap + random.uniform(0.01, 0.1)) * outward, 0)
+    wall = furniture("wall", at, (0.02, 3, 2), random_color(random))
+    return replace(wall, yaw=math.degrees(heading))
 
 
 def _bin_walls(color: Color, height: float) -> list[Solid]:
@@ -100,14 +113,14 @@ def random_color(random: np.random.Generator) -> Color:
     return tuple(grey + random.random() ** 0.7 * (vivid - grey))
 
 
-def _thing(name: str, random: np.random.Generator) -> Solid:
-    shape = Shape(random.choice(list(_SHAPES), p=list(_SHAPES.values())))
+def _thing(name: str, slab_share: float, random: np.random.Generator) -> Solid:
+    is_slab = random.random() < slab_share
+    shape = Shape.BOX if is_slab else Shape(random.choice(list(_SHAPES), p=list(_SHAPES.values())))
     if shape == Shape.BOX:
         size = random.uniform((0.02, 0.05, 0.08), (0.09, 0.2, 0.3))
         size *= random.choice([0.6, 1, 1.4], p=[0.15, 0.75, 0.1])
-        is_slab = random.random() < 0.15
         size = (
-            (*(1.3 * size[1:]), random.uniform(0.008, 0.025))
+            (*(random.uniform(0.7, 1.3) * size[1:]), random.uniform(0.006, 0.025))
             if is_slab
             else random.permutation(size)
         )
@@ -139,6 +152,8 @@ def _posed(thing: Solid, others: list[Solid], random: np.random.Generator) -> So
         thing = replace(thing, yaw=others[-1].yaw + random.normal(0, 4))
     if thing.shape == Shape.CYLINDER and thing.size[2] > thing.size[0] and random.random() < 0.3:
         thing = replace(thing, tilt=90)
+    elif thing.size[2] < 0.025 and others and random.random() < 0.6:
+        thing = replace(thing, tilt=random.uniform(1, 20))
     elif thing.shape == Shape.BOX and others and random.random() < 0.15:
         thing = replace(thing, tilt=random.uniform(10, 45))
     elif thing.shape == Shape.BOWL and random.random() < 0.2:
@@ -155,7 +170,7 @@ def _place(
 ) -> Solid | None:
     """Drop a thing where it will not topple, sliding it along until there is such a place."""
     position, heading = random.normal(0, spread, 2), random.uniform(0, math.tau)
-    may_stack = random.random() < 0.45
+    may_stack = random.random() < (0.8 if thing.size[2] < 0.025 else 0.45)
     underside, top = _profile(thing)
     reach = len(top) // 2
     while (np.abs(position) < limits).all():

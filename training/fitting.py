@@ -10,7 +10,7 @@ from rgbd_segmentation.gmm.network import Network
 
 class Examples(NamedTuple):
     cues: np.ndarray  # samples x cues, float32
-    is_boundary: np.ndarray
+    answers: np.ndarray
 
     @classmethod
     def joined(cls, parts: list["Examples"]) -> "Examples":
@@ -25,7 +25,7 @@ def fit_network(examples: Examples, hidden: tuple[int, ...], epochs: int) -> Net
     model = MLPClassifier(hidden, alpha=0.02, batch_size=512, random_state=random, warm_start=True)
     for rate in np.geomspace(5e-3, 2e-4, epochs):
         # Each call to fit starts a new optimiser at this rate, from the weights so far.
-        model.set_params(learning_rate_init=rate, max_iter=1).fit(cues, examples.is_boundary)
+        model.set_params(learning_rate_init=rate, max_iter=1).fit(cues, examples.answers)
     print(f"{len(cues)} examples, loss {model.loss_:.3f}")
     weights, biases = [w.T for w in model.coefs_], list(model.intercepts_)
     weights[0] = weights[0] / scale

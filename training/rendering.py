@@ -1,5 +1,6 @@
 """Simulated clutter, spoiled in the ways that real frames are."""
 
+import math
 from dataclasses import replace
 
 import cv2
@@ -17,25 +18,33 @@ def cluttered_frame(seed: int) -> RecordedFrame:
     """One frame of a random scene. Its true objects, like mOSD's, cover measured pixels only."""
     random = np.random.default_rng(seed)
     name = random.choice(list(_SENSORS), p=list(_SENSORS.values()))
-    sensor, gain = SENSORS[name], random.uniform(0.6, 2.5 if name == "stereo" else 1.2)
+    scene = cluttered_scene(random)
+    # Close up, real stereo is several times as noisy as its disparity would suggest.
+    noisiest = 2.2 / min(math.dist(*scene.view), 1) ** 1.5 if name == "stereo" else 1.2
+    sensor, gain = SENSORS[name], random.uniform(0.6, noisiest)
     sensor = replace(
         sensor, disparity_noise=gain * sensor.disparity_noise, fixed_noise=gain * sensor.fixed_noise
     )
-    scene = cluttered_scene(random)
     frame = Simulator(sensor=sensor, seed=seed).render(scene)
     wholes = [solid.name.split("/")[0] for solid in scene.solids]
     objects = np.array([0, *(wholes.index(name) + 1 for name in wholes)], np.uint16)[frame.objects]
 
-    depth = _rounded(frame.depth) if random.random() < 0.7 else frame.depth
+    depth = (
+        _rounded(frame.depth, random.choice([1, 2], p=[0.75, 0.25]))
+        if random.random() < 0.7
+        else frame.depth
+    )
     if random.random() < 0.25:
         depth = depth * (noise(depth.shape, 4.0, random) < random.uniform(0.6, 2))
     color = _weathered(frame.color, objects, random)
     return RecordedFrame(str(seed), frame.camera, depth, color, objects=objects * (depth > 0))
 
 
-def _rounded(depth: np.ndarray) -> np.ndarray:
+def _rounded(depth: np.ndarray, strength: int) -> np.ndarray:
     """A real sensor's matching window rounds off creases and small steps."""
-    smooth = cv2.bilateralFilter(depth.astype(np.float32), 7, 10, 2.5)
+    smooth = cv2.bilateralFilter(
+        depth.astype(np.float32), 3 + 4 * strength, 10 * strength, 2.5 * strength
+    )
     return np.where(depth > 0, smooth + 0.5, 0).astype(np.uint16)
 
 

@@ -8,18 +8,19 @@ import numpy as np
 from rgbd_segmentation import planar
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.cells import Grid
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.layout import Layout, lay_out
 from rgbd_segmentation.gmm.memory import overlaps
 from rgbd_segmentation.gmm.network import Network
 from rgbd_segmentation.gmm.regions import COUNT, POINT
 from rgbd_segmentation.gmm.seeds import CUE_COUNTS, Partition, grow_seeds
 from rgbd_segmentation.gmm.structure import Structure
+from rgbd_segmentation.gmm.things import FEWEST_CELLS, region_cues
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from training.fitting import Examples, fit_network
 
-HIDDEN = {"local": (24, 12), "shape": (48, 16)}
+HIDDEN = {"local": (24, 12), "shape": (48, 16), "things": (24, 8)}
 _FLUSH = 0.012  # metres, at a depth of 1 m
 _KEPT = {"local": 0.2, "shape": 0.15}  # chance of keeping a border, per unit of its importance
 
@@ -31,12 +32,17 @@ class Lesson(NamedTuple):
     truth: np.ndarray
 
 
-def lesson(recorded: RecordedFrame) -> Lesson:
-    """Run the stages that come before the networks."""
+def lesson(recorded: RecordedFrame, seed: int) -> Lesson:
+    """Run the stages that come before the networks. Some frames lose planes, as noisy ones do."""
     camera, parameters = recorded.camera, Parameters()
     frame, grid = Frame(camera, parameters, recorded.depth, recorded.color), Grid(camera)
     cells, planes = grid.cells(frame), planar.create(camera, parameters).process(frame)
-    layout = lay_out(cells, grid.sample(planes.labels), planes, np.full_like(cells.donors, NONE), 0)
+    random, cell_planes = np.random.default_rng(seed), grid.sample(planes.labels)
+    if random.random() < 0.25:
+        cell_planes = cell_planes * np.isin(
+            cell_planes, planes.ids[random.random(len(planes.ids)) < 0.4]
+        )
+    layout = lay_out(cells, cell_planes, planes, np.full_like(cells.donors, NONE), 0)
     is_measured = (layout.cells.points[:, 2] > 0) & (grid.sample(recorded.depth) > 0)
     truth = np.where(is_measured, grid.sample(recorded.objects).astype(np.int32), np.int32(NONE))
     count = len(layout.partition.table)
@@ -51,7 +57,33 @@ def train_seed_networks(lessons: Sequence[Lesson]) -> dict[str, Network]:
         examples = _examples(lessons[::share], networks, random)
         for name in names:
             networks[name] = fit_network(examples[name], HIDDEN[name], epochs=12)
-    return networks
+    things = Examples.joined([_region_examples(lesson, networks, random) for lesson in lessons])
+    return {**networks, "things": fit_network(things, HIDDEN["things"], epochs=40)}
+
+
+def _region_examples(
+    lesson: Lesson, networks: dict[str, Network], random: np.random.Generator
+) -> Examples:
+    layout = lesson.layout
+    seeds, _ = grow_seeds(
+        layout.cells,
+        layout.structure,
+        layout.patches,
+        layout.partition,
+        lambda name, _regions, _pairs, cues: networks[name](cues),
+    )
+    cells, sizes = _true_cells(seeds, lesson.truth), seeds.table[:, COUNT]
+    is_kept = (sizes > FEWEST_CELLS / 2) & (random.random(len(sizes)) < sizes / 30)
+    is_kept[: len(layout.structure.planes)] = False
+    return Examples(
+        region_cues(seeds, layout).T[is_kept], 2 * cells[is_kept, 0] < cells[is_kept].sum(axis=1)
+    )
+
+
+def _true_cells(regions: Partition, truth: np.ndarray) -> np.ndarray:
+    cells = np.zeros((len(regions.table), truth.shape[1]), np.float32)
+    np.add.at(cells, regions.of_patch, truth)
+    return cells
 
 
 def _examples(
@@ -60,8 +92,7 @@ def _examples(
     found: dict[str, list[Examples]] = {name: [] for name in CUE_COUNTS}
 
     def judge(name: str, regions: Partition, pairs: np.ndarray, cues: np.ndarray) -> np.ndarray:
-        cells = np.zeros((len(regions.table), truth.shape[1]), np.float32)
-        np.add.at(cells, regions.of_patch, truth)
+        cells = _true_cells(regions, truth)
         owners = cells.argmax(axis=1)
         purity = cells.max(axis=1) / np.maximum(cells.sum(axis=1), 1)
         is_boundary = owners[pairs[:, 0]] != owners[pairs[:, 1]]

@@ -10,8 +10,8 @@ import numpy as np
 from rgbd_segmentation.gmm.casts import signed, single, unsigned
 from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, plus, scaled, unit, vector
 
 # Each name starts three columns, which `_add_crossing` and `_add_bridge` spell out.

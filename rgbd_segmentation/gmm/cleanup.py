@@ -3,8 +3,8 @@
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import dot, minus, vector
 
 JUMP = 0.03  # neighbours whose depths differ by more than this share lie on different surfaces

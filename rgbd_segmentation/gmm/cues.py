@@ -43,24 +43,29 @@ def border_cues(
         shapes = np.zeros((len(table) + 1, _SHAPE_COLUMNS))
         _describe_all(table, borders, support_count, shapes)
         _shape_cues(table, borders, pairs, shapes, np.empty((1, area.COLUMNS)), cues)
-    by_cue = np.empty((cue_count, len(pairs)), np.float32)
-    _squash(cues, by_cue)
-    return pairs, by_cue
+    return pairs, squashed(cues)
+
+
+def squashed(rows: np.ndarray) -> np.ndarray:
+    """Rows of cues as a network takes them: in columns, and evened out by a signed square root."""
+    cues = np.empty(rows.shape[::-1], np.float32)
+    _squash(rows, cues)
+    return cues
 
 
 @kernel
-def _squash(by_border: np.ndarray, cues: np.ndarray) -> None:
-    """A signed square root evens out cues that width_along orders of magnitude."""
+def _squash(rows: np.ndarray, cues: np.ndarray) -> None:
     for cue in range(len(cues)):
         line = cues[cue]
-        for border in range(len(line)):
-            line[border] = by_border[border, cue]
-        for border in range(len(line)):
-            line[border] = math.copysign(math.sqrt(abs(line[border])), line[border])
+        for row in range(len(line)):
+            line[row] = rows[row, cue]
+        for row in range(len(line)):
+            line[row] = math.copysign(math.sqrt(abs(line[row])), line[row])
 
 
 @inline
-def _write(cues: np.ndarray, row: int, start: int, values: tuple) -> int:
+def write(cues: np.ndarray, row: int, start: int, values: tuple) -> int:
+    """Put a tuple of vectors in a row of zeros, and return the next free column."""
     for index in range(len(values)):
         add_to(cues, row, start + 3 * index, values[index])
     return start + 3 * len(values)
@@ -104,7 +109,7 @@ def _local_cues(
             (bend, length(turn), facing),
             (normal_a[2], normal_b[2], recolor),
         )
-        _write(cues, row, edge.NORMALS, values)
+        write(cues, row, edge.NORMALS, values)
 
 
 @kernel
@@ -191,27 +196,25 @@ def _shape_cues(
                 min(shapes[region, _AXIS + 2], 0.3),
             )
             own = vector(shapes, region, _ROUNDNESS), vector(shapes, region, _EXTENT), form
-            start = _write(cues, row, start, own)
+            start = write(cues, row, start, own)
         for region in (a, b):
             rim = scaled(
                 (1.0 * sums[row, edge.LENGTH], shapes[region, _RIM + 1], shapes[region, _RIM + 2]),
                 1 / max(shapes[region, _RIM], 1),
             )
-            color = mean(table, region, area.COLOR)
-            busy = dot(mean(table, region, area.COLOR_SQUARES), (1.0, 1.0, 1.0)) - dot(color, color)
             fill = shapes[region, _FORM + 2] / shapes[both, _FORM + 2]
-            place = math.sqrt(abs(busy)), fill, _near(table[region, area.UNDERSIDE])
-            start = _write(cues, row, start, (rim, place))
+            place = area.color_scatter(table, region), fill, _near(table[region, area.UNDERSIDE])
+            start = write(cues, row, start, (rim, place))
         share = 1 / max(sums[row, edge.BRIDGES], 1.0)
         bridges = (
             1.0 * min(sums[row, edge.BRIDGES], 100),
             share * sums[row, edge.BRIDGES + 1],
             share * sums[row, edge.BRIDGES + 2],
         )
-        start = _write(
+        start = write(
             cues, row, start, (bridges, scaled(vector(sums, row, edge.BRIDGE_FIT), share))
         )
-        _write(cues, row, start, _comparison(table, shapes, a, b))
+        write(cues, row, start, _comparison(table, shapes, a, b))
 
 
 @inline

@@ -6,12 +6,12 @@ import numpy as np
 
 from rgbd_segmentation.gmm.borders import measure_borders
 from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.patches import find_patches
 from rgbd_segmentation.gmm.regions import measure_regions
 from rgbd_segmentation.gmm.seeds import Partition
 from rgbd_segmentation.gmm.sheets import find_sheets
 from rgbd_segmentation.gmm.structure import Structure, find_structure
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 
 

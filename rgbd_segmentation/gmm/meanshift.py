@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import single
-from rgbd_segmentation.gmm.groups import NONE, join, number_sets
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE, join, number_sets
 from rgbd_segmentation.regions.vectors import dot, minus, vector
 
 _ROW, _COLUMN, _L, _AXES = 0, 1, 2, 5

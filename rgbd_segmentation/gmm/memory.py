@@ -9,9 +9,9 @@ import numpy as np
 
 from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.regions import COLOR, COUNT, WIDTH, camera_centre, mean
 from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.ids import IdSource, match_by_overlap
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, vector
 

@@ -1,4 +1,4 @@
-"""The small learned models: multilayer perceptrons that give the log-odds of a boundary."""
+"""The small learned models: multilayer perceptrons that give log-odds."""
 
 import functools
 from collections.abc import Mapping

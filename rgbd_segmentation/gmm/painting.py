@@ -12,8 +12,8 @@ from rgbd_segmentation.gmm.blocks import MIDDLE, least, magnitude, measured, win
 from rgbd_segmentation.gmm.casts import single, unsigned
 from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.sampling import Units
 from rgbd_segmentation.regions.tiles import (
     AREA,

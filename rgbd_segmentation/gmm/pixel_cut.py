@@ -8,12 +8,12 @@ from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.colors import color_cube, luv
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.mixtures import Offers, data_costs, samples_of
 from rgbd_segmentation.gmm.painting import Band, Canvas, paint_blocks
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.sampling import Units, depth_units, metres
 
 _NATS_PER_MISFIT = 9.0

@@ -8,7 +8,6 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.layout import Layout, lay_out
 from rgbd_segmentation.gmm.memory import Past, Roster, carry_labels, overlaps
 from rgbd_segmentation.gmm.mixtures import fit, samples_of, unfitted
@@ -17,9 +16,11 @@ from rgbd_segmentation.gmm.patch_cut import cut_patches
 from rgbd_segmentation.gmm.pixel_cut import PixelCut
 from rgbd_segmentation.gmm.regions import COUNT, LEAD, PAST
 from rgbd_segmentation.gmm.seeds import Partition, grow_seeds
-from rgbd_segmentation.gmm.things import find_objects, support_ids
+from rgbd_segmentation.gmm.supports import support_ids
+from rgbd_segmentation.gmm.things import find_objects
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.tiles import SIDE
 
@@ -60,7 +61,8 @@ class RealtimeObjects:
         regions = layout.partition.merged(labels, len(mixtures))
         cell_labels = regions.of_cell(layout.patches)
 
-        objects, ids = find_objects(regions, layout, past.ids), np.zeros(len(mixtures), np.uint16)
+        objects = find_objects(regions, layout, past.ids, self._networks["things"])
+        ids = np.zeros(len(mixtures), np.uint16)
         shared = overlaps(cell_labels, len(ids), carried, len(past.ids))
         upright = layout.structure.upright
         ids[objects] = self._roster.identify(

@@ -9,9 +9,9 @@ import numpy as np
 
 from rgbd_segmentation.gmm.casts import signed, unsigned
 from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.vectors import Vector, add_to, plus, rotated, scaled, vector
+from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.regions.vectors import Vector, add_to, dot, plus, rotated, scaled, vector
 
 HUES = 10  # dark, grey, light, and seven hues
 HEADINGS = 6  # horizontal directions along which a region's reach is kept, over half a turn
@@ -62,6 +62,13 @@ def merge_regions(table: np.ndarray, merged: np.ndarray, result: np.ndarray) -> 
 def mean(table: np.ndarray, row: int, column: int) -> Vector:
     """The mean over a region's cells of three neighbouring columns."""
     return scaled(vector(table, row, column), 1 / max(table[row, COUNT], 1))
+
+
+@inline
+def color_scatter(table: np.ndarray, region: int) -> float:
+    """The root mean square distance of a region's colours from their mean."""
+    color, squares = mean(table, region, COLOR), mean(table, region, COLOR_SQUARES)
+    return math.sqrt(abs(squares[0] + squares[1] + squares[2] - dot(color, color)))
 
 
 @inline

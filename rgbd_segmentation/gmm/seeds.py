@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
 from rgbd_segmentation.gmm.borders import Borders, merge_borders, with_bridges
 from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cues import ALL_CUES, LOCAL_CUES, border_cues
-from rgbd_segmentation.gmm.groups import NO_BID, NONE, accept_bids, bid, join
 from rgbd_segmentation.gmm.regions import COLUMNS, COUNT, LEAD, PAST, SHEET, merge_regions
 from rgbd_segmentation.gmm.structure import Structure
 from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE, join
 
 
 class Round(NamedTuple):

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.meanshift import mode_segments
 from rgbd_segmentation.gmm.structure import Structure, height_over
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import add_to
 
 _SAME_COLOR = 6.0  # Luv

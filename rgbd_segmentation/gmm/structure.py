@@ -7,8 +7,8 @@ import numpy as np
 
 from rgbd_segmentation.gmm.casts import single, unsigned
 from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vector
 
@@ -16,10 +16,12 @@ LEVEL = 0.9  # the least cosine between up and the normal of a plane that things
 _LONG = 0.85  # metres: no face of an object has a longer diagonal
 _WIDE = 0.25  # square metres: nor larger
 _SHORT = 0.3  # metres: a plane this long is structure if nothing shows it to be a thing's face
+_MANY_CELLS = 400  # so is one that fills this much of the view, and leads out of it
 _FEW_DROPS = 0.12  # share of a rim
 _MOSTLY_UNSEEN = 0.35  # share of a rim
 _FAMILIAR = 1.25  # how far past each limit a plane keeps the role that it had before
 _RIM_REACH = 2  # cells
+_DROP = 0.008  # metres
 _ON_PLANE = single(0.004)  # metres at a depth of 1 m, growing with its square as noise does
 _PARALLEL = 0.9  # cosine
 
@@ -124,7 +126,7 @@ def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vecto
         height_over(equations, plane, cells.points, donor),
         tolerance(cells.points[donor, 2]),
     )
-    return 1.0 * (abs(height) > margin), 1.0 * (height < -margin), 0.0
+    return 1.0 * (abs(height) > margin), 1.0 * (height < -max(margin, _DROP)), 0.0
 
 
 @kernel
@@ -140,10 +142,9 @@ def _choose(sums: np.ndarray, equations: np.ndarray, chosen: np.ndarray) -> tupl
         rim, drops, unseen = vector(sums, plane, _RIM)
         is_large = diagonal > _LONG or favour * sums[plane, _AREA] > _WIDE
         is_backdrop = drops < favour**2 * _FEW_DROPS * rim
-        is_cut_off = (
-            favour * unseen > _MOSTLY_UNSEEN * rim and unseen * favour > drops and levelness > 0.5
-        )
-        if is_large or (diagonal > _SHORT and (is_backdrop or is_cut_off)):
+        is_cut_off = favour * unseen > max(_MOSTLY_UNSEEN * rim, 2 * drops)
+        is_broad = diagonal > _SHORT or (is_cut_off and favour * cells > _MANY_CELLS)
+        if is_large or (is_broad and (is_backdrop or is_cut_off)):
             chosen[count], count = plane, count + 1
             if math.sqrt(cells) * levelness**2 > best:
                 main, best = plane, math.sqrt(cells) * levelness**2

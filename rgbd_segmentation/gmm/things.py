@@ -1,142 +1,131 @@
-"""Which regions are objects, and what each stands on."""
+"""Which regions are objects, and which are furniture, backdrop or noise."""
 
 import numpy as np
 
 import rgbd_segmentation.gmm.borders as edge
 import rgbd_segmentation.gmm.regions as area
-from rgbd_segmentation.gmm.groups import NONE
+from rgbd_segmentation.gmm.cues import squashed, write
 from rgbd_segmentation.gmm.layout import Layout
-from rgbd_segmentation.gmm.regions import camera_centre, mean, span
+from rgbd_segmentation.gmm.network import Network
+from rgbd_segmentation.gmm.regions import mean, span
 from rgbd_segmentation.gmm.seeds import Partition
-from rgbd_segmentation.gmm.structure import LEVEL, Structure
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.regions.vectors import add_to, dot, length, vector
+from rgbd_segmentation.regions.vectors import add_to, length, minus, scaled, vector
 
-_FEWEST_CELLS = 8
+FEWEST_CELLS = 8
 _LARGEST = 1.0  # metres along any side
 _FARTHEST = 3.0  # metres; beyond, depth is too rough to show what is one thing
 _FAMILIAR = 0.75  # an object of the previous frame may miss each limit by this factor
-_BACKDROP = 0.35  # metres across a flat region that leads out of view
-_FLAT = 0.8  # the length of a region's mean normal
-_LEG = 0.12  # metres across
-_CONTACT = 0.025  # metres
-_HIDDEN = 0.3  # metres of an object's base that others may hide
-_OUTLINE, _DROPS, _UNDER_FURNITURE = range(3)
+_INERTIA = 2.5  # log-odds
+_OVERHANG = 0.025  # metres
+_LEVEL = 0.8  # the least upward part of a support's mean normal
+_CUES = 24
+
+# Sums over a region's outline, three columns to a name, as `_measure_outlines` spells them out.
+_OUTLINE, _SEAMS, _CONTACT, _SETTING, _COLUMNS = range(0, 15, 3)
 
 
-def find_objects(regions: Partition, layout: Layout, past_ids: np.ndarray) -> np.ndarray:
-    """The regions that are objects: no supports, specks, backdrops, or parts of furniture."""
-    chosen, rims = np.empty(len(regions.table), np.int64), np.zeros((len(regions.table), 3))
-    count = _find(regions, len(layout.structure.planes), layout.cells.angle, past_ids, rims, chosen)
-    return chosen[:count]
+def find_objects(
+    regions: Partition, layout: Layout, past_ids: np.ndarray, network: Network
+) -> np.ndarray:
+    """The regions that are objects. `past_ids` is 0 for each previous label that was none."""
+    odds, chosen = network(region_cues(regions, layout)), np.empty(len(regions.table), np.int64)
+    support_count, angle = len(layout.structure.planes), layout.cells.angle
+    return chosen[: _choose(regions.table, odds, support_count, angle, past_ids, chosen)]
 
 
-def support_ids(layout: Layout, regions: Partition, planes: FoundPlanes) -> np.ndarray:
-    """The id of the plane that each region stands on, or 0.
-
-    That is the level plane that it touches most at its base, even another object's lid. If its
-    base is hidden, it is the nearest structure below.
-    """
-    is_level = planes.normals @ layout.structure.upright[2, :3] > LEVEL
-    votes = np.zeros((len(regions.table), len(is_level) + 1))
-    _vote(layout.partition, layout.patch_planes, regions, layout.structure, is_level, votes)
-    return np.concatenate([[0], planes.ids])[votes.argmax(axis=1)]
+def region_cues(regions: Partition, layout: Layout) -> np.ndarray:
+    """Cues x regions: each one's size and form, and how it meets what is around it."""
+    count = len(regions.table)
+    outlines, cues = np.zeros((count, _COLUMNS)), np.zeros((count, _CUES), np.float32)
+    _measure_outlines(regions, len(layout.structure.planes), outlines)
+    _describe(regions.table, outlines, layout.cells.angle, cues)
+    return squashed(cues)
 
 
 @kernel
-def _find(
-    regions: Partition,
+def _choose(
+    table: np.ndarray,
+    odds: np.ndarray,
     support_count: int,
     angle: float,
     past_ids: np.ndarray,
-    rims: np.ndarray,
     chosen: np.ndarray,
 ) -> int:
-    table, (ends, sums) = regions.table, regions.borders
-    for border in range(len(ends)):
-        a, b = ends[border, 0], ends[border, 1]
-        size, rise = sums[border, edge.LENGTH] + 0.0, sums[border, edge.SIDES]
-        is_under = a < support_count and _is_under(table, b, a)
-        add_to(rims, a, _OUTLINE, (size, size * (rise > size), 0.0))
-        add_to(rims, b, _OUTLINE, (size, size * (-rise > size), 1.0 * is_under))
     count = 0
     for region in range(support_count, len(table)):
-        was_object = table[region, area.LEAD] > 0 and past_ids[int(table[region, area.PAST])] > 0
+        cells, lead = table[region, area.COUNT], table[region, area.LEAD]
+        was_object = lead > 0 and past_ids[int(table[region, area.PAST])] > 0
         slack = _FAMILIAR if was_object else 1.0
-        cells, size = table[region, area.COUNT], _size(table, region)
-        is_backdrop = size * slack > _BACKDROP and length(mean(table, region, area.NORMAL)) > _FLAT
-        is_backdrop &= table[region, area.AT_EDGE] * slack > 2 * rims[region, _DROPS]
+        is_likely = odds[region] + _INERTIA * lead / cells * (1 if was_object else -1) > 0
+        is_sheet = 2 * table[region, area.SHEET] > cells
         is_near = table[region, area.WIDTH] * slack < _FARTHEST * angle * cells
-        is_fit = cells >= _FEWEST_CELLS * slack and size * slack < _LARGEST and is_near
-        if is_fit and not is_backdrop and rims[region, _UNDER_FURNITURE] == 0:
+        is_sized = cells >= FEWEST_CELLS * slack and max(_extent(table, region)) * slack < _LARGEST
+        if (is_likely or is_sheet) and is_near and is_sized:
             chosen[count], count = region, count + 1
     return count
 
 
 @inline
-def _breadth(table: np.ndarray, region: int) -> float:
-    widest = 0.0
+def _extent(table: np.ndarray, region: int) -> tuple[float, float, float]:
+    """A region's least and greatest width, and its height."""
+    narrowest, widest = np.inf, 0.0
     for heading in range(area.HEADINGS):
-        widest = max(widest, span(table, region, heading))
-    return widest
+        width = span(table, region, heading)
+        narrowest, widest = min(narrowest, width), max(widest, width)
+    return narrowest, widest, max(table[region, area.TOP] + table[region, area.UNDERSIDE], 0)
 
 
-@inline
-def _size(table: np.ndarray, region: int) -> float:
-    return max(_breadth(table, region), table[region, area.TOP] + table[region, area.UNDERSIDE])
+@kernel
+def _measure_outlines(regions: Partition, support_count: int, outlines: np.ndarray) -> None:
+    table, (ends, sums) = regions.table, regions.borders
+    for border in range(len(ends)):
+        size, a, b = sums[border, edge.LENGTH] + 0.0, ends[border, 0], ends[border, 1]
+        concave, convex, _ = scaled(vector(sums, border, edge.BENDS), 1.0)
+        recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
+        is_joined = sums[border, edge.STEPS + 1] < size
+        for own, other, rise in (
+            (a, b, sums[border, edge.SIDES]),
+            (b, a, -sums[border, edge.SIDES]),
+        ):
+            add_to(outlines, own, _OUTLINE, (size, size * (rise > size), size * (-rise > size)))
+            add_to(outlines, own, _SEAMS, (rise + 0.0, recolor, size * is_joined))
+            if other < support_count:
+                add_to(outlines, own, _CONTACT, scaled((size, concave, convex), 1.0 * is_joined))
+                is_under = _is_under(table, own, other)
+                add_to(outlines, own, _SETTING, (size, recolor, size * is_under))
 
 
 @inline
 def _is_under(table: np.ndarray, region: int, support: int) -> bool:
-    """Whether a region is a leg or an edge of a level support that it borders on."""
-    gap = mean(table, support, area.POINT)[2] - table[region, area.TOP]
-    is_below = mean(table, region, area.POINT)[2] < mean(table, support, area.POINT)[2]
-    if mean(table, support, area.NORMAL)[2] < _FLAT or gap < -_CONTACT / 2 or not is_below:
-        return False
+    """Whether a region's middle lies beneath a level support, as a table's leg does."""
+    is_under = mean(table, region, area.POINT)[2] < mean(table, support, area.POINT)[2]
     for side in range(2 * area.HEADINGS):
         opposite = area.AHEAD + (side + area.HEADINGS) % (2 * area.HEADINGS)
-        if -table[region, opposite] > table[support, area.AHEAD + side] + _CONTACT:
-            return False
-    return gap < 2 * _CONTACT or _breadth(table, region) < _LEG
+        is_under &= -table[region, opposite] < table[support, area.AHEAD + side] + _OVERHANG
+    return is_under and mean(table, support, area.NORMAL)[2] > _LEVEL
 
 
 @kernel
-def _vote(
-    patches: Partition,
-    patch_planes: np.ndarray,
-    regions: Partition,
-    structure: Structure,
-    is_level: np.ndarray,
-    votes: np.ndarray,
-) -> None:
-    """Column 0 is for no plane. A touch outvotes it, and it outvotes mere nearness."""
-    table, (ends, sums) = regions.table, patches.borders
-    for border in range(len(ends)):
-        for own, other in ((ends[border, 0], ends[border, 1]), (ends[border, 1], ends[border, 0])):
-            region, beside, plane = (
-                regions.of_patch[own],
-                regions.of_patch[other],
-                patch_planes[other],
-            )
-            base = -table[region, area.UNDERSIDE]
-            if region == beside or abs(mean(patches.table, other, area.POINT)[2] - base) > _CONTACT:
-                continue
-            if plane != NONE and is_level[plane]:
-                votes[region, plane + 1] += 2 * sums[border, edge.LENGTH]
-            elif (
-                max(table[beside, area.TOP] - _CONTACT, _CONTACT - table[beside, area.UNDERSIDE])
-                < base
-            ):
-                votes[region, 0] = 1  # It rests on another thing.
+def _describe(table: np.ndarray, outlines: np.ndarray, angle: float, cues: np.ndarray) -> None:
     for region in range(len(table)):
-        centre = camera_centre(table, region, structure.upright)
-        to_base = mean(table, region, area.POINT)[2] + table[region, area.UNDERSIDE]
-        for support, plane in enumerate(structure.planes):
-            gap = (
-                dot(vector(structure.equations, support, 0), centre)
-                + structure.equations[support, 3]
-                - to_base
-            )
-            if is_level[plane] and -_CONTACT < gap < _HIDDEN:
-                votes[region, plane + 1] += (1 - gap) / 2
+        cells, at_edge = max(table[region, area.COUNT], 1), table[region, area.AT_EDGE]
+        outline = max(outlines[region, _OUTLINE] + at_edge, 1)
+        normal = mean(table, region, area.NORMAL)
+        narrowest, widest, tall = _extent(table, region)
+        depth = table[region, area.WIDTH] / (angle * cells)
+        values = (
+            scaled(vector(outlines, region, _OUTLINE), 1 / outline),
+            scaled(vector(outlines, region, _SEAMS), 1 / outline),
+            scaled(vector(outlines, region, _CONTACT), 1 / outline),
+            scaled(vector(outlines, region, _SETTING), 1 / outline),
+            (min(narrowest, 1), min(widest, 1), min(tall, 1)),
+            (min(cells, 2000), outline**2 / cells, min(depth, _FARTHEST)),
+            (length(normal), normal[2], area.color_scatter(table, region)),
+            (
+                min(max(table[region, area.TOP], -0.1), 0.1),
+                min(max(-table[region, area.UNDERSIDE], -0.1), 0.1),
+                cells * (angle * depth) ** 2,
+            ),
+        )
+        write(cues, region, 0, values)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.regions.components import connected_regions
+from rgbd_segmentation.regions.disjoint_sets import NONE
 
 DILATION = 3  # the paper's delta, in pixels
 MOST_LABELS = 24  # each costs an expansion move over the whole image

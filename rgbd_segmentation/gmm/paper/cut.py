@@ -3,11 +3,11 @@
 import numpy as np
 
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, weighted_graph
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.mixtures import Offers, data_costs, fit, unfitted
 from rgbd_segmentation.gmm.paper.preparation import neighbor_pairs
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
 
 _COLOR_CONTRAST = 0.5  # the paper's beta
 _FLAT_EDGE = 4.0  # nats: where equation 5 is capped

@@ -8,7 +8,6 @@ import numpy as np
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.colors import color_cube, luv
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
-from rgbd_segmentation.gmm.groups import NONE
 from rgbd_segmentation.gmm.memory import overlaps
 from rgbd_segmentation.gmm.mixtures import samples_of
 from rgbd_segmentation.gmm.paper.adjacency import dilated, largest_labels, seed_labels, side_labels
@@ -21,6 +20,7 @@ from rgbd_segmentation.gmm.paper.cut import cut_pixels
 from rgbd_segmentation.gmm.paper.preparation import filtered_depth, presegment
 from rgbd_segmentation.graphcut.solver import Solver, create_solver
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.ids import IdSource, match_by_overlap
 

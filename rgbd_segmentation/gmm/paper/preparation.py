@@ -4,10 +4,11 @@ import itertools
 
 import numpy as np
 
+from rgbd_segmentation.gmm.bids import join_best
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
 from rgbd_segmentation.gmm.colors import adaptive_bandwidth, color_cube, luv
-from rgbd_segmentation.gmm.groups import NONE, join_best
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift, mode_segments
+from rgbd_segmentation.regions.disjoint_sets import NONE
 
 _HOLE_REACH = 16  # pixels
 _FILTER_REACH, _FILTER_SIGMA, _FILTER_COLOR_SIGMA = 2, 1.5, 10.0  # pixels, pixels, Luv

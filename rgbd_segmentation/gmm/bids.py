@@ -1,41 +1,13 @@
-"""Disjoint sets over 0..N-1, in which each set is named by its least member."""
+"""Merging in which every member picks its cheapest partner at once, as in Boruvka's algorithm."""
 
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.disjoint_sets import number_sets, root
 
-NONE = -1
 NO_BID = np.iinfo(np.int64).max
 _PARTNER_BITS, _COST_STEPS = 24, 4096
-
-
-@inline
-def root(parents: np.ndarray, member: int) -> int:
-    while parents[member] != member:
-        parents[member] = parents[parents[member]]
-        member = parents[member]
-    return member
-
-
-@inline
-def join(parents: np.ndarray, a: int, b: int) -> None:
-    a, b = root(parents, a), root(parents, b)
-    parents[max(a, b)] = min(a, b)
-
-
-@kernel
-def number_sets(parents: np.ndarray) -> int:
-    """Replace each parent by its set's number, and count the sets. NONE stays NONE."""
-    count = 0
-    for member in range(len(parents)):
-        parent = parents[member]
-        if parent == member:
-            parents[member] = count
-            count += 1
-        elif parent != NONE:
-            parents[member] = parents[parent]
-    return count
 
 
 def join_best(count: int, links: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
