@@ -47,6 +47,7 @@ def read_settings(arguments: Namespace) -> Settings:
         color_image=arguments.color,
         depth_topic=arguments.depth_topic,
         color_topic=arguments.color_topic,
+        gravity_frame=filed.get("gravity_frame", ""),
         stream=StreamParameters(**_own(StreamParameters, filed | flags)),
     )
     return Settings(parameters, options)

@@ -18,4 +18,5 @@ class InputOptions:
     color_image: Path | None = None  # beside a single depth image
     depth_topic: str | None = None
     color_topic: str | None = None
+    gravity_frame: str = ""  # a TF frame of a bag, whose z points up
     stream: StreamParameters = field(default_factory=StreamParameters)

@@ -29,7 +29,7 @@ def segment(frames: Iterable[RecordedFrame], parameters: Parameters) -> Iterator
             segmenter, epoch = Segmenter(frame.camera, **asdict(parameters)), frame.epoch
             segmenter.compile()
         start = clock()
-        result = segmenter.process(frame.depth, frame.color)
+        result = segmenter.process(frame.depth, frame.color, frame.up)
         yield Segmented(frame, result, 1000 * (clock() - start))
 
 

@@ -22,6 +22,7 @@ class RecordedFrame:
     labelled: np.ndarray | None = None  # HxW bool: where the true labels are complete
     stamp: float | None = None  # seconds
     pose: np.ndarray | None = None  # 4x4, camera to world
+    up: np.ndarray | None = None  # against gravity, in the optical frame
     epoch: int = 0  # changes where time jumps, so that nothing carries over
 
 

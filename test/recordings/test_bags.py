@@ -140,6 +140,24 @@ def test_colour_is_registered_through_tf_even_if_that_was_recorded_late(tmp_path
     assert frame.color[20, 30, 0] == 36
 
 
+def test_up_comes_from_the_gravity_frame(tmp_path, caplog):
+    with writing(tmp_path / "bag") as bag:
+        level = bag.shift(0)
+        level.rotation = bag.new("geometry_msgs/Quaternion", -0.5, 0.5, -0.5, 0.5)
+        link = bag.new("geometry_msgs/TransformStamped", bag.header(1, "base"), "camera", level)
+        bag.add("/tf", 1, bag.new("tf2_msgs/TFMessage", [link]))
+        bag.info(INFO, 1, CAMERA)
+        bag.image(DEPTH, 1.1, ONE_METRE)
+
+    (known,), (unknown,) = (
+        open_recording(bag.path, InputOptions(gravity_frame=name)) for name in ("base", "map")
+    )
+
+    np.testing.assert_allclose(known.up, (0, -1, 0), atol=1e-9)
+    assert unknown.up is None
+    assert "gravity_frame is unused" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("option", "trailer"),
     [("Depth Units", b""), ("Depth_Units", struct.pack("<f", 0.00025))],

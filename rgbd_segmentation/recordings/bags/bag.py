@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
+
 from rgbd_segmentation.recordings.bags import realsense
 from rgbd_segmentation.recordings.bags.reader import BagReader, reading
 from rgbd_segmentation.recordings.bags.topics import ImageTopic, TopicFinder
@@ -12,6 +14,7 @@ from rgbd_segmentation.recordings.calibration import camera_info, find_camera, h
 from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.assembly import Assembler
 from rgbd_segmentation.streams.pairing import Pair, Pairer, stamp_seconds
 
@@ -23,6 +26,7 @@ class Bag:
 
     def __init__(self, path: Path, options: InputOptions) -> None:
         self.path, self._needs_color = path, options.needs_color
+        self._gravity_frame, self._gravity_problem = options.gravity_frame, ""
         self.truths: set[str] = set()
         with blaming(path), reading(path) as bag:
             finder = TopicFinder(bag)
@@ -58,6 +62,7 @@ class Bag:
                     depth=images.depth,
                     color=images.color,
                     stamp=stamp_seconds(pair.depth),
+                    up=self._up(assembler, pair.depth),
                     epoch=pair.epoch,
                 )
             if count < self._length:
@@ -69,6 +74,18 @@ class Bag:
             _log.warning(
                 "%s: %d of %d frames %s: %s", self.path, without_color, count, outcome, problem
             )
+
+    def _up(self, assembler: Assembler, depth: Message) -> np.ndarray | None:
+        if not self._gravity_frame:
+            return None
+        try:
+            frames = depth.header.frame_id, self._gravity_frame
+            return assembler.transforms.lookup(*frames, stamp_seconds(depth))[:3, 2]
+        except ValueError as error:
+            if not self._gravity_problem:
+                _log.warning("%s: gravity_frame is unused where %s", self.path, error)
+            self._gravity_problem = str(error)
+            return None
 
     def _settle_camera(
         self, bag: BagReader, depth: ImageTopic, color: ImageTopic | None, options: InputOptions
