@@ -32,6 +32,7 @@ class Past(NamedTuple):
     depth: np.ndarray
     labels: np.ndarray
     ids: np.ndarray  # L uint16, 0 for what was no object
+    support_ids: np.ndarray  # L int64
     mixtures: np.ndarray
     support_count: int
 

@@ -25,7 +25,9 @@ from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.tiles import SIDE
 
 _SAMPLE_STRIDE = 3  # cells between the samples that the mixtures are fitted to
-_NO_PAST = Past(np.zeros(0), np.zeros(0), np.zeros(0, np.uint16), unfitted(0), 0)
+_NO_PAST = Past(
+    np.zeros(0), np.zeros(0), np.zeros(0, np.uint16), np.zeros(0, np.int64), unfitted(0), 0
+)
 
 
 class RealtimeObjects:
@@ -68,16 +70,14 @@ class RealtimeObjects:
         ids[objects] = self._roster.identify(
             regions.table[objects], upright, shared[objects], past.ids
         )
-        self._past = Past(
-            cells.points[:, 2].copy(), cell_labels, ids, mixtures, len(layout.structure.planes)
-        )
+        supports = support_ids(layout, regions, planes, past.support_ids)
+        depth, support_count = cells.points[:, 2].copy(), len(layout.structure.planes)
+        self._past = Past(depth, cell_labels, ids, supports, mixtures, support_count)
 
         image, counts = self._pixel_cut.label(frame, cells, cell_labels, ids, mixtures)
         objects = objects[counts[objects] > 0]
         objects = objects[np.argsort(-counts[objects], kind="stable")]
-        return FoundObjects(
-            image, ids[objects], counts[objects], support_ids(layout, regions, planes)[objects]
-        )
+        return FoundObjects(image, ids[objects], counts[objects], supports[objects])
 
     def _recall(self, cells: Cells, motion: np.ndarray | None) -> tuple[Past, np.ndarray]:
         """The previous frame and each cell's label in it, unless that was another scene."""

@@ -10,10 +10,19 @@ from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
 from rgbd_segmentation.gmm.borders import Borders, merge_borders, with_bridges
 from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cues import ALL_CUES, LOCAL_CUES, border_cues
-from rgbd_segmentation.gmm.regions import COLUMNS, COUNT, LEAD, PAST, SHEET, merge_regions
-from rgbd_segmentation.gmm.structure import Structure
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.gmm.regions import (
+    COLUMNS,
+    COUNT,
+    LEAD,
+    PAST,
+    SHEET,
+    camera_centre,
+    merge_regions,
+)
+from rgbd_segmentation.gmm.structure import Structure, tolerance
+from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE, join
+from rgbd_segmentation.regions.vectors import dot, vector
 
 
 class Round(NamedTuple):
@@ -21,21 +30,23 @@ class Round(NamedTuple):
 
     network: str
     weak: float  # log-odds above which a border that meets a strong one is a boundary too
+    keeping: float  # log-odds in favour of keeping together what was so in the previous frame
     bridges: bool = False
 
 
 # The surest merges come first, so that the doubtful ones are judged on whole faces.
 ROUNDS = (
-    Round("local", -2.3),
-    Round("shape", -2.0),
-    Round("shape", -1.2, bridges=True),
-    Round("shape", -0.4),
-    Round("shape", 0.0),
+    Round("local", -2.3, 0.0),
+    Round("shape", -2.0, 0.5),
+    Round("shape", -1.2, 1.0, bridges=True),
+    Round("shape", -0.4, 2.0),
+    Round("shape", 0.0, 2.0),
 )
 CUE_COUNTS = {"local": LOCAL_CUES, "shape": ALL_CUES}
 STRONG = 0.0  # log-odds above which a border is a boundary by itself
 _SURE = -4.5  # log-odds below which any border goes, not only a region's likeliest
-_INERTIA = 1.5  # log-odds
+_PARTING = 2.0  # log-odds in favour of keeping apart what was so
+_FLUSH = 0.006  # metres
 
 
 class Partition(NamedTuple):
@@ -70,7 +81,7 @@ def grow_seeds(
 ) -> tuple[Partition, np.ndarray]:
     """Merge patches into seeds. Also returns the log-odds on each border between patches."""
     support_count, verdicts = len(structure.planes), []
-    for network, weak, bridges in rounds:
+    for network, weak, keeping, bridges in rounds:
         count = len(partition.table)
         if bridges:
             regions = partition.of_cell(patches)
@@ -83,22 +94,31 @@ def grow_seeds(
         verdicts.append(odds)
 
         merged, bids = np.arange(count, dtype=np.int32), np.full(count, NO_BID)
-        _sway(table, pairs, odds)
+        _sway(table, pairs, keeping, odds)
         is_anchored = np.zeros(count, bool)
-        count = _choose(table, pairs, odds, weak, support_count, is_anchored, bids, merged)
+        count = _choose(table, pairs, odds, weak, structure, is_anchored, bids, merged)
         partition = partition.merged(merged, count)
     return partition, verdicts[0]
 
 
 @kernel
-def _sway(table: np.ndarray, pairs: np.ndarray, odds: np.ndarray) -> None:
+def _sway(table: np.ndarray, pairs: np.ndarray, keeping: float, odds: np.ndarray) -> None:
     """Lean towards the previous frame's verdicts, so that a doubtful border does not flicker."""
     for border in range(len(pairs)):
         a, b = pairs[border, 0], pairs[border, 1]
         trust = table[a, LEAD] * table[b, LEAD] / max(table[a, COUNT] * table[b, COUNT], 1)
-        odds[border] += (
-            _INERTIA * math.sqrt(trust) * (-1 if table[a, PAST] == table[b, PAST] else 1)
+        odds[border] += math.sqrt(trust) * (
+            -keeping if table[a, PAST] == table[b, PAST] else _PARTING
         )
+
+
+@inline
+def _may_join(table: np.ndarray, region: int, structure: Structure, support: int) -> bool:
+    """A support takes only what lies in its plane, and no sheet."""
+    centre = camera_centre(table, region, structure.upright)
+    height = dot(vector(structure.equations, support, 0), centre) + structure.equations[support, 3]
+    is_sheet = 2 * table[region, SHEET] > table[region, COUNT]
+    return abs(height) < _FLUSH + tolerance(centre[2]) and not is_sheet
 
 
 @kernel
@@ -107,7 +127,7 @@ def _choose(
     pairs: np.ndarray,
     odds: np.ndarray,
     weak: float,
-    support_count: int,
+    structure: Structure,
     is_anchored: np.ndarray,
     bids: np.ndarray,
     merged: np.ndarray,
@@ -116,14 +136,16 @@ def _choose(
 
     Only the smaller of two regions may choose the other, so that a sliver cannot join two objects.
     """
+    support_count = len(structure.planes)
     for border in range(len(pairs)):
         is_anchored[pairs[border, 0]] |= odds[border] > STRONG
         is_anchored[pairs[border, 1]] |= odds[border] > STRONG
     for border in range(len(pairs)):
         larger, smaller = pairs[border, 0], pairs[border, 1]
         is_boundary = odds[border] > weak and (is_anchored[larger] or is_anchored[smaller])
-        is_sheet = larger < support_count and 2 * table[smaller, SHEET] > table[smaller, COUNT]
-        if not (is_boundary or is_sheet or smaller < support_count):
+        if is_boundary or smaller < support_count:
+            continue
+        if larger >= support_count or _may_join(table, smaller, structure, larger):
             bid(bids, smaller, larger, math.exp(odds[border] / 4))
             if odds[border] < _SURE and larger >= support_count:
                 join(merged, larger, smaller)

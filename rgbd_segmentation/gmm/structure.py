@@ -12,7 +12,6 @@ from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vector
 
-LEVEL = 0.9  # the least cosine between up and the normal of a plane that things can stand on
 _LONG = 0.85  # metres: no face of an object has a longer diagonal
 _WIDE = 0.25  # square metres: nor larger
 _SHORT = 0.3  # metres: a plane this long is structure if nothing shows it to be a thing's face
@@ -35,6 +34,8 @@ class Structure(NamedTuple):
 
     planes: np.ndarray  # S indices into FoundPlanes
     equations: np.ndarray  # Sx4 float32: normal and offset
+    all_equations: np.ndarray  # the same for every plane
+    support_of_plane: np.ndarray  # each plane's index among the S, or NONE
     supports: np.ndarray  # N int32: each cell's index among the S, or NONE
     upright: np.ndarray  # 3x4 float32, into a frame whose z is height over the main support
 
@@ -52,13 +53,11 @@ def find_structure(
     sums, chosen = np.zeros((len(equations), _COLUMNS)), np.empty(len(equations), np.int64)
     _measure(cells, cell_planes, equations, past, past_supports, sums)
     count, main = _choose(sums, equations, chosen)
-    structure = Structure(
-        chosen[:count],
-        equations[chosen[:count]],
-        np.empty_like(cell_planes),
-        _upright(equations, main),
-    )
-    _claim(cells, cell_planes, np.full(len(equations), NONE, np.int32), structure)
+    chosen, support_of_plane = chosen[:count], np.full(len(equations), NONE, np.int32)
+    support_of_plane[chosen] = np.arange(count)
+    supports, upright = np.empty_like(cell_planes), _upright(equations, main)
+    structure = Structure(chosen, equations[chosen], equations, support_of_plane, supports, upright)
+    _claim(cells, cell_planes, structure)
     return structure
 
 
@@ -152,16 +151,13 @@ def _choose(sums: np.ndarray, equations: np.ndarray, chosen: np.ndarray) -> tupl
 
 
 @kernel
-def _claim(
-    cells: Cells, planes: np.ndarray, support_of_plane: np.ndarray, structure: Structure
-) -> None:
+def _claim(cells: Cells, planes: np.ndarray, structure: Structure) -> None:
     """A support also shows in gaps between objects, which are planes of their own or none."""
     equations, supports = structure.equations, structure.supports
-    for support, plane in enumerate(structure.planes):
-        support_of_plane[plane] = support
     for cell in range(len(supports)):
         z = cells.points[cell, 2]
-        supports[cell] = support_of_plane[planes[cell]] if z > 0 and planes[cell] != NONE else NONE
+        is_flat = z > 0 and planes[cell] != NONE
+        supports[cell] = structure.support_of_plane[planes[cell]] if is_flat else NONE
         if z > 0 and supports[cell] == NONE:
             for support in range(len(equations)):
                 is_level = abs(height_over(equations, support, cells.points, cell)) < tolerance(z)

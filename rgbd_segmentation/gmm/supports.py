@@ -3,68 +3,98 @@
 import numpy as np
 
 import rgbd_segmentation.gmm.borders as edge
-import rgbd_segmentation.gmm.regions as area
 from rgbd_segmentation.gmm.layout import Layout
-from rgbd_segmentation.gmm.regions import camera_centre, mean
+from rgbd_segmentation.gmm.regions import COUNT, LEAD, PAST, POINT, UNDERSIDE, camera_centre, mean
 from rgbd_segmentation.gmm.seeds import Partition
-from rgbd_segmentation.gmm.structure import LEVEL, Structure
+from rgbd_segmentation.gmm.structure import Structure
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.regions.vectors import dot, vector
 
+_LEVEL = 0.96  # the least cosine between up and the normal of a plane that things stand on
 _CONTACT = 0.025  # metres
-_HIDDEN = 0.3  # metres of an object's base that others may hide
+_UNDERCUT = 0.05  # metres of a base that its own object may hide, as a bowl does
+_HIDDEN = 0.3  # metres of a base that other things may hide
+_SOLID = 3  # cells; a smaller patch may be a stray piece of the background
+_OCCLUDING = 2.0  # cell widths by which something is nearer
+_LOYALTY = 20.0  # votes for the previous frame's support; a cell of contact is one
 
 
-def support_ids(layout: Layout, regions: Partition, planes: FoundPlanes) -> np.ndarray:
-    """The id of the plane that each region stands on, or 0.
+def support_ids(
+    layout: Layout, regions: Partition, planes: FoundPlanes, previous: np.ndarray
+) -> np.ndarray:
+    """The id of the plane that each region stands on, or 0, given that of each previous label.
 
-    That is the level plane that it touches most at its base, even another object's lid. If its
-    base is hidden, it is the nearest structure below.
+    That is the level plane that it touches most at its base, even another object's lid, or else
+    the nearest structure below. It stays while it fits.
     """
-    is_level = planes.normals @ layout.structure.upright[2, :3] > LEVEL
-    votes = np.zeros((len(regions.table), len(is_level) + 1))
-    _vote(layout.partition, layout.patch_planes, regions, layout.structure, is_level, votes)
-    return np.concatenate([[0], planes.ids])[votes.argmax(axis=1)]
+    count = len(regions.table)
+    bases, is_hidden = np.full(count, np.inf), np.zeros(count, bool)
+    touches, chosen = np.zeros((count, len(planes.ids))), np.zeros(count, np.int64)
+    _find_contacts(
+        layout.partition, layout.patch_planes, regions.of_patch, bases, is_hidden, touches
+    )
+    ids = planes.ids.astype(np.int64)
+    _elect(regions.table, layout.structure, ids, previous, bases, is_hidden, touches, chosen)
+    return chosen
 
 
 @kernel
-def _vote(
+def _find_contacts(
     patches: Partition,
     patch_planes: np.ndarray,
-    regions: Partition,
-    structure: Structure,
-    is_level: np.ndarray,
-    votes: np.ndarray,
+    regions: np.ndarray,
+    bases: np.ndarray,
+    is_hidden: np.ndarray,
+    touches: np.ndarray,
 ) -> None:
-    """Column 0 is for no plane. A touch outvotes it, and it outvotes mere nearness."""
-    table, (ends, sums) = regions.table, patches.borders
+    """Each region's lowest height, whether something covers it there, and the planes it meets."""
+    table, (ends, sums) = patches.table, patches.borders
+    for patch in range(len(table)):
+        if table[patch, COUNT] >= _SOLID:
+            bases[regions[patch]] = min(bases[regions[patch]], -table[patch, UNDERSIDE])
     for border in range(len(ends)):
-        for own, other in ((ends[border, 0], ends[border, 1]), (ends[border, 1], ends[border, 0])):
-            region, beside, plane = (
-                regions.of_patch[own],
-                regions.of_patch[other],
-                patch_planes[other],
-            )
-            base = -table[region, area.UNDERSIDE]
-            if region == beside or abs(mean(patches.table, other, area.POINT)[2] - base) > _CONTACT:
+        a, b, size, rise = (
+            ends[border, 0],
+            ends[border, 1],
+            sums[border, edge.LENGTH],
+            sums[border, edge.SIDES],
+        )
+        for own, other, farther in ((a, b, rise), (b, a, -rise)):
+            region, plane = regions[own], patch_planes[other]
+            if region == regions[other] or -table[own, UNDERSIDE] > bases[region] + _CONTACT:
                 continue
-            if plane != NONE and is_level[plane]:
-                votes[region, plane + 1] += 2 * sums[border, edge.LENGTH]
-            elif (
-                max(table[beside, area.TOP] - _CONTACT, _CONTACT - table[beside, area.UNDERSIDE])
-                < base
-            ):
-                votes[region, 0] = 1  # It rests on another thing.
-    for region in range(len(table)):
+            if farther < -_OCCLUDING * size:
+                is_hidden[region] = True
+            elif plane != NONE:
+                touches[region, plane] += size
+
+
+@kernel
+def _elect(
+    table: np.ndarray,
+    structure: Structure,
+    ids: np.ndarray,
+    previous: np.ndarray,
+    bases: np.ndarray,
+    is_hidden: np.ndarray,
+    touches: np.ndarray,
+    chosen: np.ndarray,
+) -> None:
+    equations, up = structure.all_equations, vector(structure.upright, 2, 0)
+    for region in range(len(structure.planes), len(table)):
         centre = camera_centre(table, region, structure.upright)
-        to_base = mean(table, region, area.POINT)[2] + table[region, area.UNDERSIDE]
-        for support, plane in enumerate(structure.planes):
-            gap = (
-                dot(vector(structure.equations, support, 0), centre)
-                + structure.equations[support, 3]
-                - to_base
-            )
-            if is_level[plane] and -_CONTACT < gap < _HIDDEN:
-                votes[region, plane + 1] += (1 - gap) / 2
+        to_base = mean(table, region, POINT)[2] - bases[region]
+        before = previous[int(table[region, PAST])] if table[region, LEAD] > 0 else 0
+        most = 0.0
+        for plane in range(len(ids)):
+            normal, is_kept = vector(equations, plane, 0), ids[plane] == before
+            gap = dot(normal, centre) + equations[plane, 3] - to_base
+            is_structure = structure.support_of_plane[plane] != NONE
+            reach = _HIDDEN if is_structure and (is_hidden[region] or is_kept) else _UNDERCUT
+            if dot(normal, up) > _LEVEL and -_CONTACT * (1 + is_kept) < gap < reach:
+                votes = touches[region, plane] + is_structure * (1 - gap)
+                votes += _LOYALTY * (is_kept and gap < _UNDERCUT)
+                if votes > most:
+                    chosen[region], most = ids[plane], votes
