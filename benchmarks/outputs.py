@@ -33,8 +33,8 @@ Job = Callable[[Result], object]
 
 VALUES: dict[str, Job] = {
     "planes, with kinds": lambda r: r.planes,
-    "centroid, area, rms": lambda r: [plane.area for plane in r.planes],
-    "outline, holes": lambda r: [plane.outline for plane in r.planes],
+    "centroid, rms": lambda r: [plane.rms for plane in r.planes],
+    "outline, holes, area": lambda r: [plane.outline for plane in r.planes],
     "plane boxes": lambda r: [plane.size for plane in r.planes],
     "object boxes": lambda r: [found.size for found in r.objects],
     "points of the largest plane": lambda r: [r.points(plane) for plane in r.planes[:1]],

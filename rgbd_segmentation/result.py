@@ -78,7 +78,7 @@ class Plane(Region):
     @property
     def area(self) -> float:
         """The surface that is seen, in square metres."""
-        return self._spread.area
+        return self._border.area
 
     @property
     def rms(self) -> float:

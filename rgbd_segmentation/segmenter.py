@@ -77,7 +77,7 @@ class Segmenter:
             result = segmenter.process(depth, color)
             for region in (*result.planes, *result.objects):
                 _ = region.size, result.points(region), result.cloud([region])
-            _ = [plane.area for plane in result.planes], result.ground, result.overlay()
+            _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
 
     def _create(self, pipeline: str) -> Any:  # noqa: ANN401
         # Imported when chosen, so that planar never loads gmm's kernels and weights.
@@ -103,10 +103,11 @@ def _height(metres: object) -> float:
 
 
 def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:
-    """A red box on a grey table, from above."""
+    """A box and a wedge on a table, from above. They touch, so their border needs a cut."""
     camera = Camera(width=128, height=96, fx=120.0, fy=120.0, cx=63.5, cy=47.5)
     depth = np.full(camera.shape, 1000, np.uint16)
     color = np.full((*camera.shape, 3), 128, np.uint8)
-    box = np.s_[35:61, 50:78]
+    box, wedge = np.s_[35:61, 40:68], np.s_[35:61, 68:91]
     depth[box], color[box] = 880, (200, 30, 30)
+    depth[wedge], color[wedge] = np.linspace(880, 800, 23), (30, 30, 200)
     return camera, depth, color

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.sampling import (
@@ -18,7 +17,7 @@ from rgbd_segmentation.regions.sampling import (
     metres,
     steepest_slope,
 )
-from rgbd_segmentation.regions.vectors import plus, store
+from rgbd_segmentation.regions.vectors import Vector, plus, store
 
 # The fields of PCL's PointXYZRGBL, without its padding. `rgb` holds the bytes 0x00RRGGBB: with
 # an alpha of 255 half of all colours would be NaN, and readers that skip NaN would drop them.
@@ -32,7 +31,6 @@ class Spread(NamedTuple):
     """How a plane's points lie."""
 
     centroid: np.ndarray
-    area: float
     rms: float
 
 
@@ -59,13 +57,13 @@ class RegionPixels:
         floats = cloud.view(np.float32).reshape(-1, _WORDS)
         picture = frame.color if photo and frame.color is not None else _NO_PICTURE
         words = floats.view(np.uint32)
-        return cloud[: _fill_cloud(floats, words, runs, picture, self.palette, *self._geometry)]
+        return cloud[: _fill_cloud(floats, words, runs, picture, self.palette, *self.geometry)]
 
     def points(self, label: int) -> np.ndarray:
         """A region's measured points, Nx3 float32."""
         runs = self.runs(label)
         points = np.empty((pixel_count(runs), 3), np.float32)
-        return points[: _fill_points(points, runs, *self._geometry)]
+        return points[: _fill_points(points, runs, *self.geometry)]
 
     def inner_points(self, label: int, wanted: int) -> np.ndarray:
         """About `wanted` of a region's points, leaving out those that fly off its border."""
@@ -73,24 +71,22 @@ class RegionPixels:
         stride = max(pixel_count(runs) // wanted, 1)
         points = np.empty((pixel_count(runs) // stride + 1, 3))
         count = _fill_inner_points(
-            points, runs, stride, steepest_slope(self.frame.camera), *self._geometry
+            points, runs, stride, steepest_slope(self.frame.camera), *self.geometry
         )
         return points[:count] if count > len(points) // 4 else self.points(label)[::stride]
 
     def spread(self, label: int, normal: np.ndarray, offset: float) -> Spread:
-        """A plane's centroid, area and distance from its points."""
-        areas = _pixel_areas(self.frame.camera)
+        """A plane's centroid, and its distance from its points."""
         plane = tuple(np.float32(value) for value in (*normal.tolist(), offset))
-        depth, units, rays = self._geometry
+        depth, units, rays = self.geometry
         # As complex numbers, the rays have a stride that the compiler knows, and can vectorise.
         rays = rays.view(np.complex64)[..., 0]
-        sums = _sum_over_plane(self.runs(label), plane, areas, depth, units, rays)
-        count, x, y, z, cubes, squares = sums
-        count = max(count, 1)
-        return Spread(np.array([x, y, z]) / count, cubes / offset, math.sqrt(squares / count))
+        count, total, squares = _sum_over_plane(self.runs(label), plane, depth, units, rays)
+        return Spread(np.array(total) / count, math.sqrt(squares / count))
 
     @property
-    def _geometry(self) -> tuple[np.ndarray, Units, np.ndarray]:
+    def geometry(self) -> tuple[np.ndarray, Units, np.ndarray]:
+        """The depth, units and rays that turn pixels into points."""
         return self.frame.depth, depth_units(self.frame), self.frame.camera.rays
 
     @cached_property
@@ -105,15 +101,6 @@ class RegionPixels:
 def pixel_count(runs: np.ndarray) -> int:
     """The pixels in these runs."""
     return int((runs[:, STOP] - runs[:, START]).sum())
-
-
-@lru_cache(maxsize=2)
-def _pixel_areas(camera: Camera) -> np.ndarray:
-    """The area that each pixel covers of the plane z = 1."""
-    if not any(camera.distortion) or min(camera.shape) < 2:
-        return np.full(camera.shape, 1 / (camera.fx * camera.fy), np.float32)
-    down, right = np.gradient(camera.rays, axis=(0, 1))
-    return np.abs(right[..., 0] * down[..., 1] - right[..., 1] * down[..., 0])
 
 
 @kernel
@@ -201,29 +188,26 @@ def _fill_inner_points(
 def _sum_over_plane(
     runs: np.ndarray,
     plane: tuple[np.float32, ...],
-    pixel_areas: np.ndarray,
     depth: np.ndarray,
     units: Units,
     rays: np.ndarray,
-) -> tuple[float, ...]:
-    """The count of points, and the sums of x, y, z, area times offset, and squared distance."""
+) -> tuple[int, Vector, float]:
+    """The count of points, their sum, and the sum of their squared distances."""
     a, b, c, offset = plane
-    count, point, cubes, squares = 0.0, (0.0, 0.0, 0.0), 0.0, 0.0
+    count, total, squares = 0, (0.0, 0.0, 0.0), 0.0
     for run in runs:
         row = run[ROW]
         # Single precision vectorises, and is enough for one row.
-        run_count = run_x = run_y = run_z = run_cubes = run_squares = np.float32(0)
+        run_x = run_y = run_z = run_squares = np.float32(0)
         for column in _columns(run):
             z = metres(depth[row, column], units)
-            x, y, weight = rays[row, column].real * z, rays[row, column].imag * z, np.float32(z > 0)
+            x, y = rays[row, column].real * z, rays[row, column].imag * z
             distance = a * x + b * y + c * z + offset
-            run_count, run_x, run_y, run_z = run_count + weight, run_x + x, run_y + y, run_z + z
-            run_cubes += z * z * z * pixel_areas[row, column]
-            run_squares += weight * distance * distance
-        point = plus(point, (float(run_x), float(run_y), float(run_z)))
-        count += float(run_count)
-        cubes, squares = cubes + float(run_cubes), squares + float(run_squares)
-    return count, point[0], point[1], point[2], cubes, squares
+            run_x, run_y, run_z = run_x + x, run_y + y, run_z + z
+            run_squares += distance * distance
+        total = plus(total, (float(run_x), float(run_y), float(run_z)))
+        count, squares = count + run[STOP] - run[START], squares + float(run_squares)
+    return count, total, squares
 
 
 @inline

@@ -4,41 +4,43 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 
+FIRST, END = range(2)  # a ring's range of points
+
 
 def simplify(
-    points: np.ndarray, starts: np.ndarray, tolerance: float
+    points: np.ndarray, rings: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, list[int]]:
-    """The corners of all rings, and where each ring ends among them.
+    """The rows of `points` that are corners, and where each ring ends among them.
 
-    Ring i is `points[starts[i]:starts[i + 1]]`, 2D, and ends with its first point, which the
-    corners do not repeat. No sides cross or touch that did not before.
+    Rows start with x and y. A ring ends with its first point, which the corners do not repeat.
+    No sides cross or touch that did not before.
     """
-    following, corners = np.empty((2, starts[-1]), np.int64)
-    corners = corners[: _simplify(points, starts, tolerance, following, corners)]
-    return points[corners], corners.searchsorted(starts[1:]).tolist()
+    following, corners = np.empty((2, rings[-1, END]), np.int64)
+    corners = corners[: _simplify(points, rings, tolerance, following, corners)]
+    return points[corners], corners.searchsorted(rings[:, END]).tolist()
 
 
 @kernel
 def _simplify(
     points: np.ndarray,
-    starts: np.ndarray,
+    rings: np.ndarray,
     tolerance: float,
     following: np.ndarray,
     corners: np.ndarray,
 ) -> int:
     """The side that starts at point i ends at point `following[i]`."""
-    for ring in range(len(starts) - 1):
-        first, last = starts[ring], starts[ring + 1] - 1
-        following[first] = last
+    for ring in rings:
+        first = ring[FIRST]
+        following[first] = ring[END] - 1
         _split(points, following, first, 0.0)
         # However thin a ring is, it keeps a corner on each side.
         _split(points, following, following[first], 0.0)
         _split(points, following, first, 0.0)
     while True:
         count = 0
-        for ring in range(len(starts) - 1):
-            corner = starts[ring]
-            while corner != starts[ring + 1] - 1:
+        for ring in rings:
+            corner = ring[FIRST]
+            while corner != ring[END] - 1:
                 if not _split(points, following, corner, tolerance):
                     corners[count] = corner
                     corner, count = following[corner], count + 1

@@ -22,9 +22,10 @@ def polygon_of(mask):
     frame = Frame(camera, Parameters(), np.ones(mask.shape), None)
     labels = mask.astype(np.uint16)
     labels.flags.writeable = False
-    outline, holes, _ = trace(
+    outline, holes, _, area = trace(
         RegionPixels(frame, labels, plane_palette()), 1, np.array([0, 0, -1.0]), 1.0
     )
+    assert area == pytest.approx(mask.sum(), rel=0.05, abs=0.5)
     return shapely.Polygon(outline[:, :2], [hole[:, :2] for hole in holes])
 
 

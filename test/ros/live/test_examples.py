@@ -137,17 +137,17 @@ def test_moveit_gets_a_thin_table_and_loses_a_removed_box(start, provide_message
     bench = start(pipeline="gmm")
     received = subscribe(bench, CollisionObject, "collision_object")
 
-    def newest(prefix, operation=CollisionObject.ADD):
-        fitting = (
-            m for m in received[::-1] if m.id.startswith(prefix) and m.operation == operation
-        )
-        return next(fitting, None)
+    def sent(prefix, operation=CollisionObject.ADD):
+        return [m for m in received if m.id.startswith(prefix) and m.operation == operation]
 
     with example("moveit_scene.py", bench):
-        bench.wait(lambda: newest("table") and newest("object"), frame_fields())
-        table, box = newest("table"), newest("object")
+        bench.wait(lambda: len(sent("table")) > 1 and sent("object"), frame_fields())
+        table = min(sent("table"), key=lambda m: m.pose.position.z)
+        box = min(
+            sent("object"), key=lambda m: np.linalg.norm(matrix_of(m.pose)[:3, 3] - TRUE_BOX.center)
+        )
         cleared = frame_fields(Simulator(CAMERA).render(SCENES["empty_table"]))
-        bench.wait(lambda: newest(box.id, CollisionObject.REMOVE), cleared)
+        bench.wait(lambda: sent(box.id, CollisionObject.REMOVE), cleared)
 
     np.testing.assert_allclose(box.primitives[0].dimensions, TRUE_BOX.size, atol=0.015)
     np.testing.assert_allclose(table.primitives[0].dimensions, (1.3, 0.8, 0.02), atol=0.06)
