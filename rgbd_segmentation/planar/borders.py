@@ -8,7 +8,7 @@ from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.surfaces import cosine, height
 from rgbd_segmentation.regions.masks import dilate, without_specks
-from rgbd_segmentation.regions.tiles import SIDE, Mask, Tile, blur, count, where
+from rgbd_segmentation.regions.tiles import AREA, Mask, Tile, blur, count, where
 
 MAX_CLAIMS = 5
 CLAIM = np.dtype(
@@ -20,18 +20,17 @@ CLAIM = np.dtype(
     ],
     align=True,
 )
-# A facet that has cells in a 3x3 neighbourhood, and the means over those cells.
+# A facet that has cells in a 3x3 neighbourhood: their centre, and how far its pixels may stray.
 _RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance", "reach")], align=True)
 
+LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
 INLIER = 9.0  # variances within which a facet claims a pixel
-LOOSE = 36.0  # variances within which it fills a gap beside its pixels
+LOOSE = 36.0  # the same for a gap beside its pixels, and in a cell that it surrounds
+SURROUNDED = 6  # cells of the nine
 EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
-LEVEL_SHARE = 0.5
-CREASE_COSINE = 0.97
-LIFT_SHARE = 0.5
-FILLS = 1.0
-SURROUNDED = 6.0
-PULL = 1.0
+CREASE_COSINE = 0.97  # planes nearer to parallel have no sharp line in common
+LIFT_SHARE = 0.5  # a crease follows the sensor's warp only so far, to stay straight
+_BLUR_PIXELS = 9
 
 
 class Claims(NamedTuple):
@@ -60,6 +59,7 @@ def claim_pixels(
     out: Claims,
     rivals: np.ndarray,
 ) -> None:
+    """Replace the claims on these cells."""
     for cell in cells:
         valid, claims = grid.valid[cell], out.claims[cell]
         out.counts[cell], out.unexplained[cell] = 0, valid
@@ -76,7 +76,7 @@ def claim_pixels(
         tile, lens = tile_of(grid, cell), grid.lens[cell]
         for index in range(size):
             claim = claims[index]
-            error = _error(tile, lens, surfaces[claim.label], claim.lift)
+            error = error_from(surfaces[claim.label], claim.lift, tile, lens)
             claim.mask = valid & (error * error < rivals[index].reach * rivals[index].variance)
             out.unexplained[cell] &= error * error > EXPLAINED * rivals[index].variance
             if claim.label == labels[cell]:
@@ -122,12 +122,8 @@ def _gather_rivals(
             is_same, patch = labels[cell + around[place]] == label, patches[cell + around[place]]
             unlisted &= ~(is_same << place)
             vote = np.float32(is_same)  # multiplied in, as a branch here is unpredictable
-            cells, x, y, w = (
-                cells + vote,
-                x + vote * patch.x,
-                y + vote * patch.y,
-                w + vote * patch.w,
-            )
+            cells += vote
+            x, y, w = x + vote * patch.x, y + vote * patch.y, w + vote * patch.w
         claim, rival = claims[size], rivals[size]
         rival.x, rival.y = x / cells, y / cells
         rival.variance = patches[nearest].noise + LEVEL_SHARE / weight
@@ -139,7 +135,8 @@ def _gather_rivals(
 
 
 @inline
-def _error(tile: Tile, lens: np.record, surface: np.record, lift: float) -> Tile:
+def error_from(surface: np.record, lift: float, tile: Tile, lens: np.record) -> Tile:
+    """Each pixel's inverse depth above a facet's plane, raised by `lift`."""
     return tile - ramp(lens, surface.a, surface.b, surface.c + lift)
 
 
@@ -164,19 +161,21 @@ def _settle(
         side = ramp(lens, a, b, c + LIFT_SHARE * (claim.lift - other_claim.lift)) * own_gap > 0
         wins = _without_whiskers(side, claim.mask, other_claim.mask)
     else:
-        error = _error(tile, lens, surface, claim.lift)
-        other_error = _error(tile, lens, other, other_claim.lift)
-        lead = blur(
-            where(claim.mask | other_claim.mask, other_error * other_error - error * error, 0)
-        )
-        # Where depth cannot tell them apart, the border falls halfway between their cells.
-        dx, dy = rival.x - other_rival.x, rival.y - other_rival.y
-        halfway = (dx * (rival.x + other_rival.x) + dy * (rival.y + other_rival.y)) / 2
-        pull = PULL * 9 * rival.variance / (SIDE * lens.xu * SIDE * lens.yv)
-        wins = lead + ramp(lens, dx, dy, -halfway) * pull > 0
+        error = error_from(surface, claim.lift, tile, lens)
+        other_error = error_from(other, other_claim.lift, tile, lens)
+        lead = where(claim.mask | other_claim.mask, other_error * other_error - error * error, 0)
+        wins = blur(lead) + _nearer(lens, rival, other_rival) * (_BLUR_PIXELS * rival.variance) > 0
     contested = claim.mask & other_claim.mask
     claim.mask &= ~contested | wins
     other_claim.mask &= ~(contested & wins)
+
+
+@inline
+def _nearer(lens: np.record, rival: np.record, other: np.record) -> Tile:
+    """Positive on the rival's side of halfway, in square cells. It decides where depth cannot."""
+    dx, dy = rival.x - other.x, rival.y - other.y
+    halfway = (dx * (rival.x + other.x) + dy * (rival.y + other.y)) / 2
+    return ramp(lens, dx, dy, -halfway) * (1 / (AREA * lens.xu * lens.yv))
 
 
 @inline
@@ -206,9 +205,8 @@ def _tidy(
     for index in range(len(claims)):
         claims[index].mask &= without_specks(claims[index].mask | ~valid)
         free &= ~claims[index].mask
-    for _ in range(int(FILLS)):
-        for index in range(len(claims) if free else 0):
-            claim = claims[index]
-            error = _error(tile, lens, surfaces[claim.label], claim.lift)
-            beside = dilate(claim.mask) & free & (error * error < LOOSE * rivals[index].variance)
-            claim.mask, free = claim.mask | beside, free & ~beside
+    for index in range(len(claims) if free else 0):
+        claim = claims[index]
+        error = error_from(surfaces[claim.label], claim.lift, tile, lens)
+        beside = dilate(claim.mask) & free & (error * error < LOOSE * rivals[index].variance)
+        claim.mask, free = claim.mask | beside, free & ~beside

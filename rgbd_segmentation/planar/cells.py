@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.noise import Noise, estimate_noise
 from rgbd_segmentation.planar.patches import PATCH, measure
+from rgbd_segmentation.planar.tolerances import weigh_patches
 
 _MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
 
@@ -22,7 +24,7 @@ class Cells:
         self.noise = Noise.empty()
         threads = max(min(threads, self.grid.cell_count // _MIN_CELLS_PER_THREAD), 1)
         limits = np.linspace(1, self.grid.row_count - 1, threads + 1).astype(int).tolist()
-        self._bands = list(zip(limits[:-1], limits[1:], strict=True))
+        self._bands = list(pairwise(limits))
         self._pool = ThreadPoolExecutor(threads)  # starts threads only when given work
 
     def measure(self, frame: Frame) -> None:
@@ -34,6 +36,7 @@ class Cells:
         self.in_bands(measure, depth, scale, self.grid, self.patches)
         depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
         estimate_noise(self.grid, self.patches, depth_unit, self.noise)
+        weigh_patches(self.grid, self.patches, self.noise.table)
 
     def in_bands(self, work: Callable[..., None], *arguments: object) -> None:
         """Call `work(*arguments, first_row, stop_row)` over all rows of cells, on all threads."""

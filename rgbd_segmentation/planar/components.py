@@ -13,7 +13,7 @@ from rgbd_segmentation.regions.masks import FULL, dilate, first_part, touching_a
 from rgbd_segmentation.regions.tiles import Mask, count
 
 _PIECES_PER_CELL = 8
-WELL_FITTED_PIXELS = 2000.0
+WELL_FITTED_PIXELS = 2000
 # Connected pixels of one facet in one cell.
 PIECE = np.dtype(
     [
@@ -45,7 +45,7 @@ class Regions(NamedTuple):
     pieces: np.ndarray
     first_piece: np.ndarray  # cell c has `pieces[first_piece[c]:first_piece[c + 1]]`
     surfaces: np.ndarray  # by region
-    is_large: np.ndarray
+    is_large: np.ndarray  # by region
     contacts: np.ndarray
     spare_patch: np.ndarray
 

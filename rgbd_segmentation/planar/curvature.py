@@ -25,7 +25,7 @@ QUADRIC = np.dtype(
     align=True,
 )
 
-PIXELS_PER_SKIP = 900.0  # a large plane is judged from a sample of its pieces
+PIXELS_PER_SKIP = 900  # a large plane is judged from a sample of its pieces
 MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
 MIN_SAG = 0.2  # variances that the curve must explain
 MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
@@ -59,7 +59,7 @@ def measure_bends(
         quadric = quadrics[index]
         if quadric.to_skip == 0:
             _add_piece(quadric, grid, piece, planes[index])
-            quadric.to_skip = planes[index].pixels // int(PIXELS_PER_SKIP) | 1
+            quadric.to_skip = planes[index].pixels // PIXELS_PER_SKIP | 1
         quadric.to_skip -= 1
     for contact in regions.contacts[:contact_count]:
         if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):

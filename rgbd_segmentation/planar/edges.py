@@ -21,19 +21,16 @@ def grid_graph(grid: Grid) -> Graph:
 
 @kernel
 def link_cells(
-    grid: Grid, patches: np.ndarray, cells: np.ndarray, smoothness: int, weights: np.ndarray
+    graph: Graph, patches: np.ndarray, cells: np.ndarray, directions: int, smoothness: int
 ) -> None:
-    """Set the edges of these cells."""
-    is_everywhere = len(cells) == len(patches) - 2 * grid.stride
+    """Set these cells' edges in the first few directions, at both their ends."""
     for cell in cells:
         for direction in range(DIRECTIONS):
-            # When all cells are visited, each edge is reached from its other end too.
-            if is_everywhere and direction == DIRECTIONS // 2:
-                break
-            other = cell + steps(grid)[direction]
-            weight = smoothness * _is_joined(patches[cell], patches[other])
-            weights[DIRECTIONS * cell + direction] = weight
-            weights[DIRECTIONS * other + (direction + 2) % DIRECTIONS] = weight
+            if direction < directions:
+                other, _ = edge_of(graph, cell, direction)
+                weight = smoothness * _is_joined(patches[cell], patches[other])
+                graph.weights[DIRECTIONS * cell + direction] = weight
+                graph.weights[DIRECTIONS * other + (direction + 2) % DIRECTIONS] = weight
 
 
 @inline

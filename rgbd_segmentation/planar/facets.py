@@ -13,19 +13,19 @@ from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
 from rgbd_segmentation.planar.patches import tilt
 from rgbd_segmentation.planar.surfaces import (
     NO_PLANE,
+    OUTLIER_COST,
     SURFACE,
     add_patch,
     data_cost,
     empty,
     height,
     misfit,
-    outlier_cost,
     solve,
 )
 
 AGREES = 3.0  # variances within which a neighbour's plane vouches for a seed
 GROWS = 7.5  # variances within which a proposal takes a patch
-REFIT_GROWTH = 1.3
+REFIT_GROWTH = 1.3  # a proposal is fitted anew each time it has grown by this factor
 
 
 class Facets(NamedTuple):
@@ -44,15 +44,18 @@ class Facets(NamedTuple):
 def propose(
     graph: Graph,
     patches: np.ndarray,
-    labels: np.ndarray,
+    labelling: Labelling,
     cells: np.ndarray,
-    min_pixels: int,
-    min_support: int,
     facets: Facets,
     facet_count: int,
+    min_pixels: int,
+    min_support: int,
 ) -> int:
-    """Grow new facets over the flat cells that have none. Returns the new count of facets."""
-    free = 0
+    """Grow new facets over the flat cells that have none. Returns the new count of facets.
+
+    This labels nothing: the graph cut decides whether a proposal is worth its cost, and where.
+    """
+    labels, free = labelling.labels, 0
     for cell in cells:
         facets.seeds[free] = cell
         free += (labels[cell] == 0) & patches[cell].is_flat
@@ -75,7 +78,7 @@ def propose(
 
 @kernel
 def refit(patches: np.ndarray, labelling: Labelling, surfaces: np.ndarray) -> None:
-    """Fit each facet to its cells and cost them anew. A cell that no longer fits loses its label."""
+    """Fit each facet to its cells and cost them anew. Cells that are far off lose their label."""
     labels, costs = labelling
     for label in range(1, len(surfaces)):
         empty(surfaces[label])
@@ -85,9 +88,9 @@ def refit(patches: np.ndarray, labelling: Labelling, surfaces: np.ndarray) -> No
     for label in range(1, len(surfaces)):
         solve(surfaces[label])
     for cell in range(len(labels)):
-        cost = data_cost(patches[cell], surfaces[labels[cell]]) if labels[cell] else outlier_cost()
-        if cost > 2 * outlier_cost():
-            labels[cell], cost = 0, outlier_cost()
+        cost = data_cost(patches[cell], surfaces[labels[cell]]) if labels[cell] else OUTLIER_COST
+        if cost > 2 * OUTLIER_COST:
+            labels[cell], cost = 0, OUTLIER_COST
         costs[cell] = cost
 
 
@@ -120,7 +123,7 @@ def _grow(
             other, weight = edge_of(graph, cell, direction)
             if (weight == 0) | (labels[other] != 0) | (facets.proposed[other] != 0):
                 continue
-            # A plane through few cells is unsure of its slope, so it asks for less.
+            # A plane through few cells is unsure of its slope, so it allows more.
             patch, doubt = patches[other], 1 + 2 / fitted_size
             is_level = (patch.w - height(surface, patch.x, patch.y)) ** 2 < patch.step_limit * doubt
             if is_level and misfit(patch, surface) < GROWS * doubt:

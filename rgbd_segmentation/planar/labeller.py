@@ -7,7 +7,7 @@ from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.borders import Claims, claim_pixels, rival_space
 from rgbd_segmentation.planar.cells import Cells
-from rgbd_segmentation.planar.edges import grid_graph, link_cells
+from rgbd_segmentation.planar.edges import DIRECTIONS, grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
 from rgbd_segmentation.planar.leftovers import (
     cells_beside_labelled,
@@ -15,24 +15,21 @@ from rgbd_segmentation.planar.leftovers import (
     shrink_to_leftovers,
 )
 from rgbd_segmentation.planar.offers import Offers, make_offers
-from rgbd_segmentation.planar.surfaces import COST_UNIT, outlier_cost
+from rgbd_segmentation.planar.surfaces import COST_UNIT, OUTLIER_COST
 
 LABEL_VARIANCES = 10.0  # what a facet must save to exist
 PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come later
-WIDE_SUPPORT = 4.0
-COLD_SWEEPS = 2.0
-WARM_SWEEPS = 1.0
-THIN_ROUNDS = 1.0
-ARM_ROUNDS = 4.0
+MAX_ARM_CELLS = 4
 
 
 class Labeller:
     def __init__(self, cells: Cells, parameters: Parameters) -> None:
+        self._grid, self._patches, self._cells = cells.grid, cells.patches, cells
         size, stride = cells.grid.cell_count, cells.grid.stride
         self.facets = Facets.with_room(size)
         self.labelling = Labelling(*np.zeros((2, size), np.int32))
         self.claims = Claims.with_room(size)
-        self._cells = cells
+        self._sites = cells.grid, cells.patches, self.labelling.labels, cells.noise.table
         self._facet_count = 1
         self._graph = grid_graph(cells.grid)
         self._offers = Offers.with_room(size)
@@ -44,74 +41,62 @@ class Labeller:
         self._everywhere = np.arange(stride, size - stride, dtype=np.int32)
         self._changed, self._nearby = np.zeros((2, size), np.int32)
         self._marks = np.zeros(size, np.bool_)
-        self._rivals = rival_space()
 
-    def start(self, facet_count: int) -> None:
-        """Start from the labels in place, which use `facet_count` facets, or with 1 from nothing."""
-        self._facet_count = facet_count
-        if facet_count == 1:
-            self.labelling.labels[:] = 0
-            self.labelling.costs[:] = outlier_cost()
+    def label_cells(self, carried_facets: int | None) -> None:
+        """Label whole cells, from the labels in place or, given None, from nothing."""
+        # Visiting every cell, each edge need be set from only one of its ends.
+        self._link(self._everywhere, DIRECTIONS // 2)
+        # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
+        if carried_facets is None:
+            self._facet_count = 1
+            self.labelling.labels[:], self.labelling.costs[:] = 0, OUTLIER_COST
+            self._sweep(self._everywhere, min_support=DIRECTIONS)
         else:
-            self._refit()
+            self._facet_count = carried_facets
+        refit(self._patches, self.labelling, self.facets.surfaces[: self._facet_count])
+        self._sweep(self._everywhere, min_support=DIRECTIONS)
 
-    def cut_cells(self) -> None:
-        sweeps = COLD_SWEEPS if self._facet_count == 1 else WARM_SWEEPS
-        self._link(self._everywhere)
-        for sweep in range(int(sweeps)):
-            if sweep > 0:
-                self._refit()
-            self._sweep(self._everywhere)
-        self._claim(self._everywhere)
+    def claim_pixels(self) -> None:
+        self._cells.in_bands(self._claim_rows)
 
-    def cut_leftovers(self) -> None:
-        grid, patches, labels = self._cells.grid, self._cells.patches, self.labelling.labels
-        for _ in range(int(THIN_ROUNDS)):
-            unexplained, table = self.claims.unexplained, self._cells.noise.table
-            size = shrink_to_leftovers(grid, patches, labels, unexplained, table, self._changed)
-            changed = self._changed[:size]
-            self._link(changed)
-            self._sweep(changed)
-            size = cells_beside_labelled(grid.stride, labels, changed, self._marks, self._nearby)
-            self._claim(self._nearby[:size])
-            cells = self._everywhere
-            for _ in range(int(ARM_ROUNDS)):
-                surfaces = self.facets.surfaces
-                size = extend_arms(
-                    grid, patches, labels, surfaces, self.claims, table, cells, self._changed
-                )
-                if size == 0:
-                    break
-                size = cells_beside_labelled(
-                    grid.stride, labels, self._changed[:size], self._marks, self._nearby
-                )
-                cells = self._nearby[:size]
-                self._claim(cells)
+    def label_thin_faces(self) -> None:
+        """Run the graph cut again, on the pixels that are still unexplained."""
+        size = shrink_to_leftovers(*self._sites, self.claims.unexplained, self._changed)
+        changed = self._changed[:size]
+        self._link(changed, DIRECTIONS)
+        self._sweep(changed, min_support=1)
+        self._claim_around(changed)
 
-    def _link(self, cells: np.ndarray) -> None:
-        grid, patches = self._cells.grid, self._cells.patches
-        link_cells(grid, patches, cells, self._smoothness, self._graph.weights)
+    def follow_arms(self) -> None:
+        """Let faces run on into narrow gaps and sharp corners, a cell at a time."""
+        cells, surfaces = self._everywhere, self.facets.surfaces
+        for _ in range(MAX_ARM_CELLS):
+            size = extend_arms(*self._sites, surfaces, self.claims, cells, self._changed)
+            if size == 0:
+                break
+            cells = self._claim_around(self._changed[:size])
 
-    def _sweep(self, cells: np.ndarray) -> None:
+    def _link(self, cells: np.ndarray, directions: int) -> None:
+        link_cells(self._graph, self._patches, cells, directions, self._smoothness)
+
+    def _sweep(self, cells: np.ndarray, min_support: int) -> None:
         """Propose facets where none fits, then expand every facet once."""
-        graph, patches, labelling = self._graph, self._cells.patches, self.labelling
-        count = self._facet_count = propose(
-            graph,
-            patches,
-            labelling.labels,
-            cells,
-            self._min_pixels,
-            int(WIDE_SUPPORT) if cells is self._everywhere else 1,
-            self.facets,
-            self._facet_count,
-        )
-        move_count = make_offers(graph, patches, labelling, cells, self.facets, count, self._offers)
-        moves = self._offers.leading(move_count)
-        self._solver.expand(graph, labelling, moves, self._label_costs[:count])
+        problem = self._graph, self._patches, self.labelling, cells, self.facets
+        count = propose(*problem, self._facet_count, self._min_pixels, min_support)
+        moves = self._offers.leading(make_offers(*problem, count, self._offers))
+        self._solver.expand(self._graph, self.labelling, moves, self._label_costs[:count])
+        self._facet_count = count
 
-    def _refit(self) -> None:
-        refit(self._cells.patches, self.labelling, self.facets.surfaces[: self._facet_count])
+    def _claim_rows(self, first_row: int, stop_row: int) -> None:
+        stride = self._grid.stride
+        self._claim(self._everywhere[(first_row - 1) * stride : (stop_row - 1) * stride])
+
+    def _claim_around(self, cells: np.ndarray) -> np.ndarray:
+        stride, labels = self._grid.stride, self.labelling.labels
+        size = cells_beside_labelled(stride, labels, cells, self._marks, self._nearby)
+        self._claim(self._nearby[:size])
+        return self._nearby[:size]
 
     def _claim(self, cells: np.ndarray) -> None:
-        grid, patches, labels = self._cells.grid, self._cells.patches, self.labelling.labels
-        claim_pixels(grid, patches, labels, self.facets.surfaces, cells, self.claims, self._rivals)
+        labels, surfaces = self.labelling.labels, self.facets.surfaces
+        claim_pixels(self._grid, self._patches, labels, surfaces, cells, self.claims, rival_space())

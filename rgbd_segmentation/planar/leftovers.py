@@ -1,22 +1,22 @@
-"""A second look for faces thinner than a cell, among the pixels that no facet explains."""
+"""A second look at the pixels that no facet explains, for what is narrower than a cell."""
 
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.borders import Claims
+from rgbd_segmentation.planar.borders import Claims, error_from
 from rgbd_segmentation.planar.grid import Grid, ramp, steps, tile_of
-from rgbd_segmentation.planar.noise import MIN_PATCH_PIXELS, weigh
 from rgbd_segmentation.planar.patches import fit_patch
 from rgbd_segmentation.planar.surfaces import misfit
+from rgbd_segmentation.planar.tolerances import MIN_PATCH_PIXELS, weigh
 from rgbd_segmentation.regions.masks import first_part, touches
-from rgbd_segmentation.regions.tiles import count
+from rgbd_segmentation.regions.tiles import Mask, count
 
-TRIMS = 3.0
-TRIM = 2.0
-MIN_TRIMMED_PIXELS = 16.0
-MIN_ARM_PIXELS = 5.0
-ARM_FITS = 6.0
-ARM_MISFIT = 9.0
+MAX_TRIMS = 3
+TRIM = 2.0  # a trim drops the pixels beyond this many times the patch's scatter
+MIN_TRIMMED_PIXELS = 16
+MIN_ARM_PIXELS = 5
+ARM_FITS = 6.0  # variances within which a pixel continues a facet
+ARM_MISFIT = 9.0  # the same for the patch that leads to it, whose normal counts too
 
 
 @kernel
@@ -24,32 +24,27 @@ def shrink_to_leftovers(
     grid: Grid,
     patches: np.ndarray,
     labels: np.ndarray,
-    unexplained: np.ndarray,
     noise_table: np.ndarray,
+    unexplained: np.ndarray,
     changed: np.ndarray,
 ) -> int:
-    """Refit each unlabelled cell's patch to its largest leftover. Lists the cells, and counts them."""
+    """Refit each unlabelled cell's patch to its largest leftover.
+
+    Lists the cells that this brings into the graph or takes out of it, and returns their count.
+    """
     size = 0
     for cell in range(len(patches)):
-        patch, left = patches[cell], unexplained[cell]
-        if labels[cell] != 0 or (count(left) < MIN_PATCH_PIXELS and not patch.is_flat):
+        patch, was_flat = patches[cell], patches[cell].is_flat
+        if labels[cell] != 0 or (count(unexplained[cell]) < MIN_PATCH_PIXELS and not was_flat):
             continue
-        largest = 0
-        while count(left) > count(largest):
-            part = first_part(left)
-            left &= ~part
-            largest = part if count(part) > count(largest) else largest
-        was_flat = patch.is_flat
-        if largest != patch.mask:
-            fit_patch(patch, tile_of(grid, cell), largest, grid.lens[cell])
-            weigh(grid, cell, patch, noise_table)
-        for _ in range(int(TRIMS)):
-            if patch.is_flat or count(patch.mask) < MIN_TRIMMED_PIXELS:
+        mask = _largest_part(unexplained[cell])
+        for _ in range(MAX_TRIMS + 1):
+            _refit(grid, cell, patch, mask, noise_table)
+            if patch.is_flat or count(mask) < MIN_TRIMMED_PIXELS:
                 break
-            _trim(grid, cell, patch, noise_table)
-        if was_flat or patch.is_flat:
-            changed[size] = cell
-            size += 1
+            mask = _trimmed(grid, cell, patch)
+        changed[size] = cell
+        size += was_flat | patch.is_flat
     return size
 
 
@@ -58,60 +53,33 @@ def extend_arms(
     grid: Grid,
     patches: np.ndarray,
     labels: np.ndarray,
+    noise_table: np.ndarray,
     surfaces: np.ndarray,
     claims: Claims,
-    noise_table: np.ndarray,
     cells: np.ndarray,
     changed: np.ndarray,
 ) -> int:
-    """Where a facet's pixels run on past its reach, label the last cell that they cross.
+    """Where a facet's pixels run on into one of `cells`, label the cell that they come from.
 
-    Looks beside `cells` for them. Lists the newly labelled cells, and counts them.
+    That brings the next cell within the facet's reach. Lists the labelled cells, and counts them.
     """
     size = 0
     for cell in cells:
         if count(claims.unexplained[cell]) < MIN_ARM_PIXELS:
             continue
-        for direction in range(4):
-            other = cell + steps(grid)[direction]
-            for index in range(claims.counts[other] if labels[other] == 0 else 0):
-                claim, surface = (
-                    claims.claims[other, index],
-                    surfaces[claims.claims[other, index].label],
-                )
-                left = claims.unexplained[cell]
-                if not touches(left, claim.mask, direction) or _has(claims, cell, claim.label):
+        for direction, step in enumerate(steps(grid)):
+            source = cell + step
+            for index in range(claims.counts[source] if labels[source] == 0 else 0):
+                claim = claims.claims[source, index]
+                if not _runs_on(grid, cell, direction, claim, surfaces[claim.label], claims):
                     continue
-                error = tile_of(grid, cell) - ramp(
-                    grid.lens[cell], surface.a, surface.b, surface.c + claim.lift
-                )
-                if count(left & (error * error * claim.weight < ARM_FITS)) < MIN_ARM_PIXELS:
-                    continue
-                patch = patches[other]
-                fit_patch(patch, tile_of(grid, other), claim.mask, grid.lens[other])
-                weigh(grid, other, patch, noise_table)
-                if patch.is_flat and misfit(patch, surface) < ARM_MISFIT:
-                    labels[other], changed[size] = claim.label, other
+                patch = patches[source]
+                _refit(grid, source, patch, claim.mask, noise_table)
+                if patch.is_flat and misfit(patch, surfaces[claim.label]) < ARM_MISFIT:
+                    labels[source], changed[size] = claim.label, source
                     size += 1
                     break
     return size
-
-
-@inline
-def _trim(grid: Grid, cell: int, patch: np.record, noise_table: np.ndarray) -> None:
-    """Refit a patch without its worst pixels, such as flying ones."""
-    tile, lens = tile_of(grid, cell), grid.lens[cell]
-    error = tile - ramp(lens, patch.a, patch.b, patch.w - patch.a * patch.x - patch.b * patch.y)
-    fit_patch(patch, tile, patch.mask & (error * error < TRIM * patch.scatter), lens)
-    weigh(grid, cell, patch, noise_table)
-
-
-@inline
-def _has(claims: Claims, cell: int, label: int) -> bool:
-    found = False
-    for index in range(claims.counts[cell]):
-        found |= claims.claims[cell, index].label == label
-    return found
 
 
 @kernel
@@ -131,3 +99,43 @@ def cells_beside_labelled(
     for cell in found[:size]:
         marks[cell] = False
     return size
+
+
+@inline
+def _largest_part(mask: Mask) -> Mask:
+    largest = 0
+    while count(mask) > count(largest):
+        part = first_part(mask)
+        mask &= ~part
+        largest = part if count(part) > count(largest) else largest
+    return largest
+
+
+@inline
+def _refit(grid: Grid, cell: int, patch: np.record, mask: Mask, noise_table: np.ndarray) -> None:
+    if mask != patch.mask:
+        fit_patch(patch, tile_of(grid, cell), mask, grid.lens[cell])
+        weigh(patch, grid.lens[cell], noise_table)
+
+
+@inline
+def _trimmed(grid: Grid, cell: int, patch: np.record) -> Mask:
+    """A patch's mask without its worst pixels, such as flying ones."""
+    level = patch.w - patch.a * patch.x - patch.b * patch.y
+    error = tile_of(grid, cell) - ramp(grid.lens[cell], patch.a, patch.b, level)
+    return patch.mask & (error * error < TRIM * patch.scatter)
+
+
+@inline
+def _runs_on(
+    grid: Grid, cell: int, direction: int, claim: np.record, surface: np.record, claims: Claims
+) -> bool:
+    """Whether a neighbour's claim goes on among this cell's unexplained pixels."""
+    left = claims.unexplained[cell]
+    if not touches(left, claim.mask, direction):
+        return False
+    for index in range(claims.counts[cell]):
+        if claims.claims[cell, index].label == claim.label:
+            return False
+    error = error_from(surface, claim.lift, tile_of(grid, cell), grid.lens[cell])
+    return count(left & (error * error * claim.weight < ARM_FITS)) >= MIN_ARM_PIXELS

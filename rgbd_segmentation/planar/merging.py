@@ -20,16 +20,18 @@ from rgbd_segmentation.planar.surfaces import (
 )
 
 _END = -1
-SAME = 1.5  # variances between two planes within which they are one, whatever their border
-SLIVER = 6.0  # the same, for a region too small to be a plane
-WARP = 45.0  # the same, for regions that are nearly parallel and meet without a step
+# Strain is the variances that one plane for two regions adds, for each pixel of the smaller.
+SLIVER = 6.0  # strain within which a region too small to be a plane joins its neighbour
+SAME = 1.5  # the same for any region, unless there is a clear step
+WARP = 45.0  # the same for regions that are nearly parallel and meet smoothly
 WARP_DEGREES = 15.0
-STEP = 3.0  # variances of a step that parts two regions
-CLEAR_STEP_SHARE = 0.009  # of the depth; on a noisy sensor, a step this high needs only
-MIN_STEP = 0.7  # these variances
-STEP_PIXELS = 120.0
-HABIT = 3.0  # on all those variances, for regions that were one plane a frame ago
-APART = 0.8
+SMOOTH_STEP = 3.0  # variances
+CLEAR_STEP_SHARE = 0.009  # A step is clear above this share of the depth,
+CLEAR_STEP = 0.7  # and these variances,
+STEP_PIXELS = 120.0  # and one more for each time that its border fits in this length.
+# Last frame's verdict stands unless this frame is well against it.
+TOGETHER_LENIENCY = 3.0
+APART_LENIENCY = 0.8
 NECK = 0.6  # two planes stay apart while their border is under this share of the smaller's width
 
 
@@ -48,6 +50,7 @@ class Groups(NamedTuple):
 def merge(
     regions: Regions, region_count: int, contact_count: int, min_pixels: int, groups: Groups
 ) -> int:
+    """Group the regions. Leaves one contact for each touching pair of groups, and counts those."""
     for region in range(1, region_count):
         groups.leader[region] = region
         groups.surfaces[region] = regions.surfaces[region]
@@ -120,21 +123,21 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     small, large = surfaces[contact.first], surfaces[contact.second]
     is_sliver, leniency = small.pixels < min_pixels, 1.0
     if small.origin == large.origin != NO_PLANE:
-        leniency = HABIT
+        leniency = TOGETHER_LENIENCY
     elif small.origin != NO_PLANE and large.origin != NO_PLANE and not is_sliver:
         # A narrow passage opens and closes with the noise, and the ids would flicker with it.
         if contact.length < NECK * math.sqrt(small.pixels):
             return False
-        leniency = APART
+        leniency = APART_LENIENCY
     strain = _strain(small, large, surfaces[0]) / leniency
     if is_sliver and strain < SLIVER:
         return True
     step = (contact.step / contact.length) ** 2
-    unsure = MIN_STEP + STEP_PIXELS / contact.length
+    unsure = CLEAR_STEP + STEP_PIXELS / contact.length
     if step > max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, unsure * variance(small)):
         return False
     is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
-    is_warped = is_parallel and strain < WARP and step < leniency * STEP * variance(small)
+    is_warped = is_parallel and strain < WARP and step < leniency * SMOOTH_STEP * variance(small)
     return strain < SAME or is_warped
 
 

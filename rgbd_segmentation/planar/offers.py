@@ -8,7 +8,7 @@ from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
 from rgbd_segmentation.planar.facets import Facets
-from rgbd_segmentation.planar.surfaces import data_cost, outlier_cost
+from rgbd_segmentation.planar.surfaces import OUTLIER_COST, data_cost
 
 _OFFERS_PER_CELL = 6
 _END = -1
@@ -56,8 +56,8 @@ def make_offers(
             move_count += 1
     for cell in cells:
         facets.proposed[cell] = 0
-        moves.sites[size], moves.costs[size] = cell, outlier_cost()
-        size += (labelling.labels[cell] != 0) & (labelling.costs[cell] > DOUBTFUL * outlier_cost())
+        moves.sites[size], moves.costs[size] = cell, OUTLIER_COST
+        size += (labelling.labels[cell] != 0) & (labelling.costs[cell] > DOUBTFUL * OUTLIER_COST)
     moves.labels[move_count], moves.first[move_count + 1] = 0, size
     return move_count + 1
 

@@ -3,6 +3,8 @@
 (a, b, c) is the plane's normal divided by its distance, so these are the measured normals.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
@@ -21,6 +23,8 @@ from rgbd_segmentation.regions.tiles import (
     total,
     where,
 )
+
+Real = Any  # float32 or float64; a kernel is compiled for whichever it is given
 
 # Some or all of one cell's pixels.
 PATCH = np.dtype(
@@ -95,7 +99,7 @@ def fit_patch(patch: np.record, tile: Tile, mask: Mask, lens: np.record) -> None
 
 
 @inline
-def solve_2x2(a: float, b: float, c: float, d: float, e: float, f: float) -> tuple[float, float]:
+def solve_2x2(a: Real, b: Real, c: Real, d: Real, e: Real, f: Real) -> tuple[Real, Real]:
     """Solve [[a, b], [c, d]] @ answer = [e, f]."""
     scale = np.float32(1) / (a * d - b * c)
     return (d * e - b * f) * scale, (a * f - c * e) * scale

@@ -12,7 +12,6 @@ from rgbd_segmentation.regions.found import FoundPlanes
 
 class RealtimePlanes:
     def __init__(self, camera: Camera, parameters: Parameters) -> None:
-        self._warm_start = parameters.warm_start
         self._cells = Cells(camera, parameters.threads)
         self._labeller = Labeller(self._cells, parameters)
         self._layout = Layout(self._cells, parameters.min_plane_pixels)
@@ -21,10 +20,11 @@ class RealtimePlanes:
     def process(self, frame: Frame) -> FoundPlanes:
         labeller, layout, tracker = self._labeller, self._layout, self._tracker
         self._cells.measure(frame)
-        motion, facet_count = tracker.follow(labeller.facets.surfaces, labeller.labelling.labels)
-        labeller.start(facet_count if self._warm_start and motion is not None else 1)
-        labeller.cut_cells()
-        labeller.cut_leftovers()
+        motion, carried_facets = tracker.follow(labeller.facets.surfaces, labeller.labelling.labels)
+        labeller.label_cells(carried_facets if tracker.is_warm else None)
+        labeller.claim_pixels()
+        labeller.label_thin_faces()
+        labeller.follow_arms()
         layout.connect(labeller.facets.surfaces, labeller.claims)
         layout.merge()
         planes = layout.list_planes()

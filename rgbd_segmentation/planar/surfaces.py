@@ -21,8 +21,8 @@ SURFACE = np.dtype(
     align=True,
 )
 
-COST_UNIT = 18.0  # integer cost of one variance; at `smoothness` 45 a border costs about two
-OUTLIER_VARIANCES = 9.0  # what a patch pays for having no plane
+COST_UNIT = 18  # the cost of one variance; at `smoothness` 45 a cell's side costs 2.5
+OUTLIER_COST = 9 * COST_UNIT  # what a patch pays for having no plane
 _MAX_VARIANCES = 1000.0
 
 
@@ -132,8 +132,3 @@ def misfit(patch: np.record, surface: np.record) -> float:
 @inline
 def data_cost(patch: np.record, surface: np.record) -> int:
     return int(COST_UNIT * min(_MAX_VARIANCES, misfit(patch, surface)))
-
-
-@inline
-def outlier_cost() -> int:
-    return int(COST_UNIT * OUTLIER_VARIANCES)

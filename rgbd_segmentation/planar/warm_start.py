@@ -15,7 +15,7 @@ from rgbd_segmentation.regions.tiles import count
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
 CARRIES = 25.0  # variances within which a patch starts with its old label
-MIN_FACET_PIXELS = 200
+MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
 
 
 class Memory(NamedTuple):

@@ -19,9 +19,8 @@ def dilate(mask: Mask) -> Mask:
 @inline
 def without_specks(mask: Mask) -> Mask:
     """Keep the pixels that are part of a 2x2 block, taking the mask to go on past the tile."""
-    across = mask & (_left(mask) | RIGHT_COLUMN)
-    across_back = mask & LEFT_COLUMN
-    return _stacked(across) | _right(_stacked(across)) | _stacked(across_back)
+    block_starts = _stacked(mask & (_left(mask) | RIGHT_COLUMN))
+    return block_starts | _right(block_starts) | _stacked(mask & LEFT_COLUMN)
 
 
 @inline

@@ -1,0 +1,147 @@
+"""Single frames with known answers."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rgbd_segmentation import Camera, Segmenter
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.sensors import SENSORS
+from rgbd_segmentation.simulation.simulator import KINECT, Simulator
+from rgbd_segmentation.simulation.solids import BOTTOM
+from test.planar.checks import assert_well_formed, best_match, degrees_between, segment
+
+LENS = replace(KINECT, distortion=(0.26, -0.6, -0.005, 0.003, 0.5))
+X, Y = np.moveaxis(KINECT.rays, -1, 0)
+
+
+def render(scene, sensor="kinect", camera=KINECT):
+    return Simulator(camera, sensor, color=False).render(SCENES[scene])
+
+
+@pytest.mark.parametrize("camera", [KINECT, LENS], ids=["pinhole", "lens"])
+def test_floor_wall_table_and_lid_are_four_exact_planes(camera):
+    scene, frame = SCENES["lid"], render("lid", camera=camera)
+    result = segment(frame.depth, camera)
+    wall = np.bincount(frame.planes[:20].ravel()).argmax()
+    ids = set()
+    for face in (
+        scene.plane_id("room", BOTTOM),
+        wall,
+        scene.plane_id("table"),
+        scene.plane_id("lid"),
+    ):
+        plane, iou = best_match(result, (frame.planes == face) & (frame.depth > 0))
+        normal, offset = frame.equations[face]
+        assert iou > 0.9
+        assert degrees_between(plane.normal, normal) < 0.5
+        assert plane.offset == pytest.approx(offset, abs=0.01)
+        ids.add(plane.id)
+    assert len(ids) == 4
+
+
+@pytest.mark.parametrize("sensor", SENSORS)
+@pytest.mark.parametrize("is_raised", [X > 0.01, (abs(X) < 0.17) & (abs(Y) < 0.15)])
+def test_a_3_cm_step_at_2_m_makes_two_planes(sensor, is_raised):
+    depth = SENSORS[sensor].measure(np.float32(2 - 0.03 * is_raised), KINECT, seed=1)
+    result = segment(depth)
+    assert len(result.planes) == 2
+    assert all(best_match(result, side & (depth > 0))[1] > 0.95 for side in (is_raised, ~is_raised))
+
+
+@pytest.mark.parametrize("metres", [1.0, 2.0, 3.5])
+@pytest.mark.parametrize("noise", [0.0, 0.0011])
+def test_a_warped_wall_is_one_plane_into_the_corners(metres, noise):
+    sensor = replace(SENSORS["kinect"], warp=0.008, disparity_noise=noise, fixed_noise=noise)
+    depth = sensor.measure(np.float32(metres / (1 + 0.1 * Y)), KINECT, seed=0)
+    result = segment(depth)
+    assert len(result.planes) == 1
+    assert result.planes[0].pixel_count > 0.99 * np.count_nonzero(depth)
+
+
+@pytest.mark.parametrize("sensor", SENSORS)
+def test_curved_things_are_left_unlabelled(sensor):
+    frame = render("curved", sensor)
+    is_curved = (frame.planes == 0) & (frame.depth > 0)
+    assert is_curved.sum() > 30_000
+    assert (segment(frame.depth).plane_labels[is_curved] > 0).mean() < 0.05
+
+
+def test_a_crease_is_straight():
+    w = 0.7 - 0.7 * abs(X - 0.3 * Y - 0.05)
+    result = segment(SENSORS["kinect"].measure(np.float32(1 / w), KINECT, seed=0))
+    left, _ = best_match(result, X - 0.3 * Y < 0.05)
+    last_column = 639 - (result.plane_labels == left.id)[:, ::-1].argmax(axis=1)
+    assert abs(last_column + 0.5 - (KINECT.cx + KINECT.fx * (0.05 + 0.3 * Y[:, 0]))).max() < 1.5
+
+
+def test_a_face_thinner_than_a_cell_is_found():
+    across = np.arange(640) - 0.2 * np.arange(480)[:, None] - 250
+    w = 1 + 0.1 * Y + 0.006 * across.clip(0, 6)
+    depth = 1 / w + np.random.default_rng(0).normal(0, 0.0005, w.shape)
+    assert best_match(segment(depth), (across > 0) & (across < 6))[1] > 0.8
+
+
+def test_scattered_holes_do_not_hide_a_plane():
+    depth = SENSORS["kinect"].measure(np.float32(1.5 / (1 + 0.4 * Y)), KINECT, seed=0)
+    depth[np.random.default_rng(0).random(depth.shape) < 0.15] = 0
+    assert best_match(segment(depth), depth > 0)[1] > 0.98
+
+
+@pytest.mark.parametrize("spread", [(500, 4000), (1000, 1500), (0, 65536)])
+def test_pure_noise_has_no_planes(spread):
+    depth = np.random.default_rng(0).integers(*spread, KINECT.shape).astype(np.uint16)
+    assert not segment(depth).planes
+
+
+def test_the_graph_cut_decides_the_labels():
+    depth = render("room").depth
+    rough, smooth = (segment(depth, smoothness=value).plane_labels for value in (5, 1000))
+    assert not np.array_equal(rough > 0, smooth > 0)
+
+
+def test_solvers_and_threads_change_nothing():
+    pytest.importorskip("maxflow")
+    camera = Camera(1280, 720, 900, 900, 640, 360)
+    frames = list(Simulator(camera, color=False).frames(SCENES["room"], 2))
+    answers = []
+    for parameters in ({}, {"solver": "pymaxflow"}, {"threads": 3}):
+        segmenter = Segmenter(camera, **parameters)
+        answers.append([segmenter.process(frame.depth) for frame in frames][-1])
+    for answer in answers[1:]:
+        assert np.array_equal(answer.plane_labels, answers[0].plane_labels)
+        assert [p.offset for p in answer.planes] == [p.offset for p in answers[0].planes]
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (7, 300), (333, 1), (4096, 3072)])
+def test_sizes_at_the_limits(width, height):
+    camera = Camera(width, height, 2000, 2000, width / 2, height / 2)
+    result = segment(np.full(camera.shape, 1500, np.uint16), camera)
+    is_plane = min(width, height) > 1
+    assert [plane.pixel_count for plane in result.planes] == [width * height] * is_plane
+
+
+@given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 2**32), st.sampled_from([16, 200]))
+def test_any_frames_give_well_formed_planes(width, height, seed, min_pixels):
+    rng = np.random.default_rng(seed)
+    camera = Camera(width, height, 80, 90, width / 2, height / 3, distortion=rng.normal(0, 0.02, 5))
+    segmenter = Segmenter(camera, min_plane_pixels=min_pixels, smoothness=rng.choice([0, 45, 1000]))
+    fields = [
+        cv2.GaussianBlur(rng.normal(size=camera.shape), (0, 0), rng.uniform(1, 9)) for _ in range(9)
+    ]
+    slopes = rng.normal(0, 0.3, (9, 2))[np.argmax(fields, axis=0)]
+    for _ in range(4):
+        w = (
+            1
+            + (slopes * camera.rays).sum(axis=2)
+            + rng.normal(0, rng.choice([0, 0.002, 0.2]), camera.shape)
+        )
+        depth = np.float32(1 / w)
+        depth[rng.random(camera.shape) < rng.choice([0, 0.05, 0.5, 1])] = rng.choice(
+            [0, np.nan, np.inf, -np.inf, 1e30]
+        )
+        assert_well_formed(segmenter.process(depth), (depth >= 0.1) & (depth <= 10), min_pixels)
