@@ -31,8 +31,7 @@ class PaperPlanes:
         self._cells.measure(frame)
         unused_facets, unused_labels = np.zeros(cell_count, SURFACE), np.zeros(cell_count, np.int32)
         motion, _ = self._tracker.follow(unused_facets, unused_labels)
-        is_warm = self._parameters.warm_start and motion is not None
-        start = self.stages.labels if self.stages and is_warm else None
+        start = self.stages.labels if self.stages and self._tracker.is_warm else None
         self.stages = self._method.segment(frame, start)
 
         regions = self.stages.regions
