@@ -7,7 +7,7 @@
     <transport_descriptor>
       <transport_id>large_shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>33554432</segment_size>
+      <segment_size>25165824</segment_size>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>udp</transport_id>
@@ -21,6 +21,15 @@
         <transport_id>udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A process that misses the answer to its greeting waits for this, by default for 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -32,6 +32,8 @@ def _run(module: str, class_name: str) -> int:
     os.environ.update(profile_variables(os.environ))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _keep_freed_memory()
+    # Numba would load SciPy's BLAS, which no kernel uses: 17 MB, and a slower start.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     try:
         import rclpy
         from rclpy.executors import SingleThreadedExecutor

@@ -65,17 +65,22 @@ class Monitor:
         return Level.OK, "Segmenting"
 
     def _check_inputs(self, now: float) -> None:
-        inputs, worker = self._inputs, self._worker
+        inputs = self._inputs
         if inputs.depth.is_silent(now):
             self._problems.report(
                 "depth", Level.ERROR, f"No depth: {inputs.depth.explain_silence()}"
             )
-        elif now - inputs.depth.flowing_since < SILENCE:
-            pass  # The driver's other topics may still be connecting.
-        elif inputs.depth_info.last_arrival is None:
+        if inputs.depth.last_arrival is None or now - inputs.depth.flowing_since < SILENCE:
+            return  # The driver's other topics may still be connecting.
+        if inputs.depth_info.last_arrival is None:
             text = f"No calibration: {inputs.depth_info.explain_silence()}"
             self._problems.report("depth", Level.ERROR, text)
-        elif inputs.color.is_silent(now):
+        elif not inputs.depth.is_silent(now):
+            self._check_color(now)
+
+    def _check_color(self, now: float) -> None:
+        inputs, worker = self._inputs, self._worker
+        if inputs.color.is_silent(now):
             level = Level.OK if inputs.color.last_arrival is None else Level.WARN
             worker.report_color(inputs.color.explain_silence(), level)
         elif worker.color_problem and now - worker.colorless_since > SILENCE:

@@ -14,6 +14,7 @@ _PATIENCE = 0.1  # seconds that depth waits for colour that is optional
 _PATIENCE_WHEN_NEEDED = 0.4
 _MISSES_BEFORE_GIVING_UP = 3
 _COLORS_KEPT = 12
+_COLORS_FOR_PERIOD = 3
 
 
 class Pair(NamedTuple):
@@ -89,8 +90,14 @@ class Pairer:
             depth = self._waiting.popleft()
             near = [color for color in self._colors if _near(color, depth)]
             color = min(near, key=lambda color: abs(_offset(color, depth)), default=None)
+            self._forget_colors_before(depth)
             pairs.append(Pair(depth.message, color and color.message, depth.time, depth.epoch))
         return pairs
+
+    def _forget_colors_before(self, depth: _Arrival) -> None:
+        """No later depth image can want them. A few stay, to tell the colour's period."""
+        while len(self._colors) > _COLORS_FOR_PERIOD and _offset(self._colors[1], depth) <= 0:
+            self._colors.popleft()
 
     def _settled(self, depth: _Arrival) -> bool:
         """Whether the next colour image would be farther from this depth than the newest is."""
