@@ -43,11 +43,19 @@ setup(
     # Numba 0.58.0 installs beside NumPy 1.21, and then refuses it.
     install_requires=[*numpy_and_opencv(), "numba>=0.57.1,!=0.58.0", "PyYAML", "tqdm"],
     extras_require={
-        "bags": ["rosbags"],
+        "bags": ["rosbags>=0.11"],
         "open3d": ["open3d"],
         "pymaxflow": ["PyMaxflow"],
         "demo": ["Pillow"],
-        "test": ["hypothesis", "Pillow", "PyMaxflow", "pytest", "rosbags", "selenium", "shapely"],
+        "test": [
+            "hypothesis",
+            "Pillow",
+            "PyMaxflow",
+            "pytest",
+            "rosbags>=0.11",
+            "selenium",
+            "shapely",
+        ],
     },
     entry_points={
         "console_scripts": [

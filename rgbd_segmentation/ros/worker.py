@@ -111,7 +111,8 @@ class Worker(threading.Thread):
         if self._segmenter is None or setup != self._setup:
             self._compile(parameters)
             self._segmenter = Segmenter(camera, **asdict(parameters))
-            self._log(f"Segmenting {camera.width}x{camera.height} with {parameters.pipeline}")
+            text = f"Segmenting {camera.width}x{camera.height} with {parameters.pipeline}"
+            self._problems.report("setup", Level.OK, text)  # A CameraInfo may change every frame.
         elif history != self._history:
             self._segmenter.reset()
             if epoch != self._history[0]:

@@ -11,6 +11,7 @@ MAX_STAMP_OFFSET = 0.05  # seconds between a pair's stamps
 _MAX_ARRIVAL_OFFSET = 0.1  # seconds between a pair's arrivals, where a stamp is zero
 _TIME_JUMP = 2.0  # seconds by which stamps may outrun arrivals
 _PATIENCE = 0.1  # seconds that depth waits for colour that is optional
+_PATIENCE_AT_FIRST = 0.02  # under a frame, so that a camera without colour loses none
 _PATIENCE_WHEN_NEEDED = 0.4
 _MISSES_BEFORE_GIVING_UP = 3
 _COLORS_KEPT = 12
@@ -80,8 +81,9 @@ class Pairer:
             return math.inf
         if self.needs_color:
             return self._waiting[0].time + _PATIENCE_WHEN_NEEDED
-        color_stopped = self._misses > _MISSES_BEFORE_GIVING_UP
-        return self._waiting[0].time + (0 if color_stopped else _PATIENCE)
+        if self._misses > _MISSES_BEFORE_GIVING_UP:
+            return self._waiting[0].time
+        return self._waiting[0].time + (_PATIENCE if self._colors else _PATIENCE_AT_FIRST)
 
     def pop(self, now: float = math.inf) -> list[Pair]:
         """The pairs that are settled at `now`, oldest first. By default, all that are left."""

@@ -58,10 +58,14 @@ def test_depth_stops_waiting_when_colour_stops_and_pairs_again_when_it_returns()
     assert partners(pairs)[31:] == list(range(31, 40))
 
 
+def test_a_camera_without_colour_has_each_frame_out_before_the_next():
+    assert all(wait < PERIOD for _, wait in run(stream("depth", 9)))
+
+
 def test_a_lost_colour_image_costs_only_its_own_pair():
     depths = [event for event in stream("depth", 12) if event[2].index in (0, 3, 6, 9)]
     colors = [
-        e for e in stream("color", 12, stamp=100.005, arrival=0.03) if e[2].index in (0, 6, 9)
+        e for e in stream("color", 12, stamp=100.005, arrival=0.015) if e[2].index in (0, 6, 9)
     ]
     assert partners(run(depths, colors)) == [0, None, 6, 9]
 
