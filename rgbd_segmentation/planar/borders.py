@@ -30,6 +30,7 @@ SURROUNDED = 6  # cells of the nine
 EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
 CREASE_COSINE = 0.97  # planes nearer to parallel have no sharp line in common
 LIFT_SHARE = 0.5  # a crease follows the sensor's warp only so far, to stay straight
+CREASE_PRIOR = 1.5  # variances per pixel that it takes to cross that line
 _BLUR_PIXELS = 9
 
 
@@ -156,15 +157,17 @@ def _settle(
     surface, other = surfaces[claim.label], surfaces[other_claim.label]
     a, b, c = surface.a - other.a, surface.b - other.b, surface.c - other.c
     own_gap, other_gap = a * rival.x + b * rival.y + c, a * other_rival.x + b * other_rival.y + c
+    error = error_from(surface, claim.lift, tile, lens)
+    other_error = error_from(other, other_claim.lift, tile, lens)
+    either = claim.mask | other_claim.mask
+    lead = where(either, other_error * other_error - error * error, 0) * (1 / rival.variance)
     if own_gap * other_gap < 0 and cosine(surface, other) < CREASE_COSINE:
-        # Near a crease noise decides which plane is nearer, so go by the line where they meet.
+        # Near a crease noise decides which plane is nearer, so favour the line where they meet.
         side = ramp(lens, a, b, c + LIFT_SHARE * (claim.lift - other_claim.lift)) * own_gap > 0
-        wins = _without_whiskers(side, claim.mask, other_claim.mask)
+        prior = where(side, CREASE_PRIOR, -CREASE_PRIOR)
     else:
-        error = error_from(surface, claim.lift, tile, lens)
-        other_error = error_from(other, other_claim.lift, tile, lens)
-        lead = where(claim.mask | other_claim.mask, other_error * other_error - error * error, 0)
-        wins = blur(lead) + _nearer(lens, rival, other_rival) * (_BLUR_PIXELS * rival.variance) > 0
+        prior = _nearer(lens, rival, other_rival)
+    wins = blur(lead) + prior * _BLUR_PIXELS > 0
     contested = claim.mask & other_claim.mask
     claim.mask &= ~contested | wins
     other_claim.mask &= ~(contested & wins)
@@ -176,19 +179,6 @@ def _nearer(lens: np.record, rival: np.record, other: np.record) -> Tile:
     dx, dy = rival.x - other.x, rival.y - other.y
     halfway = (dx * (rival.x + other.x) + dy * (rival.y + other.y)) / 2
     return ramp(lens, dx, dy, -halfway) * (1 / (AREA * lens.xu * lens.yv))
-
-
-@inline
-def _without_whiskers(side: Mask, mask: Mask, other_mask: Mask) -> Mask:
-    """Undo a crease's verdict where one face is seen to go on across the line, past a corner."""
-    other_goes_on = _surroundings(without_specks(other_mask & ~mask & side))
-    own_goes_on = _surroundings(without_specks(mask & ~other_mask & ~side))
-    return (side & ~other_goes_on) | (~side & own_goes_on)
-
-
-@inline
-def _surroundings(mask: Mask) -> Mask:
-    return dilate(dilate(mask)) if mask else 0
 
 
 @inline

@@ -26,6 +26,7 @@ QUADRIC = np.dtype(
 )
 
 PIXELS_PER_SKIP = 900  # a large plane is judged from a sample of its pieces
+MAIN_SHARE = 0.3  # of the largest region; what merged into a plane is not held against it
 MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
 MIN_SAG = 0.2  # variances that the curve must explain
 MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
@@ -52,15 +53,17 @@ def measure_bends(
     """Set each plane's `bend`, which is above 1 if it is curved."""
     for index, plane in enumerate(planes):
         _start(quadrics[index], groups.surfaces[plane.region])
+    sizes = regions.surfaces["pixels"]
     for piece in regions.pieces[: regions.first_piece[-1]]:
         index = plane_of[piece.region]
         if index == NO_PLANE:
             continue
-        quadric = quadrics[index]
-        if quadric.to_skip == 0:
-            _add_piece(quadric, grid, piece, planes[index])
-            quadric.to_skip = planes[index].pixels // PIXELS_PER_SKIP | 1
-        quadric.to_skip -= 1
+        quadric, plane = quadrics[index], planes[index]
+        if quadric.to_skip > 0:
+            quadric.to_skip -= 1
+        elif sizes[piece.region] >= MAIN_SHARE * sizes[plane.region]:
+            _add_piece(quadric, grid, piece, plane)
+            quadric.to_skip = plane.pixels // PIXELS_PER_SKIP & ~1  # an odd stride, across columns
     for contact in regions.contacts[:contact_count]:
         if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):
             for index in (plane_of[contact.first], plane_of[contact.second]):

@@ -30,7 +30,7 @@ CLEAR_STEP_SHARE = 0.009  # A step is clear above this share of the depth,
 CLEAR_STEP = 0.7  # and these variances,
 STEP_PIXELS = 120.0  # and one more for each time that its border fits in this length.
 # Last frame's verdict stands unless this frame is well against it.
-TOGETHER_LENIENCY = 3.0
+TOGETHER_LENIENCY = 2.0
 APART_LENIENCY = 0.8
 NECK = 0.6  # two planes stay apart while their border is under this share of the smaller's width
 
@@ -129,9 +129,10 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
         if contact.length < NECK * math.sqrt(small.pixels):
             return False
         leniency = APART_LENIENCY
-    strain = _strain(small, large, surfaces[0]) / leniency
+    strain = _strain(small, large, surfaces[0])
     if is_sliver and strain < SLIVER:
         return True
+    strain /= leniency
     step = (contact.step / contact.length) ** 2
     unsure = CLEAR_STEP + STEP_PIXELS / contact.length
     if step > max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, unsure * variance(small)):

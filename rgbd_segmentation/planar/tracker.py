@@ -36,7 +36,7 @@ class Tracker:
             grid, patches, memory.labels, memory.facets, self._back, motion, self._sums
         )
         self.is_warm = self._warm_start and is_followed
-        carry(grid, patches, self._back, memory, facets[: self._facet_count], labels)
+        carry(grid, patches, self._back, memory, self._tracks, facets[: self._facet_count], labels)
         return motion if is_followed else None, self._facet_count
 
     def identify(self, planes: np.ndarray) -> None:

@@ -14,7 +14,7 @@ from rgbd_segmentation.regions.tiles import count
 
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
-CARRIES = 25.0  # variances within which a patch starts with its old label
+CARRIES = 10.0  # variances within which a patch starts with its old label
 MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
 
 
@@ -88,6 +88,7 @@ def carry(
     patches: np.ndarray,
     back: np.ndarray,
     memory: Memory,
+    old_planes: np.ndarray,
     facets: np.ndarray,
     labels: np.ndarray,
 ) -> None:
@@ -106,5 +107,7 @@ def carry(
             facet = facets[label]
             if label != 0 and abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w:
                 memory.expected[cell] = facet.origin
-                if patch.is_flat and misfit(patch, facet) < CARRIES:
+                # A facet that has crept round a corner looks curved, and would stay so if kept.
+                is_curved = facet.origin != NO_PLANE and not old_planes[facet.origin].is_shown
+                if patch.is_flat and not is_curved and misfit(patch, facet) < CARRIES:
                     labels[cell] = label
