@@ -26,18 +26,13 @@ class TopDownGrasp(Node):
 
     def plan(self, message: PointCloud2) -> None:
         # Only a support makes sure that a box's z axis is up.
-        fitting = [
-            o for o in read_objects(message) if o.support_id and min(o.size[:2]) < self.opening
-        ]
+        standing = [box for box in read_objects(message) if box.support_id]
+        fitting = [box for box in standing if min(box.size[:2]) < self.opening]
         if not fitting:
             return
         box = min(fitting, key=lambda box: np.linalg.norm(box.center))
-        up, closing, height = (
-            box.rotation[:, 2],
-            box.rotation[:, box.size[:2].argmin()],
-            box.size[2],
-        )
-        grip = box.center + up * max(height / 2 - self.finger_reach, 0)
+        up, closing = box.rotation[:, 2], box.rotation[:, box.size[:2].argmin()]
+        grip = box.center + up * max(box.size[2] / 2 - self.finger_reach, 0)
         rotation = np.column_stack([np.cross(closing, -up), closing, -up])
 
         grasp = PoseStamped(header=message.header)

@@ -7,17 +7,8 @@ import numpy as np
 
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.outlines import Border
-from rgbd_segmentation.regions.vectors import (
-    Vector,
-    as_vector,
-    cross,
-    dot,
-    length,
-    plus,
-    scaled,
-    store,
-)
-from rgbd_segmentation.regions.yaw import best_turn, directions
+from rgbd_segmentation.regions.vectors import Vector, as_vector, cross, length, store
+from rgbd_segmentation.regions.yaw import best_turn, directions, turned, widen
 
 _SPREAD = directions(96)
 _NOISE = 0.012  # share of the perimeter
@@ -69,10 +60,8 @@ def object_box(points: np.ndarray, track: np.void, support_offset: float | None)
     ordered = np.sort((rotation.T @ points.T).astype(np.float32))
     # A face that looks at the camera has noise on both sides of it.
     bands = _NOISE_BAND * distance * points.mean(axis=0) @ rotation
-    low = np.array([_face(values, band) for values, band in zip(ordered, bands, strict=True)])
-    high = -np.array(
-        [_face(-values[::-1], -band) for values, band in zip(ordered, bands, strict=True)]
-    )
+    low = np.array(list(map(_face, ordered, bands)))
+    high = -np.array(list(map(_face, -ordered[:, ::-1], -bands)))
     if support_offset is not None:
         low[2] = -support_offset
     size = np.maximum(high - low, _THINNEST)
@@ -127,23 +116,18 @@ def _lined_up(points: np.ndarray, track: np.void) -> np.ndarray:
 def _line_up(
     points: np.ndarray, x_axis: Vector, z_axis: Vector, bounds: np.ndarray, rotation: np.ndarray
 ) -> None:
-    y_axis, low, high = cross(z_axis, x_axis), bounds[0], bounds[1]
+    low, high = bounds[0], bounds[1]
     for i in range(len(low)):
         low[i], high[i] = math.inf, -math.inf
     for row in range(len(points)):
-        point = as_vector(points[row])
-        x, y = np.float32(dot(point, x_axis)), np.float32(dot(point, y_axis))
-        for i in range(len(low)):
-            along = x * _SPREAD[0, i] + y * _SPREAD[1, i]
-            low[i], high[i] = min(along, low[i]), max(along, high[i])
+        widen(low, high, _SPREAD, as_vector(points[row]), x_axis, z_axis)
     widths = high
     for i in range(len(low)):
         widths[i] -= low[i]
     turn = best_turn(widths, _SPREAD, _NOISE)
     # Halfway between two quarter turns, noise would flip the box. Fade out before that.
     fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - _TRUSTED_TURN)
-    turn *= min(fade, 1.0)
-    x_axis = plus(scaled(x_axis, math.cos(turn)), scaled(y_axis, math.sin(turn)))
+    x_axis = turned(x_axis, z_axis, turn * min(fade, 1.0))
     store(rotation[:, 0], x_axis)
     store(rotation[:, 1], cross(z_axis, x_axis))
     store(rotation[:, 2], z_axis)

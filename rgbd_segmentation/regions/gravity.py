@@ -15,6 +15,7 @@ _STEEPEST_VIEW = math.cos(math.radians(62))
 _MOST_ROLL = math.sin(math.radians(25))
 _LEAST_SHARE = 0.08  # of the planes' pixels, for a direction to be trusted
 _CLEAR_LEAD = 2.0
+_LEAD_OVER_CARRIED = 8.0  # so that a ramp or a leaning board does not tip the world
 LOWEST_ROOM = 1.8  # metres from floor to ceiling
 
 
@@ -23,16 +24,19 @@ def up_from_scene(
     normals: np.ndarray, offsets: np.ndarray, pixel_counts: np.ndarray, carried: Vector
 ) -> Vector:
     """Up where the planes leave no doubt, else the `carried` guess; `NOWHERE` if there is none."""
-    best, best_pixels, rival_pixels, all_pixels = NOWHERE, 0, 0, 0
+    best, best_pixels, rival_pixels, all_pixels, carried_pixels = NOWHERE, 0, 0, 0, 0
     for plane in range(len(normals)):
         normal = as_vector(normals[plane])
         all_pixels += pixel_counts[plane]
+        carried_pixels += pixel_counts[plane] if dot(normal, carried) > PARALLEL else 0
         if _could_be_up(normal) and dot(normal, best) < PARALLEL:
             pixels = _level_pixels(normals, offsets, pixel_counts, plane)
             if pixels > best_pixels:
                 best, best_pixels, rival_pixels = normal, pixels, best_pixels
             else:
                 rival_pixels = max(rival_pixels, pixels)
+    if dot(best, carried) < PARALLEL and best_pixels < _LEAD_OVER_CARRIED * carried_pixels:
+        return _trued(carried, normals)
     if best_pixels > max(_CLEAR_LEAD * rival_pixels, _LEAST_SHARE * all_pixels):
         return best
     return _trued(carried, normals) if length(carried) else NOWHERE

@@ -30,6 +30,7 @@ _FURNITURE_HEIGHT = 0.55
 _WELL_BELOW = 0.15
 _SAME_WALL = 0.05
 _SAME_CAMERA_HEIGHT = 0.08
+_LEEWAY = 1.3  # on the height of a plane that was floor
 # Pixels below a floor, as a share of its own, that pass for reflections.
 _BELOW_TO_JOIN, _BELOW_TO_STAY = 0.02, 0.1
 
@@ -138,7 +139,7 @@ def _is_piece_of(tracks: np.ndarray, offsets: np.ndarray, row: int, level: int) 
     if not _is_level(track):
         return False
     tolerance = floor_tolerance(track.centroid[2], offsets[level])
-    tolerance *= 1.3 if track.kind == FLOOR else 1.0
+    tolerance *= _LEEWAY if track.kind == FLOOR else 1.0
     rise = _rise(tracks, offsets, row, level)
     return row == level or -_WELL_BELOW < rise < tolerance
 

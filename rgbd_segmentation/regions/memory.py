@@ -44,11 +44,10 @@ class Memory:
         camera_height: float = 0.0,
     ) -> Bearings:
         """Take in the next frame. An `up` of NOWHERE, or a height of 0, is left to the scene."""
+        # Copies of one type, so that each kernel compiles once whichever pipeline ran.
         ids, counts = np.array(planes.ids, np.int64), np.array(planes.pixel_counts, np.int64)
-        normals, offsets = (
-            np.array(planes.normals, float, order="C"),
-            np.array(planes.offsets, float),
-        )
+        normals = np.array(planes.normals, float, order="C")
+        offsets = np.array(planes.offsets, float)
         motion = _STILL if planes.motion is None else np.array(planes.motion, float, order="C")
         if planes.motion is None:
             self._up, self._camera_height = NOWHERE, math.nan

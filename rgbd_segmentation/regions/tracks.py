@@ -11,7 +11,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.sampling import Units, depth_units, end_of_run, grid_step, metres
 from rgbd_segmentation.regions.vectors import (
     Vector,
@@ -26,7 +26,7 @@ from rgbd_segmentation.regions.vectors import (
     store,
     unit,
 )
-from rgbd_segmentation.regions.yaw import best_turn, directions
+from rgbd_segmentation.regions.yaw import best_turn, directions, turned, widen
 
 _DIRECTIONS = 16
 _SPREAD = directions(_DIRECTIONS)
@@ -144,6 +144,7 @@ def _survey(
             label, stop = labels[row, start], end_of_run(labels[row], start)
             if label != 0 and row_of[label] < len(tracks):
                 track = tracks[row_of[label]]
+                x_axis, z_axis = as_vector(track.x_axis), as_vector(track.z_axis)
                 total, cubes, count = as_vector(track.centroid), track.area, track.samples
                 for column in range(np.uint64(start), np.uint64(stop)):
                     z = np.float64(metres(depth[row, column], units))
@@ -152,21 +153,10 @@ def _survey(
                     is_end = column == start or column == stop - 1
                     is_inner = not is_end and above[column] == label == below[column]
                     if z > 0 and (is_end if by_border else is_inner):
-                        _widen(track, point)
+                        widen(track.low, track.high, _SPREAD, point, x_axis, z_axis)
                 store(track.centroid, total)
                 track.area, track.samples = cubes, count
             start = stop
-
-
-@inline
-def _widen(track: np.record, point: Vector) -> None:
-    x_axis = as_vector(track.x_axis)
-    x = np.float32(dot(point, x_axis))
-    y = np.float32(dot(point, cross(as_vector(track.z_axis), x_axis)))
-    low, high = track.low, track.high
-    for i in range(_DIRECTIONS):
-        along = x * _SPREAD[0, i] + y * _SPREAD[1, i]
-        low[i], high[i] = min(along, low[i]), max(along, high[i])
 
 
 @kernel
@@ -186,6 +176,4 @@ def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
         along, other = widths[side % _DIRECTIONS], widths[side + _DIRECTIONS // 2]
         if track.age == 0 and other > _LONGER * along:
             turn -= math.copysign(math.pi / 2, turn)
-        x_axis = as_vector(track.x_axis)
-        y_axis = cross(as_vector(track.z_axis), x_axis)
-        store(track.x_axis, plus(scaled(x_axis, math.cos(turn)), scaled(y_axis, math.sin(turn))))
+        store(track.x_axis, turned(as_vector(track.x_axis), as_vector(track.z_axis), turn))

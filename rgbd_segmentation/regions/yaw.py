@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.vectors import Vector, cross, dot, plus, scaled
 
 # Of turns whose perimeters are within about _BROAD of the best, a rectangle's agree to 0.96.
 _BROAD = 0.05
@@ -15,6 +16,28 @@ def directions(count: int) -> np.ndarray:
     """Unit 2-vectors spread over half a turn, from the x axis on: 2 x count float32."""
     angles = np.arange(count) * np.pi / count
     return np.array([np.cos(angles), np.sin(angles)], np.float32)
+
+
+@inline
+def widen(
+    low: np.ndarray,
+    high: np.ndarray,
+    spread: np.ndarray,
+    point: Vector,
+    x_axis: Vector,
+    z_axis: Vector,
+) -> None:
+    """Stretch a shape's bounds along each of the `directions` in `spread` to take in a point."""
+    x, y = np.float32(dot(point, x_axis)), np.float32(dot(point, cross(z_axis, x_axis)))
+    for i in range(len(low)):
+        along = x * spread[0, i] + y * spread[1, i]
+        low[i], high[i] = min(along, low[i]), max(along, high[i])
+
+
+@inline
+def turned(x_axis: Vector, z_axis: Vector, turn: float) -> Vector:
+    """An x axis after a turn about the z axis."""
+    return plus(scaled(x_axis, math.cos(turn)), scaled(cross(z_axis, x_axis), math.sin(turn)))
 
 
 @kernel

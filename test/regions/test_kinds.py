@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -103,6 +105,16 @@ def test_a_stated_camera_height_settles_what_is_floor():
     result = Segmenter(CAMERA).process(truth.depth, camera_height=0.8)
     assert plane_on(result, truth.planes == landing.plane_id("landing")).kind == "floor"
     np.testing.assert_allclose(result.ground @ truth.up, -0.8, atol=0.03)
+
+
+def test_a_ramp_that_comes_into_view_does_not_tip_the_world():
+    ramp = replace(furniture("ramp", (0, -0.2, 0.3), (2.2, 1.8, 0.02), RED), tilt=20)
+    segmenter = TrueSegmenter(CAMERA)
+    segmenter.process(render(EMPTY_ROOM))
+    truth = render(EMPTY_ROOM.adding(ramp))
+    result = segmenter.process(truth)
+    assert degrees_between(result.up, truth.up) < 0.1
+    assert result.planes[0].kind == "other"
 
 
 def test_the_floor_is_remembered_while_the_camera_looks_down_but_not_across_a_cut():
