@@ -17,7 +17,7 @@ _SHAPES = {
     Shape.BOWL: 0.07,
     Shape.SPHERE: 0.1,
 }
-_MAP_SIDE, _MAP_STEP = 400, 0.004  # the height map on which things are dropped
+_MAP_SIDE, _MAP_STEP = 480, 0.004  # the height map on which things are dropped
 _TABLE_REACH, _BIN_REACH = (0.55, 0.33), (0.2, 0.1)  # of things' middles
 
 
@@ -34,7 +34,7 @@ def cluttered_scene(random: np.random.Generator) -> Scene:
             things.append(placed)
 
     distance = (
-        random.triangular(0.35, 0.8, 1.15) if random.random() < 0.8 else random.uniform(1.1, 1.9)
+        random.triangular(0.35, 0.8, 1.15) if random.random() < 0.8 else random.uniform(1.1, 2.2)
     )
     around = random.uniform(0, math.tau)
     down = math.radians(random.uniform(65, 89) if is_bin else random.triangular(15, 42, 88))
@@ -50,9 +50,17 @@ def cluttered_scene(random: np.random.Generator) -> Scene:
     solids += _bin_walls(table.color, random.uniform(0.1, 0.25)) if is_bin else []
     if not is_bin and random.random() < 0.3:
         solids.append(_wall_behind(things, around + math.pi + random.uniform(-1.2, 1.2), random))
+    things += [_on_floor(f"far_{index}", random) for index in range(random.integers(5))]
     solids += [part for thing in things for part in _parts(thing, random)]
     view = View(eye, on_table(*random.normal(0, 0.05, 2), 0.05))
     return Scene(tuple(solids), view, (*random.uniform(-4, 4, 2), 6.5))
+
+
+def _on_floor(name: str, random: np.random.Generator) -> Solid:
+    thing, heading = _thing(name, 0.05, random), random.uniform(0, math.tau)
+    reach = random.uniform(0.9, 1.3)
+    at = reach * math.cos(heading), 0.8 * reach * math.sin(heading), 0
+    return replace(thing, at=at, size=tuple(random.uniform(1, 2.2) * np.array(thing.size)))
 
 
 def _wall_behind(things: list[Solid], heading: float, random: np.random.Generator) -> Solid:
@@ -118,7 +126,7 @@ def _thing(name: str, slab_share: float, random: np.random.Generator) -> Solid:
     shape = Shape.BOX if is_slab else Shape(random.choice(list(_SHAPES), p=list(_SHAPES.values())))
     if shape == Shape.BOX:
         size = random.uniform((0.02, 0.05, 0.08), (0.09, 0.2, 0.3))
-        size *= random.choice([0.6, 1, 1.4], p=[0.15, 0.75, 0.1])
+        size *= random.choice([0.6, 1, 1.4, 1.9], p=[0.15, 0.68, 0.1, 0.07])
         size = (
             (*(random.uniform(0.7, 1.3) * size[1:]), random.uniform(0.006, 0.025))
             if is_slab
@@ -196,7 +204,7 @@ def _profile(thing: Solid) -> tuple[np.ndarray, np.ndarray]:
         points = points[np.hypot(*points[:, :2].T) <= thing.size[0] / 2]
     points = points @ thing.pose[:3, :3].T + thing.pose[:3, 3]
     places = (points[:, :2] / _MAP_STEP).round().astype(int)
-    reach = min(np.abs(places).max(), 60)
+    reach = min(np.abs(places).max(), 100)
     places = tuple(np.clip(places + reach, 0, 2 * reach).T)
     underside, top = np.full((2, 2 * reach + 1, 2 * reach + 1), [[[np.inf]], [[-np.inf]]])
     np.minimum.at(underside, places, points[:, 2])

@@ -56,7 +56,7 @@ def train_seed_networks(lessons: Sequence[Lesson]) -> dict[str, Network]:
     for share, names in ((6, CUE_COUNTS), (3, CUE_COUNTS), (1, ["shape"])):
         examples = _examples(lessons[::share], networks, random)
         for name in names:
-            networks[name] = fit_network(examples[name], HIDDEN[name], epochs=12)
+            networks[name] = fit_network(examples[name], HIDDEN[name], epochs=20)
     things = Examples.joined([_region_examples(lesson, networks, random) for lesson in lessons])
     return {**networks, "things": fit_network(things, HIDDEN["things"], epochs=40)}
 
@@ -74,10 +74,9 @@ def _region_examples(
     )
     cells, sizes = _true_cells(seeds, lesson.truth), seeds.table[:, COUNT]
     is_kept = (sizes > FEWEST_CELLS / 2) & (random.random(len(sizes)) < sizes / 30)
-    is_kept[: len(layout.structure.planes)] = False
-    return Examples(
-        region_cues(seeds, layout).T[is_kept], 2 * cells[is_kept, 0] < cells[is_kept].sum(axis=1)
-    )
+    cues, is_furniture = region_cues(seeds, layout)
+    is_kept &= ~is_furniture
+    return Examples(cues.T[is_kept], 2 * cells[is_kept, 0] < cells[is_kept].sum(axis=1))
 
 
 def _true_cells(regions: Partition, truth: np.ndarray) -> np.ndarray:

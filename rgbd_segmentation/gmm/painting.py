@@ -30,8 +30,8 @@ from rgbd_segmentation.regions.tiles import (
 from rgbd_segmentation.regions.vectors import dot, vector
 
 # A pixel's misfit to a cell is its distance from that cell's surface, in cell widths.
-_SIDEWAYS = single(0.15)  # what distance along the surface counts for
-_DECISIVE = single(0.25)  # a lead in misfit that needs no cut
+_SIDEWAYS = single(0.08)  # what distance along the surface counts for
+_DECISIVE = single(0.08)  # a lead in misfit that needs no cut
 _STRAY = single(2.5)  # the misfit of a flying pixel
 _CORNERS = 4
 

@@ -17,7 +17,7 @@ from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.sampling import Units, depth_units, metres
 
 _NATS_PER_MISFIT = 9.0
-_WORST_FIT = 8.0
+_WORST_FIT = 12.0
 _MIXTURE_WEIGHT = 0.5
 _BORDER = 2.0  # nats for each pixel's width of border
 _USUAL_RECOLOR = single(24)  # between neighbours, summed over red, green and blue

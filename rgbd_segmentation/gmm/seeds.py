@@ -19,10 +19,9 @@ from rgbd_segmentation.gmm.regions import (
     camera_centre,
     merge_regions,
 )
-from rgbd_segmentation.gmm.structure import Structure, tolerance
+from rgbd_segmentation.gmm.structure import Structure, height_over, tolerance
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE, join
-from rgbd_segmentation.regions.vectors import dot, vector
 
 
 class Round(NamedTuple):
@@ -116,7 +115,7 @@ def _sway(table: np.ndarray, pairs: np.ndarray, keeping: float, odds: np.ndarray
 def _may_join(table: np.ndarray, region: int, structure: Structure, support: int) -> bool:
     """A support takes only what lies in its plane, and no sheet."""
     centre = camera_centre(table, region, structure.upright)
-    height = dot(vector(structure.equations, support, 0), centre) + structure.equations[support, 3]
+    height = height_over(structure.equations, support, centre)
     is_sheet = 2 * table[region, SHEET] > table[region, COUNT]
     return abs(height) < _FLUSH + tolerance(centre[2]) and not is_sheet
 

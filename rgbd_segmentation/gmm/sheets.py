@@ -9,7 +9,7 @@ from rgbd_segmentation.gmm.meanshift import mode_segments
 from rgbd_segmentation.gmm.structure import Structure, height_over
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import add_to
+from rgbd_segmentation.regions.vectors import add_to, length, minus, vector
 
 _SAME_COLOR = 6.0  # Luv
 _THINNEST = 0.002  # metres; paint alone moves a structured-light reading by about half of this
@@ -25,10 +25,12 @@ def find_sheets(cells: Cells, structure: Structure) -> np.ndarray:
 
     One cell's step is lost in noise, but a whole rim's is not. A shadow or a print has none.
     """
-    kinds = structure.supports.reshape(-1, cells.columns)
+    kinds = structure.beneath.reshape(-1, cells.columns)
     segments, count = mode_segments(cells.modes, _SAME_COLOR, kinds)
-    sheets = np.zeros(len(structure.supports), bool)
+    sheets = np.zeros(len(structure.beneath), bool)
     _find(cells.points, structure, segments, np.zeros((count, _COLUMNS)), sheets)
+    if sheets.any():
+        _add_rims(cells, structure.beneath, sheets.copy(), sheets)
     return sheets
 
 
@@ -74,10 +76,21 @@ def _add_steps(
         if segments[row + down, column + right] == segment or beyond == segment:
             continue
         cell, stride = row * columns + column, down * columns + right
-        inner, outer, support = cell - stride, cell + _REACH * stride, structure.supports[cell]
+        inner, outer, support = cell - stride, cell + _REACH * stride, structure.beneath[cell]
         sums[segment, _RIM] += 1
-        is_level = structure.supports[inner] == support == structure.supports[outer]
+        is_level = structure.beneath[inner] == support == structure.beneath[outer]
         if is_level and sums[beyond, _SIZE] > sums[segment, _SIZE]:
-            step = height_over(structure.equations, support, points, inner)
-            step -= height_over(structure.equations, support, points, outer)
+            step = height_over(structure.equations, support, vector(points, inner, 0))
+            step -= height_over(structure.equations, support, vector(points, outer, 0))
             add_to(sums, segment, _SAMPLES, (1.0, step, step * step))
+
+
+@kernel
+def _add_rims(cells: Cells, beneath: np.ndarray, cores: np.ndarray, sheets: np.ndarray) -> None:
+    """A cell on a sheet's edge has a mixed colour, and goes with the side that it is more like."""
+    for cell in range(cells.columns, len(cores) - cells.columns):
+        for step in (1, -1, cells.columns, -cells.columns):
+            if cores[cell + step] and beneath[cell] != NONE:
+                color = vector(cells.colors, cell, 0)
+                inward = length(minus(color, vector(cells.colors, cell + step, 0)))
+                sheets[cell] |= inward < length(minus(color, vector(cells.colors, cell - step, 0)))

@@ -20,7 +20,7 @@ _FEW_DROPS = 0.12  # share of a rim
 _MOSTLY_UNSEEN = 0.35  # share of a rim
 _FAMILIAR = 1.25  # how far past each limit a plane keeps the role that it had before
 _RIM_REACH = 2  # cells
-_DROP = 0.008  # metres
+_DROP = 0.008  # metres; a lower step is a sheet's
 _ON_PLANE = single(0.004)  # metres at a depth of 1 m, growing with its square as noise does
 _PARALLEL = 0.9  # cosine
 
@@ -37,6 +37,7 @@ class Structure(NamedTuple):
     all_equations: np.ndarray  # the same for every plane
     support_of_plane: np.ndarray  # each plane's index among the S, or NONE
     supports: np.ndarray  # N int32: each cell's index among the S, or NONE
+    beneath: np.ndarray  # N int32: the same, but also for cells that lie just above a support
     upright: np.ndarray  # 3x4 float32, into a frame whose z is height over the main support
 
 
@@ -55,9 +56,12 @@ def find_structure(
     count, main = _choose(sums, equations, chosen)
     chosen, support_of_plane = chosen[:count], np.full(len(equations), NONE, np.int32)
     support_of_plane[chosen] = np.arange(count)
-    supports, upright = np.empty_like(cell_planes), _upright(equations, main)
-    structure = Structure(chosen, equations[chosen], equations, support_of_plane, supports, upright)
-    _claim(cells, cell_planes, structure)
+    supports, beneath = np.empty((2, len(cell_planes)), np.int32)
+    upright = _upright(equations, main)
+    structure = Structure(
+        chosen, equations[chosen], equations, support_of_plane, supports, beneath, upright
+    )
+    _claim(cells, cell_planes, sums, np.full((2, len(equations)), NONE, np.int32), structure)
     return structure
 
 
@@ -72,9 +76,9 @@ def _upright(equations: np.ndarray, main: int) -> np.ndarray:
 
 
 @inline
-def height_over(equations: np.ndarray, plane: int, points: np.ndarray, cell: int) -> float:
-    """A cell's distance in front of a plane."""
-    return dot(vector(equations, plane, 0), vector(points, cell, 0)) + equations[plane, 3]
+def height_over(equations: np.ndarray, plane: int, point: Vector) -> float:
+    """A point's distance in front of a plane."""
+    return dot(vector(equations, plane, 0), point) + equations[plane, 3]
 
 
 @inline
@@ -122,7 +126,7 @@ def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vecto
     if donor == NONE:
         return 1.0, 0.0, 1.0
     height, margin = (
-        height_over(equations, plane, cells.points, donor),
+        height_over(equations, plane, vector(cells.points, donor, 0)),
         tolerance(cells.points[donor, 2]),
     )
     return 1.0 * (abs(height) > margin), 1.0 * (height < -max(margin, _DROP)), 0.0
@@ -151,17 +155,43 @@ def _choose(sums: np.ndarray, equations: np.ndarray, chosen: np.ndarray) -> tupl
 
 
 @kernel
-def _claim(cells: Cells, planes: np.ndarray, structure: Structure) -> None:
-    """A support also shows in gaps between objects, which are planes of their own or none."""
-    equations, supports = structure.equations, structure.supports
+def _claim(
+    cells: Cells, planes: np.ndarray, sums: np.ndarray, homes: np.ndarray, structure: Structure
+) -> None:
+    """Fill in `supports` and `beneath`. `homes` has room for the same two values for each plane.
+
+    A support also shows in gaps between objects, as a plane of its own or as none.
+    """
+    equations, supports, beneath = structure.equations, structure.supports, structure.beneath
+    for plane in range(len(sums)):
+        homes[0, plane] = homes[1, plane] = structure.support_of_plane[plane]
+        centre = scaled(vector(sums, plane, _POINT), 1 / max(sums[plane, _COUNT], 1))
+        is_sunken = sums[plane, _DROPS] <= 2 * _FEW_DROPS * sums[plane, _RIM]
+        for support in range(len(equations)):
+            clearance = _clearance(
+                equations, support, centre, vector(structure.all_equations, plane, 0)
+            )
+            if homes[0, plane] == NONE and is_sunken and clearance < _DROP:
+                homes[0, plane], homes[1, plane] = support if clearance < 0 else NONE, support
     for cell in range(len(supports)):
-        z = cells.points[cell, 2]
-        is_flat = z > 0 and planes[cell] != NONE
-        supports[cell] = structure.support_of_plane[planes[cell]] if is_flat else NONE
-        if z > 0 and supports[cell] == NONE:
-            for support in range(len(equations)):
-                is_level = abs(height_over(equations, support, cells.points, cell)) < tolerance(z)
-                normal = vector(equations, support, 0)
-                if is_level and dot(normal, vector(cells.normals, cell, 0)) > _PARALLEL:
-                    supports[cell] = support
-                    break
+        supports[cell] = beneath[cell] = NONE
+        point = vector(cells.points, cell, 0)
+        if point[2] > 0 and planes[cell] != NONE:
+            supports[cell], beneath[cell] = homes[0, planes[cell]], homes[1, planes[cell]]
+        elif point[2] > 0:
+            for before in (cell - 1, cell - cells.columns):
+                if before >= 0 and beneath[before] != NONE and supports[cell] == NONE:
+                    clearance = _clearance(
+                        equations, beneath[before], point, vector(cells.normals, cell, 0)
+                    )
+                    if clearance < _DROP:
+                        beneath[cell] = beneath[before]
+                        supports[cell] = beneath[before] if clearance < 0 else NONE
+
+
+@inline
+def _clearance(equations: np.ndarray, support: int, point: Vector, normal: Vector) -> float:
+    """How much farther than noise explains a piece of surface is from lying in a support."""
+    if dot(vector(equations, support, 0), normal) < _PARALLEL:
+        return np.inf
+    return abs(height_over(equations, support, point)) - tolerance(point[2])

@@ -6,7 +6,7 @@ import rgbd_segmentation.gmm.borders as edge
 from rgbd_segmentation.gmm.layout import Layout
 from rgbd_segmentation.gmm.regions import COUNT, LEAD, PAST, POINT, UNDERSIDE, camera_centre, mean
 from rgbd_segmentation.gmm.seeds import Partition
-from rgbd_segmentation.gmm.structure import Structure
+from rgbd_segmentation.gmm.structure import Structure, height_over
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
@@ -90,7 +90,7 @@ def _elect(
         most = 0.0
         for plane in range(len(ids)):
             normal, is_kept = vector(equations, plane, 0), ids[plane] == before
-            gap = dot(normal, centre) + equations[plane, 3] - to_base
+            gap = height_over(equations, plane, centre) - to_base
             is_structure = structure.support_of_plane[plane] != NONE
             reach = _HIDDEN if is_structure and (is_hidden[region] or is_kept) else _UNDERCUT
             if dot(normal, up) > _LEVEL and -_CONTACT * (1 + is_kept) < gap < reach:

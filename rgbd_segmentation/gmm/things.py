@@ -17,6 +17,7 @@ _LARGEST = 1.0  # metres along any side
 _FARTHEST = 3.0  # metres; beyond, depth is too rough to show what is one thing
 _FAMILIAR = 0.75  # an object of the previous frame may miss each limit by this factor
 _INERTIA = 2.5  # log-odds
+_LEG = 0.1  # metres across
 _OVERHANG = 0.025  # metres
 _LEVEL = 0.8  # the least upward part of a support's mean normal
 _CUES = 24
@@ -29,36 +30,39 @@ def find_objects(
     regions: Partition, layout: Layout, past_ids: np.ndarray, network: Network
 ) -> np.ndarray:
     """The regions that are objects. `past_ids` is 0 for each previous label that was none."""
-    odds, chosen = network(region_cues(regions, layout)), np.empty(len(regions.table), np.int64)
-    support_count, angle = len(layout.structure.planes), layout.cells.angle
-    return chosen[: _choose(regions.table, odds, support_count, angle, past_ids, chosen)]
+    cues, is_furniture = region_cues(regions, layout)
+    odds, chosen = (
+        np.where(is_furniture, np.float32(-np.inf), network(cues)),
+        np.empty(len(regions.table), np.int64),
+    )
+    return chosen[: _choose(regions.table, odds, layout.cells.angle, past_ids, chosen)]
 
 
-def region_cues(regions: Partition, layout: Layout) -> np.ndarray:
-    """Cues x regions: each one's size and form, and how it meets what is around it."""
-    count = len(regions.table)
+def region_cues(regions: Partition, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """Cues x regions, of size, form and setting; and which are supports, or their edges or legs."""
+    count, support_count = len(regions.table), len(layout.structure.planes)
     outlines, cues = np.zeros((count, _COLUMNS)), np.zeros((count, _CUES), np.float32)
-    _measure_outlines(regions, len(layout.structure.planes), outlines)
+    is_furniture = np.arange(count) < support_count
+    _measure_outlines(regions, support_count, outlines, is_furniture)
     _describe(regions.table, outlines, layout.cells.angle, cues)
-    return squashed(cues)
+    return squashed(cues), is_furniture
 
 
 @kernel
 def _choose(
     table: np.ndarray,
     odds: np.ndarray,
-    support_count: int,
     angle: float,
     past_ids: np.ndarray,
     chosen: np.ndarray,
 ) -> int:
     count = 0
-    for region in range(support_count, len(table)):
+    for region in range(len(table)):
         cells, lead = table[region, area.COUNT], table[region, area.LEAD]
         was_object = lead > 0 and past_ids[int(table[region, area.PAST])] > 0
         slack = _FAMILIAR if was_object else 1.0
-        is_likely = odds[region] + _INERTIA * lead / cells * (1 if was_object else -1) > 0
-        is_sheet = 2 * table[region, area.SHEET] > cells
+        is_likely = odds[region] + _INERTIA * lead / max(cells, 1) * (1 if was_object else -1) > 0
+        is_sheet = 2 * table[region, area.SHEET] > cells and odds[region] > -np.inf
         is_near = table[region, area.WIDTH] * slack < _FARTHEST * angle * cells
         is_sized = cells >= FEWEST_CELLS * slack and max(_extent(table, region)) * slack < _LARGEST
         if (is_likely or is_sheet) and is_near and is_sized:
@@ -77,13 +81,15 @@ def _extent(table: np.ndarray, region: int) -> tuple[float, float, float]:
 
 
 @kernel
-def _measure_outlines(regions: Partition, support_count: int, outlines: np.ndarray) -> None:
+def _measure_outlines(
+    regions: Partition, support_count: int, outlines: np.ndarray, is_furniture: np.ndarray
+) -> None:
     table, (ends, sums) = regions.table, regions.borders
     for border in range(len(ends)):
         size, a, b = sums[border, edge.LENGTH] + 0.0, ends[border, 0], ends[border, 1]
         concave, convex, _ = scaled(vector(sums, border, edge.BENDS), 1.0)
         recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
-        is_joined = sums[border, edge.STEPS + 1] < size
+        is_joined = sums[border, edge.STEPS + 1] < size and abs(sums[border, edge.SIDES]) < 3 * size
         for own, other, rise in (
             (a, b, sums[border, edge.SIDES]),
             (b, a, -sums[border, edge.SIDES]),
@@ -94,12 +100,17 @@ def _measure_outlines(regions: Partition, support_count: int, outlines: np.ndarr
                 add_to(outlines, own, _CONTACT, scaled((size, concave, convex), 1.0 * is_joined))
                 is_under = _is_under(table, own, other)
                 add_to(outlines, own, _SETTING, (size, recolor, size * is_under))
+                is_furniture[own] |= is_under and (is_joined or _extent(table, own)[1] < _LEG)
 
 
 @inline
 def _is_under(table: np.ndarray, region: int, support: int) -> bool:
-    """Whether a region's middle lies beneath a level support, as a table's leg does."""
-    is_under = mean(table, region, area.POINT)[2] < mean(table, support, area.POINT)[2]
+    """Whether a region lies beneath a level support, as a table's leg does."""
+    level = mean(table, support, area.POINT)[2]
+    is_under = (
+        mean(table, region, area.POINT)[2] < level
+        and table[region, area.TOP] < level + _OVERHANG / 2
+    )
     for side in range(2 * area.HEADINGS):
         opposite = area.AHEAD + (side + area.HEADINGS) % (2 * area.HEADINGS)
         is_under &= -table[region, opposite] < table[support, area.AHEAD + side] + _OVERHANG
