@@ -196,12 +196,17 @@ def _place(
 
 def _profile(thing: Solid) -> tuple[np.ndarray, np.ndarray]:
     """Maps of the lowest and the highest point of a thing's hull, centred on its `at`."""
-    axes = [
+    x, y, z = (
         np.linspace(-side / 2, side / 2, int(side / _MAP_STEP * 1.5) + 2) for side in thing.size
-    ]
-    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3)
-    if thing.shape != Shape.BOX:
-        points = points[np.hypot(*points[:, :2].T) <= thing.size[0] / 2]
+    )
+    lid = np.stack(np.meshgrid(x, y, 0), axis=-1).reshape(-1, 3)
+    reaches = (
+        np.abs(lid[:, 1]) / y[-1] if thing.shape == Shape.BOX else np.hypot(*lid.T[:2]) / x[-1]
+    )
+    lid, rim = lid[reaches <= 1], lid[(reaches <= 1) & (reaches > 1 - _MAP_STEP / y[-1])]
+    levels = np.outer(z, (0, 0, 1))
+    walls = (rim + levels[:, None]).reshape(-1, 3) if thing.tilt % 180 else rim
+    points = np.concatenate([lid + levels[0], lid + levels[-1], walls])
     points = points @ thing.pose[:3, :3].T + thing.pose[:3, 3]
     places = (points[:, :2] / _MAP_STEP).round().astype(int)
     reach = min(np.abs(places).max(), 100)

@@ -7,14 +7,14 @@ import numpy as np
 
 from rgbd_segmentation import planar
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.cells import Grid
-from rgbd_segmentation.gmm.layout import Layout, lay_out
-from rgbd_segmentation.gmm.memory import overlaps
 from rgbd_segmentation.gmm.network import Network
-from rgbd_segmentation.gmm.regions import COUNT, POINT
-from rgbd_segmentation.gmm.seeds import CUE_COUNTS, Partition, grow_seeds
-from rgbd_segmentation.gmm.structure import Structure
-from rgbd_segmentation.gmm.things import FEWEST_CELLS, region_cues
+from rgbd_segmentation.gmm.overlaps import overlaps
+from rgbd_segmentation.gmm.realtime.cells import Grid
+from rgbd_segmentation.gmm.realtime.layout import Layout, Partition, lay_out
+from rgbd_segmentation.gmm.realtime.regions import COUNT, POINT
+from rgbd_segmentation.gmm.realtime.seeds import CUE_COUNTS, grow_seeds
+from rgbd_segmentation.gmm.realtime.structure import Structure
+from rgbd_segmentation.gmm.realtime.things import FEWEST_CELLS, region_cues
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.regions.disjoint_sets import NONE
@@ -65,13 +65,7 @@ def _region_examples(
     lesson: Lesson, networks: dict[str, Network], random: np.random.Generator
 ) -> Examples:
     layout = lesson.layout
-    seeds, _ = grow_seeds(
-        layout.cells,
-        layout.structure,
-        layout.patches,
-        layout.partition,
-        lambda name, _regions, _pairs, cues: networks[name](cues),
-    )
+    seeds, _ = grow_seeds(layout, lambda name, _, __, cues: networks[name](cues))
     cells, sizes = _true_cells(seeds, lesson.truth), seeds.table[:, COUNT]
     is_kept = (sizes > FEWEST_CELLS / 2) & (random.random(len(sizes)) < sizes / 30)
     cues, is_furniture = region_cues(seeds, layout)
@@ -107,7 +101,7 @@ def _examples(
         return (np.where(is_boundary, 3, -3.5) + random.normal(0, 1, len(pairs))).astype(np.float32)
 
     for layout, truth in lessons:  # noqa: B007 (the judge reads them)
-        grow_seeds(layout.cells, layout.structure, layout.patches, layout.partition, judge)
+        grow_seeds(layout, judge)
     return {name: Examples.joined(parts) for name, parts in found.items()}
 
 

@@ -2,7 +2,7 @@
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.gmm.paper.method import PaperObjects
-from rgbd_segmentation.gmm.realtime import RealtimeObjects
+from rgbd_segmentation.gmm.realtime.pipeline import RealtimeObjects
 from rgbd_segmentation.parameters import Parameters
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.colors import color_cube, luv
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
-from rgbd_segmentation.gmm.memory import overlaps
 from rgbd_segmentation.gmm.mixtures import samples_of
+from rgbd_segmentation.gmm.overlaps import overlaps
 from rgbd_segmentation.gmm.paper.adjacency import dilated, largest_labels, seed_labels, side_labels
 from rgbd_segmentation.gmm.paper.boundaries import (
     color_probability,

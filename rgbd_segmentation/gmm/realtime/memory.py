@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.regions import COLOR, COUNT, WIDTH, camera_centre, mean
+from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
+from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, WIDTH, camera_centre, mean
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.ids import IdSource, match_by_overlap
@@ -49,13 +49,6 @@ def carry_labels(
     if motion is None and np.sum(labels != NONE) < _SAME_SCENE * np.sum(cells.points[:, 2] > 0):
         return None
     return labels
-
-
-def overlaps(new: np.ndarray, new_count: int, old: np.ndarray, old_count: int) -> np.ndarray:
-    """How often each new label meets each old one, as float32. NONE is not counted."""
-    table = np.zeros((new_count, old_count), np.float32)
-    _count_pairs(new, old, table)
-    return table
 
 
 class Roster:
@@ -125,13 +118,6 @@ def _compare(
             if shared[new, label] > _LEAST_OVERLAP * table[new, COUNT]:
                 for old in range(len(known)):
                     scores[new, old] += shared[new, label] * (known[old, _ID] == past_ids[label])
-
-
-@kernel
-def _count_pairs(new: np.ndarray, old: np.ndarray, table: np.ndarray) -> None:
-    for index in range(len(new)):
-        if new[index] != NONE and old[index] != NONE:
-            table[new[index], old[index]] += 1
 
 
 @kernel

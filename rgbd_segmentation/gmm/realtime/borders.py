@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import signed, single, unsigned
-from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cleanup import JUMP
+from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, plus, scaled, unit, vector
@@ -20,6 +20,7 @@ NORMALS, MIDDLE, BRIDGES, BRIDGE_FIT = range(18, 30, 3)
 # From here on, a sum changes sign when the border's ends are swapped.
 SIDES, ACROSS, TURN = 30, 33, 36
 COLUMNS = 39
+LEAST_STEP = STEPS + 1  # off the surface of whichever side continues better
 
 _LONGEST_BRIDGE = 30  # cells
 _RUNS_BRIDGED = 4
@@ -127,7 +128,8 @@ def _measure(cells: Cells, planes: np.ndarray, regions: np.ndarray, ledger: _Led
 
 
 @inline
-def _clip(value: float, limit: float) -> float:
+def clip(value: float, limit: float) -> float:
+    """The nearest value between -limit and limit."""
     return min(max(value, -limit), limit)
 
 
@@ -160,7 +162,7 @@ def _add_crossing(
     add_to(sums, row, PLANES, (same_plane, two_planes, length(turn)))
 
     gap = scaled(minus(vector(points, b, 0), vector(points, a, 0)), per_width)
-    over_a, over_b = _clip(dot(normal_a, gap), _STEEP), _clip(-dot(normal_b, gap), _STEEP)
+    over_a, over_b = clip(dot(normal_a, gap), _STEEP), clip(-dot(normal_b, gap), _STEEP)
     nearest, farthest = min(abs(over_a), abs(over_b)), max(abs(over_a), abs(over_b))
     add_to(sums, row, STEPS, (over_a + over_b, nearest, farthest))
 
@@ -169,8 +171,8 @@ def _add_crossing(
     near_bend = dot(minus(vector(normals, a, 0), vector(normals, b, 0)), across)
     add_to(sums, row, BENDS, (max(bend, _ZERO), max(-bend, _ZERO), near_bend))
 
-    kink_a = _clip((points[a, 2] - points[in_a, 2]) * per_width - rise, _STEEP)
-    kink_b = _clip(rise - (points[in_b, 2] - points[b, 2]) * per_width, _STEEP)
+    kink_a = clip((points[a, 2] - points[in_a, 2]) * per_width - rise, _STEEP)
+    kink_b = clip(rise - (points[in_b, 2] - points[b, 2]) * per_width, _STEEP)
     add_to(sums, row, KINKS, (kink_a + kink_b, max(kink_a, kink_b), abs(kink_a - kink_b)))
 
     shift = minus(vector(cells.modes, in_a, 0), vector(cells.modes, in_b, 0))
@@ -179,7 +181,7 @@ def _add_crossing(
 
     add_to(sums, row, NORMALS, plus(normal_a, normal_b))
     add_to(sums, row, MIDDLE, vector(points, a if rise > 0 else b, 0))
-    add_to(sums, row, SIDES, (_clip(rise, _FAR), over_a - over_b, kink_a - kink_b))
+    add_to(sums, row, SIDES, (clip(rise, _FAR), over_a - over_b, kink_a - kink_b))
     add_to(sums, row, ACROSS, across)
     add_to(sums, row, TURN, turn)
 

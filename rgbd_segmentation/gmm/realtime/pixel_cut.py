@@ -4,12 +4,12 @@ import numpy as np
 
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.casts import signed, single, unsigned
-from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.colors import color_cube, luv
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
 from rgbd_segmentation.gmm.mixtures import Offers, data_costs, samples_of
-from rgbd_segmentation.gmm.painting import Band, Canvas, paint_blocks
+from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
+from rgbd_segmentation.gmm.realtime.painting import Band, Canvas, paint_blocks
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.jit import kernel

@@ -6,18 +6,19 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.cells import Cells, Grid
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
-from rgbd_segmentation.gmm.layout import Layout, lay_out
-from rgbd_segmentation.gmm.memory import Past, Roster, carry_labels, overlaps
 from rgbd_segmentation.gmm.mixtures import fit, samples_of, unfitted
 from rgbd_segmentation.gmm.network import shipped_networks
-from rgbd_segmentation.gmm.patch_cut import cut_patches
-from rgbd_segmentation.gmm.pixel_cut import PixelCut
-from rgbd_segmentation.gmm.regions import COUNT, LEAD, PAST
-from rgbd_segmentation.gmm.seeds import Partition, grow_seeds
-from rgbd_segmentation.gmm.supports import support_ids
-from rgbd_segmentation.gmm.things import find_objects
+from rgbd_segmentation.gmm.overlaps import overlaps
+from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
+from rgbd_segmentation.gmm.realtime.layout import Layout, Partition, lay_out
+from rgbd_segmentation.gmm.realtime.memory import Past, Roster, carry_labels
+from rgbd_segmentation.gmm.realtime.patch_cut import cut_patches
+from rgbd_segmentation.gmm.realtime.pixel_cut import PixelCut
+from rgbd_segmentation.gmm.realtime.regions import COUNT, LEAD, PAST
+from rgbd_segmentation.gmm.realtime.seeds import grow_seeds
+from rgbd_segmentation.gmm.realtime.supports import support_ids
+from rgbd_segmentation.gmm.realtime.things import find_objects
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
@@ -55,26 +56,19 @@ class RealtimeObjects:
         hints = carried if self._is_warm else self._unknown
         layout = lay_out(cells, self._grid.sample(planes.labels), planes, hints, past.support_count)
 
-        seeds, odds = grow_seeds(
-            cells, layout.structure, layout.patches, layout.partition, self._judge
-        )
+        seeds, odds = grow_seeds(layout, lambda name, _, __, cues: self._networks[name](cues))
         mixtures = _fit_mixtures(layout, seeds, past)
         labels = cut_patches(self._solver, layout, odds, seeds, mixtures, self._smoothness)
         regions = layout.partition.merged(labels, len(mixtures))
-        cell_labels = regions.of_cell(layout.patches)
 
         objects = find_objects(regions, layout, past.ids, self._networks["things"])
-        ids = np.zeros(len(mixtures), np.uint16)
-        shared = overlaps(cell_labels, len(ids), carried, len(past.ids))
-        upright = layout.structure.upright
-        ids[objects] = self._roster.identify(
-            regions.table[objects], upright, shared[objects], past.ids
-        )
+        cell_labels = regions.of_cell(layout.patches)
+        ids = self._identify(layout, regions, objects, cell_labels, carried, past)
         supports = support_ids(layout, regions, planes, past.support_ids)
+        image, counts = self._pixel_cut.label(frame, cells, cell_labels, ids, mixtures)
+
         depth, support_count = cells.points[:, 2].copy(), len(layout.structure.planes)
         self._past = Past(depth, cell_labels, ids, supports, mixtures, support_count)
-
-        image, counts = self._pixel_cut.label(frame, cells, cell_labels, ids, mixtures)
         objects = objects[counts[objects] > 0]
         objects = objects[np.argsort(-counts[objects], kind="stable")]
         return FoundObjects(image, ids[objects], counts[objects], supports[objects])
@@ -90,10 +84,25 @@ class RealtimeObjects:
             self._roster.move(motion)
         return past, carried
 
-    def _judge(
-        self, network: str, _regions: Partition, _pairs: np.ndarray, cues: np.ndarray
+    def _identify(
+        self,
+        layout: Layout,
+        regions: Partition,
+        objects: np.ndarray,
+        cell_labels: np.ndarray,
+        carried: np.ndarray,
+        past: Past,
     ) -> np.ndarray:
-        return self._networks[network](cues)
+        """Each region's id, which is 0 unless it is among the objects."""
+        ranks, ids = (
+            np.full(len(regions.table) + 1, NONE, np.int32),
+            np.zeros(len(regions.table), np.uint16),
+        )
+        ranks[objects] = np.arange(len(objects))
+        shared = overlaps(ranks.take(cell_labels), len(objects), carried, len(past.ids))
+        table, upright = regions.table[objects], layout.structure.upright
+        ids[objects] = self._roster.identify(table, upright, shared, past.ids)
+        return ids
 
 
 def _fit_mixtures(layout: Layout, seeds: Partition, past: Past) -> np.ndarray:
@@ -103,10 +112,6 @@ def _fit_mixtures(layout: Layout, seeds: Partition, past: Past) -> np.ndarray:
     mixtures[is_old] = past.mixtures[table[is_old, PAST].astype(int)]
     depth = layout.cells.points[::_SAMPLE_STRIDE, 2]
     labels = seeds.of_cell(layout.patches[::_SAMPLE_STRIDE])
-    fit(
-        mixtures,
-        samples_of(layout.cells.colors[::_SAMPLE_STRIDE], depth),
-        labels,
-        1 if is_old.any() else 2,
-    )
+    samples = samples_of(layout.cells.colors[::_SAMPLE_STRIDE], depth)
+    fit(mixtures, samples, labels, passes=1 if is_old.any() else 2)
     return mixtures

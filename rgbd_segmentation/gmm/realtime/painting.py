@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.blocks import MIDDLE, least, magnitude, measured, window
 from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.cleanup import JUMP
+from rgbd_segmentation.gmm.realtime.blocks import MIDDLE, least, magnitude, measured, window
+from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.sampling import Units

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-import rgbd_segmentation.gmm.borders as edge
-import rgbd_segmentation.gmm.regions as area
-from rgbd_segmentation.gmm.cues import squashed, write
-from rgbd_segmentation.gmm.layout import Layout
+import rgbd_segmentation.gmm.realtime.borders as edge
+import rgbd_segmentation.gmm.realtime.regions as area
 from rgbd_segmentation.gmm.network import Network
-from rgbd_segmentation.gmm.regions import mean, span
-from rgbd_segmentation.gmm.seeds import Partition
+from rgbd_segmentation.gmm.realtime.borders import clip
+from rgbd_segmentation.gmm.realtime.cues import squashed, write
+from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
+from rgbd_segmentation.gmm.realtime.regions import extent, mean
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.vectors import add_to, length, minus, scaled, vector
 
@@ -17,7 +17,10 @@ _LARGEST = 1.0  # metres along any side
 _FARTHEST = 3.0  # metres; beyond, depth is too rough to show what is one thing
 _FAMILIAR = 0.75  # an object of the previous frame may miss each limit by this factor
 _INERTIA = 2.5  # log-odds
+_LOW = 0.1  # metres above or below the main support, past which height tells nothing
+_MANY_CELLS = 2000
 _LEG = 0.1  # metres across
+_STEEP = 3  # cell widths of depth across a border
 _OVERHANG = 0.025  # metres
 _LEVEL = 0.8  # the least upward part of a support's mean normal
 _CUES = 24
@@ -50,11 +53,7 @@ def region_cues(regions: Partition, layout: Layout) -> tuple[np.ndarray, np.ndar
 
 @kernel
 def _choose(
-    table: np.ndarray,
-    odds: np.ndarray,
-    angle: float,
-    past_ids: np.ndarray,
-    chosen: np.ndarray,
+    table: np.ndarray, odds: np.ndarray, angle: float, past_ids: np.ndarray, chosen: np.ndarray
 ) -> int:
     count = 0
     for region in range(len(table)):
@@ -63,21 +62,11 @@ def _choose(
         slack = _FAMILIAR if was_object else 1.0
         is_likely = odds[region] + _INERTIA * lead / max(cells, 1) * (1 if was_object else -1) > 0
         is_sheet = 2 * table[region, area.SHEET] > cells and odds[region] > -np.inf
-        is_near = table[region, area.WIDTH] * slack < _FARTHEST * angle * cells
-        is_sized = cells >= FEWEST_CELLS * slack and max(_extent(table, region)) * slack < _LARGEST
+        is_near = area.cell_width(table, region) * slack < _FARTHEST * angle
+        is_sized = cells >= FEWEST_CELLS * slack and max(extent(table, region)) * slack < _LARGEST
         if (is_likely or is_sheet) and is_near and is_sized:
             chosen[count], count = region, count + 1
     return count
-
-
-@inline
-def _extent(table: np.ndarray, region: int) -> tuple[float, float, float]:
-    """A region's least and greatest width, and its height."""
-    narrowest, widest = np.inf, 0.0
-    for heading in range(area.HEADINGS):
-        width = span(table, region, heading)
-        narrowest, widest = min(narrowest, width), max(widest, width)
-    return narrowest, widest, max(table[region, area.TOP] + table[region, area.UNDERSIDE], 0)
 
 
 @kernel
@@ -89,7 +78,9 @@ def _measure_outlines(
         size, a, b = sums[border, edge.LENGTH] + 0.0, ends[border, 0], ends[border, 1]
         concave, convex, _ = scaled(vector(sums, border, edge.BENDS), 1.0)
         recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
-        is_joined = sums[border, edge.STEPS + 1] < size and abs(sums[border, edge.SIDES]) < 3 * size
+        is_joined = (
+            sums[border, edge.LEAST_STEP] < size and abs(sums[border, edge.SIDES]) < _STEEP * size
+        )
         for own, other, rise in (
             (a, b, sums[border, edge.SIDES]),
             (b, a, -sums[border, edge.SIDES]),
@@ -100,7 +91,7 @@ def _measure_outlines(
                 add_to(outlines, own, _CONTACT, scaled((size, concave, convex), 1.0 * is_joined))
                 is_under = _is_under(table, own, other)
                 add_to(outlines, own, _SETTING, (size, recolor, size * is_under))
-                is_furniture[own] |= is_under and (is_joined or _extent(table, own)[1] < _LEG)
+                is_furniture[own] |= is_under and (is_joined or extent(table, own)[1] < _LEG)
 
 
 @inline
@@ -123,19 +114,19 @@ def _describe(table: np.ndarray, outlines: np.ndarray, angle: float, cues: np.nd
         cells, at_edge = max(table[region, area.COUNT], 1), table[region, area.AT_EDGE]
         outline = max(outlines[region, _OUTLINE] + at_edge, 1)
         normal = mean(table, region, area.NORMAL)
-        narrowest, widest, tall = _extent(table, region)
-        depth = table[region, area.WIDTH] / (angle * cells)
+        narrowest, widest, tall = extent(table, region)
+        depth = area.cell_width(table, region) / angle
         values = (
             scaled(vector(outlines, region, _OUTLINE), 1 / outline),
             scaled(vector(outlines, region, _SEAMS), 1 / outline),
             scaled(vector(outlines, region, _CONTACT), 1 / outline),
             scaled(vector(outlines, region, _SETTING), 1 / outline),
             (min(narrowest, 1), min(widest, 1), min(tall, 1)),
-            (min(cells, 2000), outline**2 / cells, min(depth, _FARTHEST)),
+            (min(cells, _MANY_CELLS), outline**2 / cells, min(depth, _FARTHEST)),
             (length(normal), normal[2], area.color_scatter(table, region)),
             (
-                min(max(table[region, area.TOP], -0.1), 0.1),
-                min(max(-table[region, area.UNDERSIDE], -0.1), 0.1),
+                clip(table[region, area.TOP], _LOW),
+                clip(-table[region, area.UNDERSIDE], _LOW),
                 cells * (angle * depth) ** 2,
             ),
         )

@@ -7,21 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
-from rgbd_segmentation.gmm.borders import Borders, merge_borders, with_bridges
-from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.cues import ALL_CUES, LOCAL_CUES, border_cues
-from rgbd_segmentation.gmm.regions import (
-    COLUMNS,
+from rgbd_segmentation.gmm.realtime.borders import with_bridges
+from rgbd_segmentation.gmm.realtime.cues import ALL_CUES, LOCAL_CUES, border_cues
+from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
+from rgbd_segmentation.gmm.realtime.regions import (
     COUNT,
     LEAD,
     PAST,
     SHEET,
     camera_centre,
-    merge_regions,
 )
-from rgbd_segmentation.gmm.structure import Structure, height_over, tolerance
+from rgbd_segmentation.gmm.realtime.structure import Structure, height_over, tolerance
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.disjoint_sets import NONE, join
+from rgbd_segmentation.regions.disjoint_sets import join
 
 
 class Round(NamedTuple):
@@ -48,39 +46,15 @@ _PARTING = 2.0  # log-odds in favour of keeping apart what was so
 _FLUSH = 0.006  # metres
 
 
-class Partition(NamedTuple):
-    """R regions, of which the first are the supports."""
-
-    of_patch: np.ndarray  # each patch's region
-    table: np.ndarray  # R rows, as regions.py lays them out
-    borders: Borders
-
-    def merged(self, into: np.ndarray, count: int) -> "Partition":
-        """The partition after each region r has become part of `into[r]`."""
-        table = np.empty((count, COLUMNS))
-        merge_regions(self.table, into, table)
-        return Partition(into.take(self.of_patch), table, merge_borders(self.borders, into))
-
-    def of_cell(self, patches: np.ndarray) -> np.ndarray:
-        """Each cell's region, or NONE, given its patch."""
-        return np.append(self.of_patch, np.int32(NONE)).take(patches)
-
-
 # Gives the log-odds of a boundary from a network's name, the partition, its pairs and their cues.
 Judge = Callable[[str, Partition, np.ndarray, np.ndarray], np.ndarray]
 
 
-def grow_seeds(
-    cells: Cells,
-    structure: Structure,
-    patches: np.ndarray,
-    partition: Partition,
-    judge: Judge,
-    rounds: tuple[Round, ...] = ROUNDS,
-) -> tuple[Partition, np.ndarray]:
+def grow_seeds(layout: Layout, judge: Judge) -> tuple[Partition, np.ndarray]:
     """Merge patches into seeds. Also returns the log-odds on each border between patches."""
+    cells, structure, patches, partition, _ = layout
     support_count, verdicts = len(structure.planes), []
-    for network, weak, keeping, bridges in rounds:
+    for network, weak, keeping, bridges in ROUNDS:
         count = len(partition.table)
         if bridges:
             regions = partition.of_cell(patches)

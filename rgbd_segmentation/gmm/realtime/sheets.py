@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.gmm.cells import Cells
 from rgbd_segmentation.gmm.meanshift import mode_segments
-from rgbd_segmentation.gmm.structure import Structure, height_over
+from rgbd_segmentation.gmm.realtime.cells import Cells
+from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import add_to, length, minus, vector
@@ -29,8 +29,7 @@ def find_sheets(cells: Cells, structure: Structure) -> np.ndarray:
     segments, count = mode_segments(cells.modes, _SAME_COLOR, kinds)
     sheets = np.zeros(len(structure.beneath), bool)
     _find(cells.points, structure, segments, np.zeros((count, _COLUMNS)), sheets)
-    if sheets.any():
-        _add_rims(cells, structure.beneath, sheets.copy(), sheets)
+    _add_rims(cells, structure.beneath, np.flatnonzero(sheets), sheets)
     return sheets
 
 
@@ -88,9 +87,10 @@ def _add_steps(
 @kernel
 def _add_rims(cells: Cells, beneath: np.ndarray, cores: np.ndarray, sheets: np.ndarray) -> None:
     """A cell on a sheet's edge has a mixed colour, and goes with the side that it is more like."""
-    for cell in range(cells.columns, len(cores) - cells.columns):
+    for core in cores:
         for step in (1, -1, cells.columns, -cells.columns):
-            if cores[cell + step] and beneath[cell] != NONE:
-                color = vector(cells.colors, cell, 0)
-                inward = length(minus(color, vector(cells.colors, cell + step, 0)))
-                sheets[cell] |= inward < length(minus(color, vector(cells.colors, cell - step, 0)))
+            if 0 <= core + 2 * step < len(sheets) and beneath[core + step] != NONE:
+                color = vector(cells.colors, core + step, 0)
+                inward = length(minus(color, vector(cells.colors, core, 0)))
+                outward = length(minus(color, vector(cells.colors, core + 2 * step, 0)))
+                sheets[core + step] |= inward < outward

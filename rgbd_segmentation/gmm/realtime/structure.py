@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.gmm.cells import Cells
+from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes

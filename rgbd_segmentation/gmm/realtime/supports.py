@@ -2,11 +2,18 @@
 
 import numpy as np
 
-import rgbd_segmentation.gmm.borders as edge
-from rgbd_segmentation.gmm.layout import Layout
-from rgbd_segmentation.gmm.regions import COUNT, LEAD, PAST, POINT, UNDERSIDE, camera_centre, mean
-from rgbd_segmentation.gmm.seeds import Partition
-from rgbd_segmentation.gmm.structure import Structure, height_over
+import rgbd_segmentation.gmm.realtime.borders as edge
+from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
+from rgbd_segmentation.gmm.realtime.regions import (
+    COUNT,
+    LEAD,
+    PAST,
+    POINT,
+    UNDERSIDE,
+    camera_centre,
+    mean,
+)
+from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes

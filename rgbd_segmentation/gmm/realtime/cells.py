@@ -7,11 +7,11 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.blocks import magnitude, measured, window
 from rgbd_segmentation.gmm.casts import single, unsigned
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
 from rgbd_segmentation.gmm.colors import adaptive_bandwidth, color_cube, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift
+from rgbd_segmentation.gmm.realtime.blocks import magnitude, measured, window
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.sampling import Units, depth_units, grid_step
 from rgbd_segmentation.regions.tiles import SIDE, count, load, total, where

@@ -4,7 +4,7 @@ import numpy as np
 
 from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
 from rgbd_segmentation.gmm.casts import signed, single, unsigned
-from rgbd_segmentation.gmm.cells import Cells
+from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import dot, length, minus, vector

@@ -4,18 +4,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.borders import measure_borders
-from rgbd_segmentation.gmm.cells import Cells
-from rgbd_segmentation.gmm.patches import find_patches
-from rgbd_segmentation.gmm.regions import measure_regions
-from rgbd_segmentation.gmm.seeds import Partition
-from rgbd_segmentation.gmm.sheets import find_sheets
-from rgbd_segmentation.gmm.structure import Structure, find_structure
+from rgbd_segmentation.gmm.realtime.borders import Borders, measure_borders, merge_borders
+from rgbd_segmentation.gmm.realtime.cells import Cells
+from rgbd_segmentation.gmm.realtime.patches import find_patches
+from rgbd_segmentation.gmm.realtime.regions import COLUMNS, measure_regions, merge_regions
+from rgbd_segmentation.gmm.realtime.sheets import find_sheets
+from rgbd_segmentation.gmm.realtime.structure import Structure, find_structure
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 
 
+class Partition(NamedTuple):
+    """R regions, of which the first are the supports."""
+
+    of_patch: np.ndarray  # each patch's region
+    table: np.ndarray  # R rows, as regions.py lays them out
+    borders: Borders
+
+    def merged(self, into: np.ndarray, count: int) -> "Partition":
+        """The partition after each region r has become part of `into[r]`."""
+        table = np.empty((count, COLUMNS))
+        merge_regions(self.table, into, table)
+        return Partition(into.take(self.of_patch), table, merge_borders(self.borders, into))
+
+    def of_cell(self, patches: np.ndarray) -> np.ndarray:
+        """Each cell's region, or NONE, given its patch."""
+        return np.append(self.of_patch, np.int32(NONE)).take(patches)
+
+
 class Layout(NamedTuple):
+    """One frame's cells and patches."""
+
     cells: Cells
     structure: Structure
     patches: np.ndarray  # each cell's patch, or NONE

@@ -8,28 +8,23 @@ import math
 
 import numpy as np
 
-import rgbd_segmentation.gmm.borders as edge
-import rgbd_segmentation.gmm.regions as area
-from rgbd_segmentation.gmm.borders import Borders
+import rgbd_segmentation.gmm.realtime.borders as edge
+import rgbd_segmentation.gmm.realtime.regions as area
+import rgbd_segmentation.gmm.realtime.shapes as shape
 from rgbd_segmentation.gmm.casts import signed
-from rgbd_segmentation.gmm.regions import absorb, mean, span
+from rgbd_segmentation.gmm.realtime.borders import Borders, clip
+from rgbd_segmentation.gmm.realtime.regions import absorb, mean
+from rgbd_segmentation.gmm.realtime.shapes import describe, describe_all
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.vectors import (
-    add_to,
-    dot,
-    length,
-    minus,
-    scaled,
-    unit,
-    vector,
-)
+from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, scaled, unit, vector
 
 LOCAL_CUES, ALL_CUES = 36, 96
 
-# A region's shape, as `_describe` spells it out.
-_AXIS, _ROUNDNESS, _FORM, _EXTENT, _RIM = range(0, 15, 3)
-_SHAPE_COLUMNS = 15
-_TINY = 1e-9
+# Past these limits, more of a cue tells nothing new.
+_MANY_CELLS, _LONG_BORDER, _MANY_BRIDGES = 1500, 200, 100
+_FAR_OFF, _HIGH = 20, 10  # cell widths
+_FAR_APART = 0.3  # metres
+_FLUSH = 0.008  # metres between the sides of two regions that count as in line
 
 
 def border_cues(
@@ -40,8 +35,8 @@ def border_cues(
     cues = np.zeros((len(pairs), cue_count), np.float32)
     _local_cues(table, borders, upright, support_count, pairs, cues)
     if cue_count > LOCAL_CUES:
-        shapes = np.zeros((len(table) + 1, _SHAPE_COLUMNS))
-        _describe_all(table, borders, support_count, shapes)
+        shapes = np.zeros((len(table) + 1, shape.COLUMNS))
+        describe_all(table, borders, support_count, shapes)
         _shape_cues(table, borders, pairs, shapes, np.empty((1, area.COLUMNS)), cues)
     return pairs, squashed(cues)
 
@@ -89,22 +84,22 @@ def _local_cues(
         share = 1 / max(sums[row, edge.LENGTH], 1.0)
         for column in range(1, edge.NORMALS):
             cues[row, column] = sums[row, column] * share
-        cues[row, edge.LENGTH] = min(sums[row, edge.LENGTH], 200)
+        cues[row, edge.LENGTH] = min(sums[row, edge.LENGTH], _LONG_BORDER)
 
         count_a, count_b = table[a, area.COUNT], table[b, area.COUNT]
-        width = table[b, area.WIDTH] / max(count_b, 1) + _TINY
+        width = area.cell_width(table, b)
         normal_a, normal_b = mean(table, a, area.NORMAL), mean(table, b, area.NORMAL)
         offset = scaled(minus(mean(table, b, area.POINT), mean(table, a, area.POINT)), 1 / width)
         over_a, over_b = dot(unit(normal_a), offset), -dot(unit(normal_b), offset)
         turn = scaled(vector(sums, row, edge.TURN), share)
         bend = dot(turn, unit(vector(sums, row, edge.ACROSS)))
         facing = share * dot(vector(upright, 2, 0), vector(sums, row, edge.NORMALS))
-        height = min(max(mean(table, b, area.POINT)[2] / width, -10), 10)
+        height = clip(mean(table, b, area.POINT)[2] / width, _HIGH)
         recolor = length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
         values = (
             scaled(vector(sums, row, edge.SIDES), sign * share),
-            (1.0 * (a < support_count), min(count_a, 1500), min(count_b, 1500)),
-            (min(max(over_a, -20), 20), min(max(over_b, -20), 20), dot(normal_a, normal_b)),
+            (1.0 * (a < support_count), min(count_a, _MANY_CELLS), min(count_b, _MANY_CELLS)),
+            (clip(over_a, _FAR_OFF), clip(over_b, _FAR_OFF), dot(normal_a, normal_b)),
             (length(normal_a), length(normal_b), height),
             (bend, length(turn), facing),
             (normal_a[2], normal_b[2], recolor),
@@ -112,64 +107,9 @@ def _local_cues(
         write(cues, row, edge.NORMALS, values)
 
 
-@kernel
-def _describe_all(
-    table: np.ndarray, borders: Borders, support_count: int, shapes: np.ndarray
-) -> None:
-    for region in range(len(table)):
-        _describe(table, region, shapes, region)
-    for row in range(len(borders.ends)):
-        a, b = borders.ends[row, 0], borders.ends[row, 1]
-        size, rise = borders.sums[row, edge.LENGTH] + 0.0, borders.sums[row, edge.SIDES]
-        contact = max(size - borders.sums[row, edge.STEPS + 1], 0) * (a < support_count)
-        add_to(shapes, a, _RIM, (size, rise + 0.0, 0.0))
-        add_to(shapes, b, _RIM, (size, 0.0 - rise, contact))
-
-
-@kernel
-def _describe(table: np.ndarray, region: int, shapes: np.ndarray, row: int) -> None:
-    """Fit a plane, an upright axis and an upright box to a region."""
-    count = max(table[region, area.COUNT], 1)
-    width = table[region, area.WIDTH] / count + _TINY
-    x, y, z = mean(table, region, area.POINT)
-    xx, yy, zz = minus(mean(table, region, area.SQUARES), (x * x, y * y, z * z))
-    xy, yz, zx = minus(mean(table, region, area.PRODUCTS), (x * y, y * z, z * x))
-    normal = mean(table, region, area.NORMAL)
-    nx, ny, nz = unit(normal)
-    thickness = dot((xx, yy, zz), (nx * nx, ny * ny, nz * nz))
-    thickness += 2 * dot((xy, yz, zx), (nx * ny, ny * nz, nz * nx))
-
-    # The point nearest to all the normals' lines, drawn to the centroid where they are parallel.
-    sxx, sxy, syy = mean(table, region, area.AXIS_MATRIX)
-    mx, my, mm = mean(table, region, area.AXIS_TARGET)
-    pull = 0.01
-    p, q = my + pull * x, pull * y - mx
-    determinant = (syy + pull) * (sxx + pull) - sxy * sxy
-    cx, cy = ((sxx + pull) * p + sxy * q) / determinant, (sxy * p + (syy + pull) * q) / determinant
-    miss = mm + cx * cx * syy + cy * cy * sxx - 2 * (cx * cy * sxy + cx * my - cy * mx)
-    radius = math.sqrt(abs(xx + yy + (x - cx) ** 2 + (y - cy) ** 2))
-    outward = table[region, area.OUTWARD] / count - cx * normal[0] - cy * normal[1]
-
-    footprint, narrowest, widest = np.inf, np.inf, 0.0
-    for heading in range(area.HEADINGS):
-        width_along = span(table, region, heading)
-        crosswise = span(table, region, (heading + area.HEADINGS // 2) % area.HEADINGS)
-        footprint = min(footprint, (width_along + width) * (crosswise + width))
-        narrowest, widest = min(narrowest, width_along), max(widest, width_along)
-    tall = table[region, area.TOP] + table[region, area.UNDERSIDE]
-    for column in range(_RIM):
-        shapes[row, column] = 0
-    add_to(shapes, row, _AXIS, (cx, cy, radius))
-    miss = math.sqrt(abs(miss) / (sxx + syy + pull)) / width
-    add_to(shapes, row, _ROUNDNESS, (min(miss, 20), outward / (radius + width), sxx + syy))
-    filled = count * width**2 / (footprint + (widest + width) * abs(tall))
-    add_to(shapes, row, _FORM, (min(math.sqrt(abs(thickness)) / width, 20), filled, footprint))
-    add_to(shapes, row, _EXTENT, (min(narrowest, 0.6), min(widest, 0.6), min(tall, 0.6)))
-
-
 @inline
 def _near(metres: float) -> float:
-    return min(max(metres, -0.3), 0.3)
+    return clip(metres, _FAR_APART)
 
 
 @kernel
@@ -187,33 +127,25 @@ def _shape_cues(
         for column in range(area.COLUMNS):
             union[0, column] = table[a, column]
         absorb(union, signed(0), table, b)
-        _describe(union, signed(0), shapes, both)
+        describe(union, signed(0), shapes, both)
         start = LOCAL_CUES
         for region in (a, b, both):
-            form = (
-                shapes[region, _FORM],
-                shapes[region, _FORM + 1],
-                min(shapes[region, _AXIS + 2], 0.3),
+            roundness, size = (
+                vector(shapes, region, shape.ROUNDNESS),
+                vector(shapes, region, shape.EXTENT),
             )
-            own = vector(shapes, region, _ROUNDNESS), vector(shapes, region, _EXTENT), form
-            start = write(cues, row, start, own)
+            start = write(cues, row, start, (roundness, size, vector(shapes, region, shape.FORM)))
         for region in (a, b):
-            rim = scaled(
-                (1.0 * sums[row, edge.LENGTH], shapes[region, _RIM + 1], shapes[region, _RIM + 2]),
-                1 / max(shapes[region, _RIM], 1),
-            )
-            fill = shapes[region, _FORM + 2] / shapes[both, _FORM + 2]
+            outline, rise, contact = vector(shapes, region, shape.OUTLINE)
+            rim = scaled((1.0 * sums[row, edge.LENGTH], rise, contact), 1 / max(outline, 1))
+            fill = shapes[region, shape.FOOTPRINT] / shapes[both, shape.FOOTPRINT]
             place = area.color_scatter(table, region), fill, _near(table[region, area.UNDERSIDE])
             start = write(cues, row, start, (rim, place))
-        share = 1 / max(sums[row, edge.BRIDGES], 1.0)
-        bridges = (
-            1.0 * min(sums[row, edge.BRIDGES], 100),
-            share * sums[row, edge.BRIDGES + 1],
-            share * sums[row, edge.BRIDGES + 2],
-        )
-        start = write(
-            cues, row, start, (bridges, scaled(vector(sums, row, edge.BRIDGE_FIT), share))
-        )
+        count, gap, recolor = vector(sums, row, edge.BRIDGES)
+        share = 1 / max(count, 1.0)
+        bridges = 1.0 * min(count, _MANY_BRIDGES), share * gap, share * recolor
+        fit = scaled(vector(sums, row, edge.BRIDGE_FIT), share)
+        start = write(cues, row, start, (bridges, fit))
         write(cues, row, start, _comparison(table, shapes, a, b))
 
 
@@ -232,9 +164,9 @@ def _comparison(table: np.ndarray, shapes: np.ndarray, a: int, b: int) -> tuple:
         beyond = table[b, area.AHEAD + side] - table[a, area.AHEAD + side]
         clearance = max(clearance, -table[b, opposite] - table[a, area.AHEAD + side])
         overhang, underhang = max(overhang, beyond), max(underhang, -beyond)
-        flush += abs(beyond) < 0.008
-    dx, dy, radii = minus(vector(shapes, a, _AXIS), vector(shapes, b, _AXIS))
-    mx, my, _ = minus(vector(shapes, len(table), _AXIS), vector(shapes, a, _AXIS))
+        flush += abs(beyond) < _FLUSH
+    dx, dy, radii = minus(vector(shapes, a, shape.AXIS), vector(shapes, b, shape.AXIS))
+    mx, my, _ = minus(vector(shapes, len(table), shape.AXIS), vector(shapes, a, shape.AXIS))
     top_a, top_b = table[a, area.TOP], table[b, area.TOP]
     over, under = top_a + table[b, area.UNDERSIDE], top_b + table[a, area.UNDERSIDE]
     return (

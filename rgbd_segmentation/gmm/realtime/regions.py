@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import signed, unsigned
-from rgbd_segmentation.gmm.cells import Cells
+from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, plus, rotated, scaled, vector
@@ -75,6 +75,22 @@ def color_scatter(table: np.ndarray, region: int) -> float:
 def span(table: np.ndarray, region: int, heading: int) -> float:
     """A region's width along a heading, in metres."""
     return max(table[region, AHEAD + heading] + table[region, BEHIND + heading], 0)
+
+
+@inline
+def extent(table: np.ndarray, region: int) -> tuple[float, float, float]:
+    """A region's least and greatest width, and its height."""
+    narrowest, widest = np.inf, 0.0
+    for heading in range(HEADINGS):
+        width = span(table, region, heading)
+        narrowest, widest = min(narrowest, width), max(widest, width)
+    return narrowest, widest, max(table[region, TOP] + table[region, UNDERSIDE], 0)
+
+
+@inline
+def cell_width(table: np.ndarray, region: int) -> float:
+    """The mean width of a region's cells in metres, never 0."""
+    return table[region, WIDTH] / max(table[region, COUNT], 1) + 1e-9
 
 
 @inline

@@ -1,0 +1,1 @@
+"""Su et al.'s stages, reshaped to run at the camera's rate."""
