@@ -33,10 +33,9 @@ def unknown_names(node: Node) -> list[str]:
     known = list(node.get_parameters_by_prefix(""))
     sentences = []
     for name in sorted(given_values(node).keys() - known):
-        if not name.startswith("qos_overrides."):  # These are declared once a topic is chosen.
-            nearest = difflib.get_close_matches(name, known, n=1)
-            hint = f"did you mean {nearest[0]}?" if nearest else "see `ros2 param list`"
-            sentences.append(f"{name} is not a parameter, and is ignored; {hint}")
+        nearest = difflib.get_close_matches(name, known, n=1)
+        hint = f"did you mean {nearest[0]}?" if nearest else "see `ros2 param list`"
+        sentences.append(f"{name} is not a parameter, and is ignored; {hint}")
     return sentences
 
 

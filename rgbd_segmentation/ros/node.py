@@ -31,7 +31,6 @@ class SegmentationNode(Node):
         cv2.setNumThreads(1)  # Its pool would spin on cores that the robot needs.
         settings = _checked(Settings(), given_values(self))
         declare(self, DECLARED.values(), settings.flat())
-        self._unknown_names = unknown_names(self)
         self._problems = Problems(self._log)
         self._inbox = Inbox()
         self._outputs = Outputs(self, settings.node.plane_slots)
@@ -66,7 +65,7 @@ class SegmentationNode(Node):
     def _tick(self) -> None:
         settings, assembler = self.worker.settings, self.worker.assembler
         # Drivers stream only while someone subscribes, so none is woken for frames to be dropped.
-        if self.worker.ready:
+        if ready := self.worker.ready:
             for source in self._inputs:
                 source.match(settings.node.reliability)
         assembler.depth_topic = self._inputs.depth.topic
@@ -75,8 +74,10 @@ class SegmentationNode(Node):
             self._transforms.listen(bool(settings.node.gravity_frame) or assembler.asked_transforms)
         except ImportError:
             self._problems.report("tf", Level.WARN, "TF cannot be read; install tf2_msgs")
-        for sentence in self._unknown_names:
-            self._problems.report("names", Level.WARN, sentence)
+        for sentence in unknown_names(self):
+            # QoS overrides are declared with the subscriptions.
+            if ready or not sentence.startswith("qos_overrides."):
+                self._problems.report("names", Level.WARN, sentence)
         self._monitor.check(wanted=self._outputs.wanted())
 
     def _apply(self, settings: Settings) -> None:

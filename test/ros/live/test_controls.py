@@ -50,9 +50,16 @@ def test_parameters_describe_themselves(start):
 
 
 def test_a_mistyped_name_is_reported(start):
-    bench = start(parameters={"max_dept": 3.0})
+    bench = start(parameters={"max_dept": 3.0, "qos_overrides./dept.subscription.depth": 1})
+    bench.complaint("qos_overrides./dept.subscription.depth is not a parameter")
     bench.complaint("max_dept is not a parameter", "did you mean max_depth?")
     assert bench.answer()
+
+
+def test_two_cameras_run_side_by_side(start):
+    near, both = start(max_depth=1.5), start()
+    assert not decode_depth(near.answer())[FRAME.depth > 1500].any()
+    assert decode_depth(both.answer())[FRAME.depth > 1500].any()
 
 
 def test_max_rate_holds_frames_back(start):
@@ -111,6 +118,7 @@ def test_reliability_matches_the_publisher_unless_overridden(start, parameters, 
     topic = f"{bench.namespace}/camera/depth/image_raw"
     (subscription,) = bench.wait(lambda: bench.peer.get_subscriptions_info_by_topic(topic))
     assert subscription.qos_profile.reliability == expected
+    assert "is not a parameter" not in bench.log
 
 
 def test_a_mistyped_override_is_explained(start):
