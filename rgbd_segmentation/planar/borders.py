@@ -24,7 +24,7 @@ CLAIM = np.dtype(
 _RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance", "reach")], align=True)
 
 LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
-INLIER = 9.0  # variances within which a facet claims a pixel
+INLIER = 7.0  # variances within which a facet claims a pixel
 LOOSE = 36.0  # the same for a gap beside its pixels, and in a cell that it surrounds
 SURROUNDED = 6  # cells of the nine
 EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found

@@ -33,10 +33,10 @@ MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded
 CLEAR_SAG = 2.0  # variances that make a curve however little it turns
 
 # Strips of one curve are alike in size, and meet at a shallow angle without a step.
-GENTLE_DEGREES = 50.0
+GENTLE_DEGREES = 58.0
 GENTLE_STEP = 4.0  # variances
 GENTLE_SIZE_RATIO = 5.0
-GENTLE_GAIN = 0.4  # on the bend, for each side of a square of the plane's area that is such border
+GENTLE_GAIN = 0.55  # on the bend, for each side of a square of the plane's area that is such border
 GENTLE_SIDES = 4.5  # at most
 
 

@@ -22,7 +22,7 @@ from rgbd_segmentation.planar.surfaces import (
 _END = -1
 # Strain is the variances that one plane for two regions adds, for each pixel of the smaller.
 SLIVER = 6.0  # strain within which a region too small to be a plane joins its neighbour
-SAME = 1.5  # the same for any region, unless there is a clear step
+SAME = 1.8  # the same for any region, unless there is a clear step
 WARP = 45.0  # the same for regions that are nearly parallel and meet smoothly
 WARP_DEGREES = 15.0
 SMOOTH_STEP = 3.0  # variances

@@ -5,7 +5,6 @@ cell's plane, of a cell's level, and of its tilt. Stereo noise comes in blobs wi
 so the last two do not follow from the first.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +54,7 @@ def estimate_noise(grid: Grid, patches: np.ndarray, depth_unit: float, noise: No
     sample_count, quantum = _sample(grid, patches, noise)
     for kind in (PIXEL, LEVEL, TILT):
         pixels = AREA / 2 if kind == TILT else 1.0  # a tilt is summed over the cell
-        at_one_metre, power = math.log2(pixels * _ASSUMED_NOISE**2), 0.0
+        at_one_metre, power = np.log2(pixels * _ASSUMED_NOISE**2), 0.0
         if sample_count >= _MIN_SAMPLES:
             at_one_metre, power = _lower_line(noise.log_ws, noise.samples[kind], sample_count)
         for index in range(len(noise.table)):

@@ -8,15 +8,15 @@ from rgbd_segmentation.planar.noise import LEVEL, MAX_SHARE, PIXEL, TILT, bin_of
 from rgbd_segmentation.regions.tiles import count
 
 MIN_PATCH_PIXELS = 10
-FLAT = 5.0  # a patch is flat if its scatter is under this many pixel variances
+FLAT = 7.0  # a patch is flat if its scatter is under this many pixel variances
 JITTER = 0.25  # pixels of sideways error, which adds noise on slanted surfaces
 LEVEL_JITTER = 0.45  # the share of that noise which does not average out over a cell
 TILT_LENIENCY = 2.5  # variances; creases are rounded, which tilts the cells beside them
 # Sensors warp a plane by more than their noise, so a patch's level gets extra variances,
 WARP_VARIANCES = 1.5
-WARP_SHARE = 0.006  # but at most this share of the depth, so that a noisy sensor still sees steps.
+WARP_SHARE = 0.007  # but at most this share of the depth, so that a noisy sensor still sees steps.
 STEP_SHARE = 0.01  # A gap is a step if it exceeds this share of the depth
-STEP_VARIANCES = 6.0  # and this many variances.
+STEP_VARIANCES = 9.0  # and this many variances.
 
 
 @kernel
