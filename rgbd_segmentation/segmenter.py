@@ -104,10 +104,11 @@ def _height(metres: object) -> float:
 
 def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:
     """A box and a wedge on a table, from above. They touch, so their border needs a cut."""
-    camera = Camera(width=128, height=96, fx=120.0, fy=120.0, cx=63.5, cy=47.5)
+    # Any smaller, and gmm's cells would be single pixels, with no borders to refine.
+    camera = Camera(width=256, height=192, fx=240.0, fy=240.0, cx=127.5, cy=95.5)
     depth = np.full(camera.shape, 1000, np.uint16)
     color = np.full((*camera.shape, 3), 128, np.uint8)
-    box, wedge = np.s_[35:61, 40:68], np.s_[35:61, 68:91]
+    box, wedge = np.s_[70:122, 80:136], np.s_[70:122, 136:182]
     depth[box], color[box] = 880, (200, 30, 30)
-    depth[wedge], color[wedge] = np.linspace(880, 800, 23), (30, 30, 200)
+    depth[wedge], color[wedge] = np.linspace(880, 800, 46), (30, 30, 200)
     return camera, depth, color
