@@ -1,5 +1,6 @@
 """One task over several recordings, with a progress bar. A failure does not stop the others."""
 
+import ctypes
 import multiprocessing
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -7,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -17,8 +18,14 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 _REFRESH = 0.2  # seconds
 
-# Set in worker processes only: the frames that all have done, and whether to stop.
-_shared: tuple[Any, Any] | None = None
+
+class _Shared(ctypes.Structure):
+    """What the processes share. It has no lock, which Ctrl-C could leave held."""
+
+    _fields_ = (("frames_done", ctypes.c_int64), ("is_stopping", ctypes.c_bool))
+
+
+_shared: _Shared | None = None  # set in worker processes only
 
 
 def each_outcome(
@@ -42,14 +49,12 @@ def each_outcome(
 
 def with_progress(frames: Iterable[Item], name: str, length: int) -> Generator[Item, None, None]:
     """Count frames on a bar, if standard error is a terminal."""
-    if _shared:
-        done, stop = _shared
+    if _shared is not None:
         for frame in frames:
-            if stop.is_set():
+            if _shared.is_stopping:
                 raise KeyboardInterrupt
             yield frame
-            with done.get_lock():
-                done.value += 1
+            _shared.frames_done += 1
         return
     with _bar(name, length) as bar:
         bar.set_postfix_str("the first run compiles, for up to a minute")
@@ -69,22 +74,37 @@ def _in_processes(
     task: Callable[[Path], Outcome], paths: Sequence[Path], jobs: int
 ) -> Generator[Callable[[], Outcome], None, None]:
     context = multiprocessing.get_context("spawn")
-    done, stop = context.Value("q", 0), context.Event()
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (done, stop))
+    shared = context.RawValue(_Shared)
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (shared,))
     try:
-        futures = [pool.submit(task, path) for path in paths]
+        futures = [pool.submit(_work, task, path) for path in paths]
         with _bar(f"{len(paths)} recordings", None) as bar:
             for future in futures:
                 while wait([future], _REFRESH).not_done:
-                    bar.update(done.value - bar.n)
+                    bar.update(shared.frames_done - bar.n)
                 yield future.result
     finally:
-        stop.set()
+        shared.is_stopping = True
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(done: Any, stop: Any) -> None:  # noqa: ANN401
+def _start_worker(shared: _Shared) -> None:
     global _shared
-    _shared = done, stop
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and sets `stop`.
+    _shared = shared
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # An idle worker would print a traceback.
     show_warnings()
+
+
+def _work(task: Callable[[Path], Outcome], path: Path) -> Outcome:
+    """Run a task in a worker, where Ctrl-C stops it even while it compiles."""
+    assert _shared is not None
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        if _shared.is_stopping:
+            raise KeyboardInterrupt
+        return task(path)
+    except KeyboardInterrupt:
+        _shared.is_stopping = True
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -33,7 +33,8 @@ def write_scene(path):
 
 def lengthen(scene, count):
     """Make a long recording from links to the first depth image."""
-    shutil.rmtree(scene / "color")
+    for name in ("color", "planes", "objects"):
+        shutil.rmtree(scene / name)
     for name in ("stamps.txt", "poses.txt"):
         (scene / name).unlink()
     for number in range(FRAME_COUNT, count):
