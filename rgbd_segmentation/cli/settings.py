@@ -1,21 +1,26 @@
 """From flags and the parameter file to checked settings."""
 
+import logging
 from argparse import Namespace
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.parameter_file import read_parameter_file
 from rgbd_segmentation.parameters import Checked, Parameters
 from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.inputs import open_recording
-from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.recordings.options import PINHOLE, InputOptions
 from rgbd_segmentation.recordings.recording import Recording
 from rgbd_segmentation.ros.parameters import NodeParameters
 from rgbd_segmentation.streams.parameters import StreamParameters
 
-_CAMERA_FLAGS = ("fx", "fy", "cx", "cy", "distortion", "depth_scale")
+_CAMERA_FLAGS = (*PINHOLE, "distortion", "depth_scale")
 _BUILT_INTO_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,19 @@ class Settings(NamedTuple):
     input: InputOptions
 
     def open(self, path: Path) -> Recording:
-        """Open a recording of any kind."""
-        return open_recording(path, self.input)
+        """Open a recording of any kind, with a note if its depth unit looks wrong."""
+        recording = open_recording(path, self.input)
+        first = next(iter(recording))
+        frame = Frame(first.camera, self.parameters, first.depth, None)
+        measured = frame.depth[np.isfinite(frame.depth) & (frame.depth > 0)]
+        if measured.size and not frame.metres.any():
+            _log.warning(
+                "%s: the first frame's depth, about %.3g m, is all outside min_depth to max_depth; "
+                "check those and depth_scale, which is metres per unit",
+                path,
+                np.median(measured) * frame.metres_per_unit,
+            )
+        return recording
 
 
 def read_settings(arguments: Namespace) -> Settings:

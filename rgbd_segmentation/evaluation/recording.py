@@ -14,9 +14,7 @@ from rgbd_segmentation.segmenter import Segmenter
 class IdScores(NamedTuple):
     """Shares from 0 to 1. Labelling little would make persistence easy, so read them together."""
 
-    persistence: (
-        float  # of the labelled points still visible a frame later, those that keep their id
-    )
+    persistence: float  # of the labelled points still visible a frame later, those with the same id
     labelled: float  # of the pixels that have depth, those that have an id
 
 

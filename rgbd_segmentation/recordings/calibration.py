@@ -10,13 +10,13 @@ from typing import Any
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.recordings.documents import is_json, read_mapping
-from rgbd_segmentation.recordings.files import blaming, write_whole
-from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.recordings.files import blaming, entry, write_whole
+from rgbd_segmentation.recordings.options import PINHOLE, InputOptions
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.calibration import camera_from_info
 
 CAMERA_FILE = "camera.json"
-_PINHOLE = ("fx", "fy", "cx", "cy")
+GIVE_INTRINSICS = "give --camera FILE, or --fx F --fy F --cx C --cy C in pixels"
 _log = logging.getLogger(__name__)
 
 
@@ -34,15 +34,17 @@ def find_camera(
     if options.fallback_depth_scale:
         values["depth_scale"] = options.fallback_depth_scale
     values |= recorded or {}
-    files = [path for path in (_own_file(folder), options.camera_file) if path]
+    own = entry(folder, CAMERA_FILE) if folder else None
+    files = [own] if own and own.exists() else []
+    files += [options.camera_file] if options.camera_file else []
     for path in files:
         values |= {"distortion": ()} | _read_keywords(path, options)
     values |= options.camera_values
-    source = files[-1] if files else (folder or Path()) / CAMERA_FILE
+    source = files[-1] if files else own or CAMERA_FILE
     with blaming(source):
-        if missing := [name for name in _PINHOLE if name not in values]:
+        if missing := [name for name in PINHOLE if name not in values]:
             problem = f"has no {', '.join(missing)}" if files else "is missing"
-            raise ValueError(f"{problem}; give --camera FILE, or --fx, --fy, --cx and --cy")
+            raise ValueError(f"{problem}; {GIVE_INTRINSICS}")
         if "depth_scale" not in values and not any(map(is_json, files)):
             problem = "does not give the depth unit" if files else "is missing"
             raise ValueError(f"{problem}; give --depth-scale, which is 0.001 for millimetres")
@@ -51,12 +53,6 @@ def find_camera(
     if "depth_scale" not in values:
         _log.warning("%s: has no depth_scale, so depth is read as millimetres", source)
     return camera
-
-
-def has_intrinsics(folder: Path | None, options: InputOptions) -> bool:
-    """Whether the user has stated the intrinsics, in a file or in full with flags."""
-    stated = options.camera_values.keys() >= set(_PINHOLE)
-    return bool(stated or options.camera_file or _own_file(folder))
 
 
 def write_camera(folder: Path, camera: Camera) -> None:
@@ -77,10 +73,6 @@ def camera_info(width: int, height: int, k: Any, d: Any, p: Any = None, model: s
         binning_y=0,
         roi=SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0),
     )
-
-
-def _own_file(folder: Path | None) -> Path | None:
-    return folder / CAMERA_FILE if folder and (folder / CAMERA_FILE).exists() else None
 
 
 def _read_keywords(path: Path, options: InputOptions) -> dict[str, Any]:

@@ -14,6 +14,12 @@ def blaming(source: Path | str) -> Iterator[None]:
         raise ValueError(f"{source}: {error}") from error
 
 
+def entry(folder: Path, name: str) -> Path:
+    """The path of a lower-case name in a folder, which may spell it with capitals."""
+    spellings = (path for path in folder.glob("*") if path.name.lower() == name)
+    return max(spellings, default=folder / name)
+
+
 def read_text(path: Path) -> str:
     """Read UTF-8, with or without a byte-order mark."""
     try:

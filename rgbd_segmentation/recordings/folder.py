@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_segmentation.recordings.calibration import find_camera, write_camera
-from rgbd_segmentation.recordings.files import write_whole
+from rgbd_segmentation.recordings.files import entry, write_whole
 from rgbd_segmentation.recordings.images import read_color, read_depth, read_labels, write_image
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import RecordedFrame
@@ -43,22 +43,21 @@ class FrameFolder:
 
     def __init__(self, path: Path | str, options: InputOptions | None = None) -> None:
         self.path, options = Path(path), options or InputOptions()
-        self._files = {kind: _index(self.path / kind, _SUFFIXES[kind]) for kind in _SUFFIXES}
+        self._folders = {kind: entry(self.path, kind) for kind in _SUFFIXES}
+        self._files = {kind: _index(self._folders[kind], _SUFFIXES[kind]) for kind in _SUFFIXES}
         self._keys = sorted(self._files["depth"])
         if not self._keys:
-            raise ValueError(f"{self.path / 'depth'}: holds no PNG images")
-        self._check_color(options.needs_color)
-        first = read_depth(self.path / "depth" / self._files["depth"][self._keys[0]])
+            raise ValueError(f"{self._folders['depth']}: holds no PNG images")
+        self._report_gaps(options.needs_color)
+        first = read_depth(self._folders["depth"] / self._files["depth"][self._keys[0]])
         self.camera = find_camera(self.path, first.shape, options)
         self._stamps = self._rows("stamps.txt", lambda line: parse_numbers(line, "seconds")[0])
         self._poses = self._rows(
             "poses.txt", lambda line: as_pose(parse_numbers(line, POSE_COLUMNS))
         )
-        truths = {kind: self._files[kind] for kind in ("planes", "objects")} | {
-            "poses": self._poses
-        }
+        found = self._files | {"poses": self._poses}
         self.truths = {
-            kind for kind, found in truths.items() if not found.keys().isdisjoint(self._keys)
+            kind for kind in ("planes", "objects", "poses") if found[kind].keys() & self._keys
         }
 
     def __len__(self) -> int:
@@ -69,7 +68,7 @@ class FrameFolder:
 
     def __getitem__(self, index: int) -> RecordedFrame:
         key = self._keys[index]
-        depth_file = self.path / "depth" / self._files["depth"][key]
+        depth_file = self._folders["depth"] / self._files["depth"][key]
         labelled = self._image("labelled", key, read_labels)
         return RecordedFrame(
             name=depth_file.stem,
@@ -83,27 +82,28 @@ class FrameFolder:
             pose=self._poses.get(key),
         )
 
-    def _check_color(self, is_needed: bool) -> None:
-        colors = self._files["color"]
-        lacking = [name for key, name in self._files["depth"].items() if key not in colors]
-        if lacking and is_needed:
-            raise ValueError(f"{self.path / 'color' / lacking[0]}: is missing; gmm needs colour")
-        if lacking and colors:
-            _log.warning(
-                "%s: has no image for %d of %d frames, such as %s",
-                self.path / "color",
-                len(lacking),
-                len(self),
-                lacking[0],
+    def _report_gaps(self, needs_color: bool) -> None:
+        if needs_color and not self._files["color"]:
+            raise ValueError(
+                f"{self.path}: has no images in color/; gmm needs colour, and planar does not"
             )
+        for kind, files in self._files.items():
+            lacking = [name for key, name in self._files["depth"].items() if key not in files]
+            if not (lacking and files):
+                continue
+            folder = self._folders[kind]
+            if kind == "color" and needs_color:
+                raise ValueError(f"{folder / lacking[0]}: is missing; gmm needs colour")
+            share = f"{len(lacking)} of {len(self)} frames"
+            _log.warning("%s: has no image for %s, such as %s", folder, share, lacking[0])
 
     def _image(self, kind: str, key: Key, read: Callable[..., np.ndarray]) -> np.ndarray | None:
         name = self._files[kind].get(key)
-        return None if name is None else read(self.path / kind / name, self.camera.shape)
+        return None if name is None else read(self._folders[kind] / name, self.camera.shape)
 
     def _rows(self, name: str, parse: Callable[[str], Row]) -> dict[Key, Row]:
         """Give each line its frame, also where frames were deleted and their lines were not."""
-        path = self.path / name
+        path = entry(self.path, name)
         if not path.exists():
             return {}
         rows = read_rows(path, parse)
@@ -115,15 +115,22 @@ class FrameFolder:
 
 
 def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> None:
-    """Write frames of one camera into a folder that has none yet. Depth must be uint16."""
+    """Write frames of one camera into a folder that has none yet. Depth must be uint16.
+
+    Stamps and poses are written only if every frame has one.
+    """
     path = Path(path)
     (path / "depth").mkdir(parents=True)
     tables: dict[str, list[str]] = {"stamps.txt": [], "poses.txt": []}
-    for index, frame in enumerate(frames):
+    camera, count = None, 0
+    for frame in frames:
+        count += 1
         if frame.depth.dtype != np.uint16:
             raise ValueError(f"depth is {frame.depth.dtype}; a frame folder needs uint16")
-        if index == 0:
-            write_camera(path, frame.camera)
+        if camera is None:
+            write_camera(path, camera := frame.camera)
+        elif frame.camera != camera:
+            raise ValueError(f"the camera changes at frame {frame.name}; a frame folder has one")
         for kind in _SUFFIXES:
             if (image := getattr(frame, kind)) is not None:
                 (path / kind).mkdir(exist_ok=True)
@@ -134,7 +141,9 @@ def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> Non
         if frame.pose is not None:
             tables["poses.txt"].append(f"{format_pose(frame.pose)}\n")
     for name, lines in tables.items():
-        if lines:
+        if 0 < len(lines) < count:
+            _log.warning("%s: is left out, since some frames have no line for it", path / name)
+        elif lines:
             write_whole(path / name, "".join(lines).encode())
 
 
@@ -142,7 +151,7 @@ def _index(folder: Path, suffixes: tuple[str, ...]) -> dict[Key, str]:
     """The names of a folder's images, by frame."""
     names: dict[Key, str] = {}
     for file in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if file.suffix.lower() in suffixes and not file.name.startswith(".") and file.is_file():
+        if file.suffix.lower() in suffixes and not file.name.startswith(".") and not file.is_dir():
             other = names.setdefault(_key(file.stem), file.name)
             if other != file.name:
                 raise ValueError(f"{file}: is the same frame as {other}; remove one of them")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rgbd_segmentation.recordings.bags.bag import Bag
+from rgbd_segmentation.recordings.files import entry
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Recording
@@ -22,9 +23,9 @@ def open_recording(path: Path | str, options: InputOptions | None = None) -> Rec
         return SingleImage(path, options)
     if options.color_image:
         raise ValueError(f"{path}: is not a depth image, so --color does not apply")
-    if (path / DEPTH_LIST).is_file():
+    if entry(path, DEPTH_LIST).is_file():
         return TumSequence(path, options)
-    if (path / "depth").is_dir():
+    if entry(path, "depth").is_dir():
         return FrameFolder(path, options)
     return Bag(_find_bag(path), options)
 
@@ -42,7 +43,7 @@ def _find_bag(path: Path) -> Path:
         )
     if not bags:
         raise ValueError(
-            f"{path}: is not a recording; give a folder with depth/ or depth.txt in it, "
+            f"{path}: is not a recording; give an unpacked folder with depth/ or depth.txt in it, "
             "a 16-bit PNG, or a bag"
         )
     return bags[0]

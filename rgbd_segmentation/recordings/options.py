@@ -6,6 +6,8 @@ from typing import Any
 
 from rgbd_segmentation.streams.parameters import StreamParameters
 
+PINHOLE = ("fx", "fy", "cx", "cy")
+
 
 @dataclass(frozen=True)
 class InputOptions:
@@ -20,3 +22,8 @@ class InputOptions:
     color_topic: str | None = None
     gravity_frame: str = ""  # a TF frame of a bag, whose z points up
     stream: StreamParameters = field(default_factory=StreamParameters)
+
+    @property
+    def states_intrinsics(self) -> bool:
+        """Whether these need nothing from the recording's own calibration."""
+        return bool(self.camera_file) or self.camera_values.keys() >= set(PINHOLE)

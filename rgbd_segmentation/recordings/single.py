@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rgbd_segmentation.recordings.calibration import CAMERA_FILE, find_camera
+from rgbd_segmentation.recordings.files import entry
 from rgbd_segmentation.recordings.images import read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import RecordedFrame
@@ -16,7 +17,7 @@ class SingleImage:
         if options.needs_color and not options.color_image:
             raise ValueError(f"{path}: gmm needs a colour image too; give --color FILE")
         folder = path.parent
-        if folder.resolve().name == "depth" and not (folder / CAMERA_FILE).exists():
+        if folder.resolve().name == "depth" and not entry(folder, CAMERA_FILE).exists():
             folder = folder.resolve().parent
         self.camera = find_camera(folder, read_depth(path).shape, options)
         self.truths: set[str] = set()

@@ -2,28 +2,21 @@
 
 import bisect
 import logging
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Generic
 
-from rgbd_segmentation.recordings.calibration import find_camera, has_intrinsics
-from rgbd_segmentation.recordings.files import read_text
+from rgbd_segmentation.recordings.calibration import find_camera
+from rgbd_segmentation.recordings.files import entry
 from rgbd_segmentation.recordings.images import read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.recordings.tables import POSE_COLUMNS, Row, as_pose, parse_numbers, read_rows
 
 DEPTH_LIST = "depth.txt"
-_DEPTH_SCALE = 1 / 5000
+_DEPTH_SCALE = 1 / 5000  # part of the layout, whatever the sensor
 # Seconds. The layout's own tools allow this much; a missing image's neighbours are farther.
 _MAX_STAMP_OFFSET = 0.02
-# The downloads hold no calibration, but their lists name the sensor, for which one is published.
-_PUBLISHED_INTRINSICS = {
-    "freiburg1": {"fx": 517.3, "fy": 516.5, "cx": 318.6, "cy": 255.3},
-    "freiburg2": {"fx": 520.9, "fy": 521.0, "cx": 325.1, "cy": 249.7},
-    "freiburg3": {"fx": 535.4, "fy": 539.2, "cx": 320.1, "cy": 247.6},
-}
 _log = logging.getLogger(__name__)
 
 
@@ -31,22 +24,19 @@ class TumSequence:
     """Each listed depth image, with the colour image and the pose nearest in time."""
 
     def __init__(self, path: Path, options: InputOptions) -> None:
-        self.path = path
-        self._depths = sorted(set(read_rows(path / DEPTH_LIST, _stamp_and_name)))
+        self.path, depth_list = path, entry(path, DEPTH_LIST)
+        self._depths = sorted(set(read_rows(depth_list, _stamp_and_name)))
         if not self._depths:
-            raise ValueError(f"{path / DEPTH_LIST}: lists no images")
+            raise ValueError(f"{depth_list}: lists no images")
         if len({Path(name).stem for _, name in self._depths}) < len(self._depths):
-            raise ValueError(f"{path / DEPTH_LIST}: lists two images of the same name")
-        self._colors = _Timeline(path / "rgb.txt", _stamp_and_name)
-        self._poses = _Timeline(path / "groundtruth.txt", _stamp_and_pose)
+            raise ValueError(f"{depth_list}: lists two images of the same name")
+        self._colors = _Timeline(entry(path, "rgb.txt"), _stamp_and_name)
+        self._poses = _Timeline(entry(path, "groundtruth.txt"), _stamp_and_pose)
         self.truths = {"poses"} if self._poses.stamps else set()
         if options.needs_color:
             self._keep_frames_with_color()
-        recorded = {"depth_scale": _DEPTH_SCALE}
-        if not has_intrinsics(path, options):
-            recorded |= self._published_intrinsics()
         shape = read_depth(path / self._depths[0][1]).shape
-        self.camera = find_camera(path, shape, options, recorded)
+        self.camera = find_camera(path, shape, options, {"depth_scale": _DEPTH_SCALE})
 
     def __len__(self) -> int:
         return len(self._depths)
@@ -72,14 +62,6 @@ class TumSequence:
         if skipped := len(self._depths) - len(paired):
             _log.warning("%s: skipping %d depth images that have no colour", self.path, skipped)
         self._depths = paired
-
-    def _published_intrinsics(self) -> dict[str, float]:
-        heading = read_text(self.path / DEPTH_LIST)[:500]
-        named = re.search(r"freiburg[123]", f"{heading} {self.path.resolve().name}")
-        if not named:
-            return {}
-        _log.warning("%s: has no camera.json; using TUM's intrinsics for %s", self.path, named[0])
-        return _PUBLISHED_INTRINSICS[named[0]]
 
 
 class _Timeline(Generic[Row]):

@@ -51,12 +51,11 @@ def open3d_ransac(camera: Camera) -> Contender:
     open3d = require("open3d")
     if hasattr(open3d.utility, "set_max_threads"):
         open3d.utility.set_max_threads(1)
+    rays = np.dstack([camera.rays, np.ones(camera.shape)]).reshape(-1, 3)
 
     def segment_planes(frame: Any) -> np.ndarray:  # noqa: ANN401
         metres = _metres(frame.depth, camera)
-        points = (np.dstack([camera.rays, np.ones(camera.shape)]) * metres[..., None]).reshape(
-            -1, 3
-        )
+        points = rays * metres.reshape(-1, 1)
         labels = np.zeros(metres.size, np.uint16)
         left = np.flatnonzero(np.isfinite(metres))
         for label in range(1, _RANSAC_PLANES + 1):

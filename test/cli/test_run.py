@@ -81,7 +81,10 @@ def test_the_parameter_file_applies_and_flags_win_over_it(rgbd_seg, scene, out, 
 
 def test_earlier_results_are_replaced_only_on_request_and_by_real_ones(rgbd_seg, scene, out):
     rgbd_seg("run", scene, "--out", out)
-    (out / "notes.txt").write_text("mine")
+    (out / "clouds/0000").mkdir(parents=True)
+    mine = {"notes.txt", "planes/0001 edited.png", "clouds/0000/plane_1_cropped.ply"}
+    for name in mine:
+        (out / name).write_text("mine")
     before = contents(out)
 
     rgbd_seg("run", scene, "--out", out).assert_fails(out, "--overwrite")
@@ -90,8 +93,8 @@ def test_earlier_results_are_replaced_only_on_request_and_by_real_ones(rgbd_seg,
     assert contents(out) == before
 
     assert rgbd_seg("run", scene / "depth/0002.png", "--out", out, "--overwrite").status == 0
-    expected = {"planes/0002.png", "objects/0002.png", "frames.jsonl", "report.html", "notes.txt"}
-    assert contents(out).keys() == expected
+    expected = {"planes/0002.png", "objects/0002.png", "frames.jsonl", "report.html"}
+    assert contents(out).keys() == expected | mine
 
 
 def test_ground_truth_is_never_overwritten(rgbd_seg, scene, out):
@@ -100,6 +103,14 @@ def test_ground_truth_is_never_overwritten(rgbd_seg, scene, out):
     out.mkdir()
     (scene / "planes").rename(out / "planes")
     rgbd_seg("run", scene, "--out", out, "--overwrite").assert_fails("not from an earlier run")
+    (out / "frames.jsonl").write_text("another program's\n")
+    rgbd_seg("run", scene, "--out", out, "--overwrite").assert_fails("not from an earlier run")
+
+
+def test_a_depth_unit_that_leaves_nothing_in_range_gets_a_note(rgbd_seg, scene, out):
+    outcome = rgbd_seg("run", scene, "--out", out, "--depth-scale", 1)
+
+    assert "is all outside min_depth to max_depth; check those and depth_scale" in outcome.err
 
 
 def test_a_corrupt_image_ends_the_run_with_one_line_and_keeps_the_rest(rgbd_seg, scene, out):
@@ -183,6 +194,20 @@ def test_ctrl_c_leaves_whole_files_and_a_report(scene, out, tmp_path, jobs):
     assert process.returncode == 130
     assert_whole(out)
     assert (out / "report.html").read_text(encoding="utf-8").endswith("</html>\n")
+
+
+def test_ctrl_c_stops_jobs_that_are_still_compiling(scene, out, tmp_path):
+    command = [*COMMAND, "run", scene, write_scene(tmp_path / "b"), "--out", out, "--jobs=2"]
+    cache = tmp_path / "empty"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    with subprocess.Popen(command, env=environment, start_new_session=True) as process:
+        while process.poll() is None and not any(cache.rglob("*.nbi")):
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+
+    assert process.returncode in (130, -signal.SIGINT)
+    assert not out.exists()
+    assert not any(cache.rglob("outlines.*.nbi"))  # among the last to compile
 
 
 def test_a_full_disk_leaves_whole_files_and_lines(rgbd_seg, scene, out):

@@ -7,6 +7,15 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.recordings.recording import RecordedFrame
 
 CAMERA = Camera(width=64, height=48, fx=60.0, fy=60.0, cx=31.5, cy=23.5)
+ROS_YAML = """\
+image_width: 64
+image_height: 48
+camera_name: depth
+camera_matrix: {rows: 3, cols: 3, data: [61, 0, 31., 0, 62, 23, 0, 0, 1]}
+distortion_model: plumb_bob
+distortion_coefficients: {rows: 1, cols: 5, data: [0.1, 0, 1e-05, 0, 0]}
+projection_matrix: {rows: 3, cols: 4, data: [63, 0, 31, 0, 0, 64, 23, 0, 0, 0, 1, 0]}
+"""
 
 
 def numbered_frame(number):

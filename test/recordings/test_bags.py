@@ -9,7 +9,7 @@ from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import InputOptions
 from test.recordings.bag_writer import FORMATS, writing
-from test.recordings.samples import CAMERA, numbered_frame, numbers_in, whole
+from test.recordings.samples import CAMERA, ROS_YAML, numbered_frame, numbers_in, whole
 
 PARTS = ("depth", "color", "stamp")
 DEPTH, COLOR = "/camera/depth/image_raw", "/camera/rgb/image_raw"
@@ -113,6 +113,35 @@ def test_a_bag_without_camera_info_needs_intrinsics(tmp_path):
     with pytest.raises(ValueError, match=f"has no CameraInfo for {DEPTH}; give --camera"):
         numbers(path)
     assert numbers(path, camera_file=tmp_path / "camera.json")[2] == whole(2, PARTS)
+
+
+@pytest.mark.parametrize(("topic", "fx"), [("/depth/image_raw", 61), ("/depth/image_rect", 63)])
+def test_a_calibration_file_is_read_as_the_node_reads_camera_info(tmp_path, topic, fx):
+    (tmp_path / "depth.yaml").write_text(ROS_YAML)
+    path = write(tmp_path, depths=[topic], info=None)
+
+    frames = open_recording(path, InputOptions(tmp_path / "depth.yaml"))
+
+    assert {frame.camera for frame in frames} == {frames.camera}
+    assert (frames.camera.fx, bool(frames.camera.distortion)) == (fx, "raw" in topic)
+
+
+def test_stated_distortion_holds_whatever_the_topic_is_called(tmp_path):
+    options = InputOptions(camera_values={"distortion": (0.1, 0, 0, 0)})
+
+    frame, *_ = open_recording(write(tmp_path, depths=["/camera/depth/image_rect"]), options)
+
+    assert frame.camera.distortion == (0.1, 0, 0, 0)
+
+
+def test_colour_that_never_pairs_is_refused_with_its_offset(tmp_path):
+    with writing(tmp_path / "bag") as bag:
+        bag.info(INFO, 1, CAMERA)
+        bag.image(DEPTH, 1, ONE_METRE)
+        bag.image(COLOR, 1.25, COLUMNS)
+
+    with pytest.raises(ValueError, match=r"gmm needs colour.* 50 ms .*nearest is 0\.250 s off"):
+        numbers(bag.path, needs_color=True)
 
 
 def test_flags_win_over_camera_info(tmp_path):

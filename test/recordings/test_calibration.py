@@ -5,18 +5,9 @@ import pytest
 from rgbd_segmentation.recordings.calibration import find_camera
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.streams.parameters import StreamParameters
-from test.recordings.samples import CAMERA
+from test.recordings.samples import CAMERA, ROS_YAML
 
 PINHOLE = {"fx": 60, "fy": 60, "cx": 31.5, "cy": 23.5}
-ROS_YAML = """\
-image_width: 64
-image_height: 48
-camera_name: depth
-camera_matrix: {rows: 3, cols: 3, data: [61, 0, 31., 0, 62, 23, 0, 0, 1]}
-distortion_model: plumb_bob
-distortion_coefficients: {rows: 1, cols: 5, data: [0.1, 0, 1e-05, 0, 0]}
-projection_matrix: {rows: 3, cols: 4, data: [63, 0, 31, 0, 0, 64, 23, 0, 0, 0, 1, 0]}
-"""
 
 
 def camera(folder, **options):

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.recordings.folder import FrameFolder, write_frame_folder
 from rgbd_segmentation.recordings.options import InputOptions
 from test.recordings.samples import CAMERA, numbered_frame, numbers_in, whole
 
@@ -27,6 +29,29 @@ def test_unpadded_numbers_and_capital_extensions_pair_and_sort(folder):
     assert numbers(folder) == [whole(number) for number in range(12)]
 
 
+def test_the_folders_own_names_may_have_capitals(folder):
+    for path in list(folder.iterdir()):
+        path.rename(path.with_name(path.name.upper()))
+
+    assert numbers(folder) == [whole(number) for number in range(12)]
+
+
+def test_a_broken_link_is_not_passed_over(folder):
+    (folder / "depth/0012.png").symlink_to("unmounted/0012.png")
+    for table in folder.glob("*.txt"):
+        table.unlink()
+
+    with pytest.raises(FileNotFoundError, match=r"depth/0012\.png"):
+        numbers(folder)
+
+
+def test_a_folder_takes_only_one_camera(tmp_path):
+    zoomed = replace(numbered_frame(1), camera=replace(CAMERA, fx=90))
+
+    with pytest.raises(ValueError, match="the camera changes at frame 0001"):
+        write_frame_folder(tmp_path, [numbered_frame(0), zoomed])
+
+
 def test_stray_files_are_not_frames(folder):
     for name in ("depth/.DS_Store", "depth/._0003.png", "depth/0003.png.bak", "color/Thumbs.db"):
         (folder / name).write_text("stray")
@@ -48,11 +73,12 @@ def test_tables_may_have_comments_commas_crlf_and_a_byte_order_mark(folder):
     assert numbers(folder) == [whole(number) for number in range(12)]
 
 
-def test_a_missing_colour_or_truth_image_shifts_nothing(folder):
+def test_a_missing_colour_or_truth_image_shifts_nothing(folder, caplog):
     (folder / "color/0003.png").unlink()
     (folder / "planes/0003.png").unlink()
 
     assert numbers(folder)[3:5] == [whole(3, ("depth", "stamp", "pose")), whole(4)]
+    assert "planes: has no image for 1 of 12 frames, such as 0003.png" in caplog.text
     with pytest.raises(ValueError, match=r"color/0003\.png: is missing; gmm needs colour"):
         FrameFolder(folder, InputOptions(needs_color=True))
 

@@ -1,5 +1,7 @@
 import pytest
 
+from rgbd_segmentation.recordings.calibration import write_camera
+from rgbd_segmentation.recordings.folder import write_frame_folder
 from rgbd_segmentation.recordings.images import write_image
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import InputOptions
@@ -12,9 +14,8 @@ TUM_PARTS = ("depth", "color", "stamp", "pose")
 @pytest.fixture
 def tum(tmp_path):
     """Four frames as TUM lays them out, with the third's colour and the first's pose missing."""
-    lists = dict.fromkeys(
-        ("depth", "rgb", "groundtruth"), "# file: 'rgbd_dataset_freiburg2_a.bag'\n"
-    )
+    write_camera(tmp_path, CAMERA)
+    lists = dict.fromkeys(("depth", "rgb", "groundtruth"), "# timestamp filename\n")
     for number, frame in enumerate(map(numbered_frame, range(4))):
         for kind, image, delay in (("depth", frame.depth, 0), ("rgb", frame.color, 0.012)):
             stamp = f"{frame.stamp + delay:.6f}"
@@ -45,21 +46,21 @@ def test_tum_frames_without_colour_are_skipped_aloud_where_it_is_needed(tum, cap
     assert "skipping 1 depth images" in caplog.text
 
 
-def test_tum_intrinsics_are_announced_and_yield_to_the_users(tum, caplog):
-    camera = open_recording(tum).camera
-    assert (camera.fx, camera.depth_scale) == (520.9, 0.0002)
-    assert "TUM's intrinsics for freiburg2" in caplog.text
+def test_the_tum_layout_gives_the_depth_unit_but_never_the_intrinsics(tum):
+    (tum / "camera.json").unlink()
+    with pytest.raises(ValueError, match="give --camera FILE, or --fx F --fy F --cx C --cy C"):
+        open_recording(tum)
 
-    (tum / "camera.json").write_text('{"fx": 60, "fy": 60, "cx": 31.5, "cy": 23.5}')
-    camera = open_recording(tum, InputOptions(fallback_depth_scale=0.001)).camera
+    flags = {"fx": 60, "fy": 60, "cx": 31.5, "cy": 23.5}
+    camera = open_recording(tum, InputOptions(None, flags, fallback_depth_scale=0.001)).camera
     assert (camera.fx, camera.depth_scale) == (60, 0.0002)
 
 
-def test_the_tum_layout_from_another_sensor_needs_intrinsics(tum):
-    (tum / "depth.txt").write_text((tum / "depth.txt").read_text().partition("\n")[2])
+def test_frames_that_lack_some_poses_make_a_folder_that_opens(tum, caplog):
+    write_frame_folder(tum / "copy", open_recording(tum))
 
-    with pytest.raises(ValueError, match="give --camera"):
-        open_recording(tum)
+    assert numbers_in(list(open_recording(tum / "copy"))[3]) == whole(3, TUM_PARTS[:3])
+    assert "poses.txt: is left out" in caplog.text
 
 
 def test_a_listed_image_that_is_missing_is_named(tum):

@@ -1,8 +1,10 @@
 """A bag's frames, paired, decoded and registered just as the node would."""
 
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +12,15 @@ import numpy as np
 from rgbd_segmentation.recordings.bags import realsense
 from rgbd_segmentation.recordings.bags.reader import BagReader, reading
 from rgbd_segmentation.recordings.bags.topics import ImageTopic, TopicFinder
-from rgbd_segmentation.recordings.calibration import camera_info, find_camera, has_intrinsics
+from rgbd_segmentation.recordings.calibration import GIVE_INTRINSICS, camera_info, find_camera
 from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.streams import Message
-from rgbd_segmentation.streams.assembly import Assembler
-from rgbd_segmentation.streams.pairing import Pair, Pairer, stamp_seconds
+from rgbd_segmentation.streams.assembly import Assembler, is_rectified
+from rgbd_segmentation.streams.pairing import MAX_STAMP_OFFSET, Pair, Pairer, stamp_seconds
 
+_UNPAIRED = f"no colour image is stamped within {1000 * MAX_STAMP_OFFSET:.0f} ms of the depth image"
 _log = logging.getLogger(__name__)
 
 
@@ -53,7 +56,8 @@ class Bag:
                 with blaming(f"image {count} of {self._depth_topic}"):
                     images = assembler.assemble(pair.depth, pair.color)
                 if images.color is None:
-                    without_color, problem = without_color + 1, images.color_problem
+                    without_color += 1
+                    problem = images.color_problem if pair.color else _UNPAIRED
                     if self._needs_color:
                         continue
                 yield RecordedFrame(
@@ -68,12 +72,20 @@ class Bag:
             if count < self._length:
                 raise ValueError(f"bag is cut off after {count} of {self._length} depth images")
             if self._needs_color and without_color == count:
-                raise ValueError(f"gmm needs colour, but {problem}")
+                if problem == _UNPAIRED:
+                    problem += f" (the nearest is {self._nearest_color(bag):.3f} s off)"
+                raise ValueError(f"gmm needs colour, but {problem}. planar needs none")
         if without_color and self._color_topic:
             outcome = "were skipped" if self._needs_color else "are drawn without colour"
             _log.warning(
                 "%s: %d of %d frames %s: %s", self.path, without_color, count, outcome, problem
             )
+
+    def _nearest_color(self, bag: BagReader) -> float:
+        """The least time between the stamps of any depth image and any colour image."""
+        images = bag.messages([self._depth_topic, self._color_topic])
+        stamps = sorted((stamp_seconds(message), topic) for topic, _, message in images)
+        return min((b[0] - a[0] for a, b in pairwise(stamps) if a[1] != b[1]), default=math.inf)
 
     def _up(self, assembler: Assembler, depth: Message) -> np.ndarray | None:
         if not self._gravity_frame:
@@ -92,14 +104,13 @@ class Bag:
     ) -> None:
         """Use the bag's CameraInfo, except for what the user states."""
         recorded = {"depth_scale": self._stream.depth_scale}
-        if not has_intrinsics(None, options):
+        if not options.states_intrinsics:
             if self._depth_info is None:
-                raise ValueError(
-                    f"has no CameraInfo for {depth.name}; give --camera FILE, "
-                    "or --fx, --fy, --cx and --cy"
-                )
+                raise ValueError(f"has no CameraInfo for {depth.name}; {GIVE_INTRINSICS}")
             first = self._assembler(bag).assemble(bag.first(depth.name), None)
             recorded = asdict(first.camera)
+        if options.stream.lens == "auto" and is_rectified(depth.name):
+            options = replace(options, stream=replace(options.stream, lens="rectified"))
         self.camera = camera = find_camera(None, depth.shape, options, recorded)
         self._stream = replace(self._stream, depth_scale=camera.depth_scale)
         if options.camera_file or options.camera_values.keys() - {"depth_scale"}:
@@ -113,7 +124,9 @@ class Bag:
 
     def _assembler(self, bag: BagReader) -> Assembler:
         """Start with what a recorder may have received only after the first images."""
-        assembler = Assembler(self._stream, self._depth_topic, self._color_topic)
+        # A stated camera is used as it is, whatever the topic's name says of the lens.
+        depth_topic = "" if self._stated_info else self._depth_topic
+        assembler = Assembler(self._stream, depth_topic, self._color_topic)
         assembler.depth_info = (
             bag.first(self._depth_info) if self._depth_info else self._stated_info
         )

@@ -11,26 +11,19 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.recordings.files import write_whole
+from rgbd_segmentation.recordings.files import entry, write_whole
 from rgbd_segmentation.recordings.images import encode, write_image
 from rgbd_segmentation.recordings.playback import Segmented
 from rgbd_segmentation.recordings.results.clouds import write_clouds
-from rgbd_segmentation.recordings.results.records import LineFile, frame_line
+from rgbd_segmentation.recordings.results.records import LineFile, frame_line, frame_names
 from rgbd_segmentation.recordings.results.report import Report
 from rgbd_segmentation.recordings.results.video import video
 
 REPORT = "report.html"
 _RECORDS, _VIDEO = "frames.jsonl", "overlay.mp4"
-# Records last: while they exist, the folder is known to hold results.
-_RESULT_FILES = (
-    "planes/*.png",
-    "objects/*.png",
-    "clouds/*/plane_*.p[lc][yd]",
-    "clouds/*/object_*.p[lc][yd]",
-    _VIDEO,
-    REPORT,
-    _RECORDS,
-)
+_LABELS = ("planes/*.png", "objects/*.png")
+_CLOUDS = ("clouds/*/plane_*.p[lc][yd]", "clouds/*/object_*.p[lc][yd]")
+_SUMMARIES = (_VIDEO, REPORT, _RECORDS)  # Records last: they say which files are results.
 
 
 @dataclass(frozen=True)
@@ -44,9 +37,9 @@ class OutputOptions:
 
 def check_folder(folder: Path, options: OutputOptions) -> None:
     """Raise ValueError if writing here would lose anything that the user did not give up."""
-    if (folder / "depth").is_dir():
+    if entry(folder, "depth").is_dir():
         raise ValueError(f"{folder}: is a recording, where labels would pass for ground truth")
-    if not (taken := _result_files(folder)):
+    if not (taken := _matching(folder, (*_LABELS, *_CLOUDS, *_SUMMARIES))):
         return
     if not (folder / _RECORDS).exists():
         raise ValueError(f"{taken[0]}: is not from an earlier run; choose another --out")
@@ -128,12 +121,20 @@ def _blank_png(shape: tuple[int, int]) -> bytes:
     return encode(np.zeros(shape, np.uint16), ".png")
 
 
-def _result_files(folder: Path) -> list[Path]:
-    return [file for pattern in _RESULT_FILES for file in sorted(folder.glob(pattern))]
+def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
 
 
 def _clear(folder: Path) -> None:
-    for file in _result_files(folder):
+    """Remove what the earlier run wrote, and nothing that the user has put beside it."""
+    names = frame_names(folder / _RECORDS) if (folder / _RECORDS).exists() else set()
+    earlier = [file for file in _matching(folder, _LABELS) if file.stem in names]
+    earlier += [
+        file
+        for file in _matching(folder, _CLOUDS)
+        if file.parent.name in names and file.stem.partition("_")[2].isdecimal()
+    ]
+    for file in (*earlier, *_matching(folder, _SUMMARIES)):
         file.unlink()
     for clouds in (*folder.glob("clouds/*"), folder / "clouds"):
         with suppress(OSError):  # It holds something else, or is not there.
