@@ -12,7 +12,6 @@ from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.hoover import hoover_counts
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.planar.paper.pipeline import PaperPlanes
-from rgbd_segmentation.planar.paper.stages import MullerBrink
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.recording import RecordedFrame
 
@@ -56,10 +55,9 @@ def _solve(frames: list[RecordedFrame], solver: str = "native") -> tuple[float, 
 
 
 def _published(frame: RecordedFrame, smoothness: float, disconnect: bool = True) -> np.ndarray:
-    parameters = Parameters(smoothness=smoothness)
-    method = MullerBrink(parameters, disconnect)
-    regions = method.segment(Frame(frame.camera, parameters, frame.depth, None)).regions
-    return regions * (np.bincount(regions.ravel()) >= MIN_PIXELS)[regions]
+    parameters = Parameters(profile="paper", smoothness=smoothness, min_plane_pixels=MIN_PIXELS)
+    pipeline = PaperPlanes(frame.camera, parameters, disconnect)
+    return pipeline.process(Frame(frame.camera, parameters, frame.depth, None)).labels
 
 
 def _realtime(frame: RecordedFrame, smoothness: float) -> np.ndarray:

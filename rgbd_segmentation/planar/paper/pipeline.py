@@ -16,12 +16,12 @@ from rgbd_segmentation.regions.tiles import AREA, SIDE
 
 
 class PaperPlanes:
-    """`stages` holds the latest frame's intermediate images."""
+    """`stages` holds the latest frame's intermediate images. `disconnect` is `MullerBrink`'s."""
 
-    def __init__(self, camera: Camera, parameters: Parameters) -> None:
+    def __init__(self, camera: Camera, parameters: Parameters, disconnect: bool = True) -> None:
         self.stages: Stages | None = None
         self._parameters = parameters
-        self._method = MullerBrink(parameters)
+        self._method = MullerBrink(parameters, disconnect)
         self._cells = Cells(camera, parameters.threads)
         self._layout = Layout(self._cells, parameters.min_plane_pixels)
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
