@@ -33,10 +33,10 @@ def cpu_seconds(child: subprocess.Popen) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def resident_megabytes(child: subprocess.Popen) -> float:
-    """Resident memory, with the shared memory that DDS has mapped."""
-    pages = int(Path(f"/proc/{child.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+def resident_megabytes(child: subprocess.Popen, kinds: str = "Anon|Shmem|File") -> float:
+    """Resident memory: its own, what it shares through DDS, and its libraries' pages."""
+    status = Path(f"/proc/{child.pid}/status").read_text()
+    return sum(map(int, re.findall(rf"Rss(?:{kinds}):\s+(\d+)", status))) * 1024 / 1e6
 
 
 @contextmanager

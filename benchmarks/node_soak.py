@@ -8,6 +8,7 @@ from benchmarks.node import SUBSCRIBED, cpu_seconds, resident_megabytes, streami
 
 _WARM_UP = 60.0  # seconds
 _ROWS = 10
+_KINDS = "Anon|Shmem"  # The kernel evicts libraries' pages, which would hide a leak.
 
 
 def main() -> None:
@@ -19,7 +20,7 @@ def main() -> None:
     options = parser.parse_args()
     with streaming(options.folder, options.pipeline, options.subscribed) as (listener, child, _):
         listener.measure(_WARM_UP)
-        warm = resident_megabytes(child)
+        warm = resident_megabytes(child, _KINDS)
         print(f"{warm:.1f} MB after warm-up\n")
         print(
             "| Minute | Answered | Median ms | CPU ms a frame | Growth, MB |\n" + "|---" * 5 + "|"
@@ -31,7 +32,7 @@ def main() -> None:
                 f"| {options.minutes * row / _ROWS:g} | {len(latencies)} of {sent} "
                 f"| {np.median(latencies) * 1000:.1f} "
                 f"| {(cpu_seconds(child) - cpu) / len(latencies) * 1000:.1f} "
-                f"| {resident_megabytes(child) - warm:.1f} |",
+                f"| {resident_megabytes(child, _KINDS) - warm:.1f} |",
                 flush=True,
             )
 
