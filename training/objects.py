@@ -1,6 +1,6 @@
 """Reproduce the shipped weights: python -m training.objects DATA/mosd_learn
 
-Needs scikit-learn, about 3 GB of memory and five minutes.
+Needs scikit-learn, about 4 GB of memory and three minutes.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from training.collages import collage
 from training.rendering import cluttered_frame
 from training.seeds import lesson, train_seed_networks
 
-SIMULATED, COLLAGES = 1600, 600  # frames, each made from its number as a seed
+SIMULATED, COLLAGES = 2000, 600  # frames, each made from its number as a seed
 
 
 def main() -> None:

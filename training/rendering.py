@@ -36,6 +36,8 @@ def cluttered_frame(seed: int) -> RecordedFrame:
     )
     if random.random() < 0.25:
         depth = depth * (noise(depth.shape, 4.0, random) < random.uniform(0.6, 2))
+    if random.random() < 0.06:  # A black or glossy table returns nothing.
+        depth = depth * (objects > 0)
     color = _weathered(frame.color, objects, random)
     return RecordedFrame(str(seed), frame.camera, depth, color, objects=objects * (depth > 0))
 

@@ -18,6 +18,7 @@ from rgbd_segmentation.regions.tiles import SIDE, count, load, total, where
 from rgbd_segmentation.regions.vectors import add_to, unit
 
 _CELL_COUNT = 106 * 80
+_MARGIN = 0.08  # of the width or the height
 _HOLE_REACH = 2  # cells
 _WINDOW = Window(reach=1, stride=1, iterations=2)
 _CREASE = single(0.6)  # a change of slope across which no normal is averaged
@@ -34,6 +35,14 @@ class Cells(NamedTuple):
     colors: np.ndarray  # Nx3 float32 Luv
     modes: np.ndarray  # Nx3 float32 Luv, after mean shift
     donors: np.ndarray  # N int32: the measured cell that stands in for each, or NONE
+
+
+@inline
+def is_marginal(cells: Cells, cell: int) -> bool:
+    """Whether a cell lies in the image's margin, which registered depth often leaves empty."""
+    row, column = divmod(cell, cells.columns)
+    down, across = (row + 0.5) * cells.columns / len(cells.donors), (column + 0.5) / cells.columns
+    return max(abs(down - 0.5), abs(across - 0.5)) > 0.5 - _MARGIN
 
 
 class Grid:

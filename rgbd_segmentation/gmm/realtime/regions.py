@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import signed, unsigned
-from rgbd_segmentation.gmm.realtime.cells import Cells
+from rgbd_segmentation.gmm.realtime.cells import Cells, is_marginal
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, plus, rotated, scaled, vector
@@ -23,8 +23,8 @@ NORMAL, COLOR, COLOR_SQUARES = 12, 15, 18
 # nx nx, nx ny, ny ny and m nx, m ny, m m.
 AXIS_MATRIX, AXIS_TARGET = 21, 24
 OUTWARD = 27  # x nx + y ny
-AT_EDGE = 28  # cells beside the image's edge or a wide hole
-HUE = 29
+AT_EDGE, AT_VOID = 28, 29  # cells where the view ends, and cells beside a wide hole within it
+HUE = 30
 TOP, UNDERSIDE = HUE + HUES, HUE + HUES + 1  # from here on maxima: of z, of -z, then of headings
 AHEAD, BEHIND = TOP + 2, TOP + 2 + HEADINGS
 # The previous frame's label that leads among the cells, and by how many votes (Boyer and Moore).
@@ -125,7 +125,7 @@ def _clear(table: np.ndarray) -> None:
 
 
 @inline
-def _is_at_edge(cells: Cells, cell: int) -> bool:
+def _faces_nothing(cells: Cells, cell: int) -> bool:
     columns, donors = cells.columns, cells.donors
     if not (
         columns <= cell < len(donors) - columns
@@ -149,8 +149,8 @@ def _measure(
 ) -> None:
     _clear(table)
     for cell in range(len(regions)):
-        if regions[cell] != NONE and _is_at_edge(cells, cell):
-            table[regions[cell], AT_EDGE] += 1
+        if regions[cell] != NONE and _faces_nothing(cells, cell):
+            table[regions[cell], AT_EDGE if is_marginal(cells, cell) else AT_VOID] += 1
         if cells.points[cell, 2] == 0:
             continue
         row, color = unsigned(regions[cell]), vector(cells.colors, cell, 0)

@@ -9,7 +9,7 @@ from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import add_to, length, minus, vector
+from rgbd_segmentation.regions.vectors import Vector, add_to, length, minus, scaled, vector
 
 _SAME_COLOR = 6.0  # Luv
 _THINNEST = 0.002  # metres; paint alone moves a structured-light reading by about half of this
@@ -17,7 +17,7 @@ _SHORTEST_RIM = 16  # cells
 _REACH = 2  # cells
 _STEP_OVER_SCATTER = 1.2
 _ENCLOSED = 0.5  # the least share of a rim that must border on the support
-_SIZE, _RIM, _SAMPLES, _STEP, _STEP_SQUARED, _COLUMNS = range(6)
+_SIZE, _RIM, _SAMPLES, _STEP, _STEP_SQUARED, _SHADED, _COLUMNS = range(7)
 
 
 def find_sheets(cells: Cells, structure: Structure) -> np.ndarray:
@@ -28,14 +28,14 @@ def find_sheets(cells: Cells, structure: Structure) -> np.ndarray:
     kinds = structure.beneath.reshape(-1, cells.columns)
     segments, count = mode_segments(cells.modes, _SAME_COLOR, kinds)
     sheets = np.zeros(len(structure.beneath), bool)
-    _find(cells.points, structure, segments, np.zeros((count, _COLUMNS)), sheets)
+    _find(cells, structure, segments, np.zeros((count, _COLUMNS)), sheets)
     _add_rims(cells, structure.beneath, np.flatnonzero(sheets), sheets)
     return sheets
 
 
 @kernel
 def _find(
-    points: np.ndarray,
+    cells: Cells,
     structure: Structure,
     segments: np.ndarray,
     sums: np.ndarray,
@@ -49,19 +49,20 @@ def _find(
         for column in range(_REACH, columns - _REACH):
             segment = segments[row, column]
             if segment != NONE and _SHORTEST_RIM <= sums[segment, _SIZE] < segments.size / 4:
-                _add_steps(points, structure, segments, row, column, sums)
+                _add_steps(cells, structure, segments, row, column, sums)
     for cell, segment in enumerate(segments.flat):
         if segment != NONE and sums[segment, _SAMPLES] >= _SHORTEST_RIM:
             samples = sums[segment, _SAMPLES]
             step = sums[segment, _STEP] / samples
             scatter = math.sqrt(abs(sums[segment, _STEP_SQUARED] / samples - step * step))
-            is_raised = step > max(_THINNEST, _STEP_OVER_SCATTER * scatter)
+            doubt = 1 + sums[segment, _SHADED] / samples
+            is_raised = step > doubt * max(_THINNEST, _STEP_OVER_SCATTER * scatter)
             sheets[cell] = is_raised and samples > _ENCLOSED * sums[segment, _RIM]
 
 
 @inline
 def _add_steps(
-    points: np.ndarray,
+    cells: Cells,
     structure: Structure,
     segments: np.ndarray,
     row: int,
@@ -79,9 +80,18 @@ def _add_steps(
         sums[segment, _RIM] += 1
         is_level = structure.beneath[inner] == support == structure.beneath[outer]
         if is_level and sums[beyond, _SIZE] > sums[segment, _SIZE]:
-            step = height_over(structure.equations, support, vector(points, inner, 0))
-            step -= height_over(structure.equations, support, vector(points, outer, 0))
+            step = height_over(structure.equations, support, vector(cells.points, inner, 0))
+            step -= height_over(structure.equations, support, vector(cells.points, outer, 0))
             add_to(sums, segment, _SAMPLES, (1.0, step, step * step))
+            sums[segment, _SHADED] += _is_shade(
+                vector(cells.modes, cell, 0), vector(cells.modes, outer, 0)
+            )
+
+
+@inline
+def _is_shade(color: Vector, lit: Vector) -> bool:
+    """A shadow is darker, and scales L, u and v alike."""
+    return color[0] < lit[0] and length(minus(color, scaled(lit, color[0] / lit[0]))) < _SAME_COLOR
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.gmm.realtime.cells import Cells
+from rgbd_segmentation.gmm.realtime.cells import Cells, is_marginal
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
@@ -123,8 +123,8 @@ def _measure(
 def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vector:
     """What a cell past a plane's rim adds to its sums: rim, drops and unseen."""
     donor = cells.donors[cell]
-    if donor == NONE:
-        return 1.0, 0.0, 1.0
+    if donor == NONE:  # Within the view, nothing at all is as likely a drop as not.
+        return (1.0, 0.0, 1.0) if is_marginal(cells, cell) else (1.0, 0.5, 0.0)
     height, margin = (
         height_over(equations, plane, vector(cells.points, donor, 0)),
         tolerance(cells.points[donor, 2]),

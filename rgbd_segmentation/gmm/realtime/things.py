@@ -1,5 +1,7 @@
 """Which regions are objects, and which are furniture, backdrop or noise."""
 
+import math
+
 import numpy as np
 
 import rgbd_segmentation.gmm.realtime.borders as edge
@@ -13,6 +15,7 @@ from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.vectors import add_to, length, minus, scaled, vector
 
 FEWEST_CELLS = 8
+_GLIMPSE = 60  # cells; less of something that the image's edge cuts off does not show what it is
 _LARGEST = 1.0  # metres along any side
 _FARTHEST = 3.0  # metres; beyond, depth is too rough to show what is one thing
 _FAMILIAR = 0.75  # an object of the previous frame may miss each limit by this factor
@@ -23,7 +26,7 @@ _LEG = 0.1  # metres across
 _STEEP = 3  # cell widths of depth across a border
 _OVERHANG = 0.025  # metres
 _LEVEL = 0.8  # the least upward part of a support's mean normal
-_CUES = 24
+_CUES = 27
 
 # Sums over a region's outline, three columns to a name, as `_measure_outlines` spells them out.
 _OUTLINE, _SEAMS, _CONTACT, _SETTING, _COLUMNS = range(0, 15, 3)
@@ -64,7 +67,10 @@ def _choose(
         is_sheet = 2 * table[region, area.SHEET] > cells and odds[region] > -np.inf
         is_near = area.cell_width(table, region) * slack < _FARTHEST * angle
         is_sized = cells >= FEWEST_CELLS * slack and max(extent(table, region)) * slack < _LARGEST
-        if (is_likely or is_sheet) and is_near and is_sized:
+        is_glimpse = cells < _GLIMPSE * slack and table[region, area.AT_EDGE] * slack > math.sqrt(
+            cells
+        )
+        if (is_likely or is_sheet) and is_near and is_sized and not is_glimpse:
             chosen[count], count = region, count + 1
     return count
 
@@ -112,7 +118,8 @@ def _is_under(table: np.ndarray, region: int, support: int) -> bool:
 def _describe(table: np.ndarray, outlines: np.ndarray, angle: float, cues: np.ndarray) -> None:
     for region in range(len(table)):
         cells, at_edge = max(table[region, area.COUNT], 1), table[region, area.AT_EDGE]
-        outline = max(outlines[region, _OUTLINE] + at_edge, 1)
+        at_void = table[region, area.AT_VOID]
+        outline = max(outlines[region, _OUTLINE] + at_edge + at_void, 1)
         normal = mean(table, region, area.NORMAL)
         narrowest, widest, tall = extent(table, region)
         depth = area.cell_width(table, region) / angle
@@ -129,5 +136,6 @@ def _describe(table: np.ndarray, outlines: np.ndarray, angle: float, cues: np.nd
                 clip(-table[region, area.UNDERSIDE], _LOW),
                 cells * (angle * depth) ** 2,
             ),
+            (at_edge / outline, at_void / outline, outline),
         )
         write(cues, region, 0, values)

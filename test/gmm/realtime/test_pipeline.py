@@ -1,0 +1,191 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from rgbd_segmentation import Camera, Segmenter
+from rgbd_segmentation.evaluation.recording import score_recording
+from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.simulation.scenes import BLUE, BOX, CYLINDER, GREEN, SCENES, on_table
+from rgbd_segmentation.simulation.simulator import KINECT, Simulator
+from rgbd_segmentation.simulation.solids import Solid
+
+SMALL = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
+
+
+def segmenter_for(camera=KINECT, **parameters):
+    return Segmenter(camera, pipeline="gmm", **parameters)
+
+
+def ids_found(truth, result):
+    """Each true object's id in a result that holds it and nothing else, at an IoU of 0.8."""
+    ids = {}
+    for label, box in truth.boxes.items():
+        is_true = (truth.objects == label) & (truth.depth > 0)
+        ids[box.solid] = np.bincount(result.object_labels[is_true]).argmax()
+        is_found = result.object_labels == ids[box.solid]
+        assert (is_true & is_found).sum() > 0.8 * (is_true | is_found).sum(), box.solid
+    assert sorted(ids.values()) == sorted(thing.id for thing in result.objects)
+    return ids
+
+
+def follow(frames, camera=KINECT, **parameters):
+    segmenter = segmenter_for(camera, **parameters)
+    return [ids_found(truth, segmenter.process(truth.depth, truth.color)) for truth in frames]
+
+
+@pytest.mark.parametrize("sensor", ["kinect", "stereo", "tof", "ideal"])
+@pytest.mark.parametrize(
+    "name", ["touching", "stacked", "camouflaged", "printed", "card", "curved", "empty_table"]
+)
+def test_each_thing_is_one_object_with_a_steady_id(name, sensor):
+    ids = follow(Simulator(sensor=sensor).frames(SCENES[name], 6, rate=10))
+    assert ids == ids[:1] * 6
+
+
+@pytest.mark.parametrize("warm_start", [True, False])
+@pytest.mark.parametrize(
+    "camera",
+    [SMALL, Camera(1280, 720, 920, 920, 640, 360), replace(KINECT, distortion=(0.2, -0.4, 0, 0))],
+)
+def test_other_cameras(camera, warm_start):
+    ids = follow(Simulator(camera).frames(SCENES["touching"], 3), camera, warm_start=warm_start)
+    assert ids == ids[:1] * 3
+
+
+def test_a_bin_gives_its_objects_and_not_its_walls():
+    assert len(follow(Simulator().frames(SCENES["bin"], 1))[0]) == 5
+
+
+def test_objects_are_found_with_no_support_in_view():
+    truth = Simulator().render(SCENES["curved"])
+    result = segmenter_for().process(truth.depth * (truth.objects > 0), truth.color)
+    assert len(ids_found(truth, result)) == len(truth.boxes)
+    assert not any(thing.support_id for thing in result.objects)
+
+
+def test_a_print_on_the_table_is_no_object():
+    scene = SCENES["empty_table"].adding(
+        Solid("print", BOX, on_table(0, 0), (0.15, 0.1, 1e-4), BLUE, is_object=False)
+    )
+    assert follow(Simulator().frames(scene, 6, rate=5)) == [{}] * 6
+
+
+def test_a_box_cut_in_two_by_something_in_front_is_one_object():
+    scene = SCENES["empty_table"].adding(
+        Solid("box", BOX, on_table(0, 0.05), (0.3, 0.08, 0.1), BLUE),
+        Solid("tube", CYLINDER, on_table(0.01, -0.08), (0.06, 0.06, 0.3), GREEN),
+    )
+    assert len(follow([Simulator().render(scene)])[0]) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "solid"), [("stacked", "upper"), ("box", "box"), ("card", "card")]
+)
+def test_objects_vanish_and_appear_in_one_frame(name, solid):
+    simulator, scene = Simulator(), SCENES[name]
+    scenes = [scene.without(solid), scene, scene, scene.without(solid), scene]
+    ids = follow(map(simulator.render, scenes))
+    assert [solid in found for found in ids] == [False, True, True, False, True]
+    assert ids[1] == ids[4]
+
+
+@pytest.mark.parametrize("pace", [0.02, 0.15])
+def test_a_moved_object_keeps_its_id(pace):
+    simulator, scene = Simulator(), SCENES["touching"]
+    ids = follow(
+        simulator.render(scene.moving("right", on_table(0.07 + pace * n, 0.015))) for n in range(3)
+    )
+    assert ids == ids[:1] * 3
+
+
+def test_another_scene_gives_the_cold_answer_with_new_ids():
+    before, after = (Simulator().render(SCENES[name]) for name in ("obstacles", "bin"))
+    segmenter = segmenter_for()
+    first = segmenter.process(before.depth, before.color)
+    warm, cold = (each.process(after.depth, after.color) for each in (segmenter, segmenter_for()))
+    assert not {thing.id for thing in first.objects} & {thing.id for thing in warm.objects}
+    assert [thing.pixel_count for thing in warm.objects] == [
+        thing.pixel_count for thing in cold.objects
+    ]
+
+
+def test_a_stacked_box_stands_on_the_one_below():
+    scene, segmenter = SCENES["stacked"], segmenter_for()
+    for truth in Simulator().frames(scene, 4):
+        result = segmenter.process(truth.depth, truth.color)
+        ids, supports = (
+            ids_found(truth, result),
+            {thing.id: thing.support_id for thing in result.objects},
+        )
+        for name, below in (("lower", "table"), ("upper", "lower")):
+            top = np.bincount(result.plane_labels[truth.planes == scene.plane_id(below)]).argmax()
+            assert supports[ids[name]] == top
+
+
+@pytest.mark.parametrize("fault", ["blocky", "sparse", "holes"])
+def test_coarse_or_broken_depth_is_bridged_but_never_labelled(fault):
+    truth = Simulator().render(SCENES["stacked"])
+    depth, (rows, columns) = truth.depth, np.indices(KINECT.shape)
+    if fault == "blocky":
+        depth = cv2.resize(depth[1::3, 1::3], (639, 480), interpolation=cv2.INTER_NEAREST)[
+            rows, columns.clip(0, 638)
+        ]
+    elif fault == "sparse":
+        depth = depth * ((rows % 2) & (columns % 2) > 0)
+    else:
+        depth = depth * (columns % 50 > 8)
+    result = segmenter_for().process(depth, truth.color)
+    assert not result.object_labels[depth == 0].any()
+    assert len(ids_found(replace(truth, depth=depth), result)) == 2
+
+
+def test_float_depth_and_the_reference_solver_give_the_same_objects():
+    pytest.importorskip("maxflow")
+    truth = Simulator(SMALL).render(SCENES["touching"])
+    native = segmenter_for(SMALL).process(truth.depth, truth.color)
+    other = segmenter_for(SMALL, solver="pymaxflow").process(truth.depth / 1000, truth.color)
+    assert (native.object_labels == other.object_labels).mean() > 0.999
+
+
+@pytest.mark.parametrize(
+    "size", [(1, 1), (7, 300), (8, 8), (9, 4000), (4000, 8), (161, 123), (640, 480)]
+)
+@pytest.mark.parametrize("roughness", [0, 30, 3000])
+def test_noise_of_any_size_gives_a_consistent_result(size, roughness):
+    camera, random = Camera(*size, 500, 500, size[0] / 2, size[1] / 2), np.random.default_rng(0)
+    segmenter = segmenter_for(camera)
+    for _ in range(2):
+        depth = random.normal(1000, roughness, camera.shape).clip(0).astype(np.uint16)
+        result = segmenter.process(
+            depth, random.integers(256, size=(*camera.shape, 3), dtype=np.uint8)
+        )
+        ids, counts = np.unique(result.object_labels[result.object_labels > 0], return_counts=True)
+        assert dict(zip(ids, counts, strict=True)) == {
+            thing.id: thing.pixel_count for thing in result.objects
+        }
+
+
+def test_pixel_counts_are_exact_and_largest_first():
+    truth = Simulator().render(SCENES["room"])
+    result = segmenter_for().process(truth.depth, truth.color)
+    counts = [np.count_nonzero(result.object_labels == thing.id) for thing in result.objects]
+    assert len(counts) > 5
+    assert [thing.pixel_count for thing in result.objects] == counts == sorted(counts, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("mosd_test", (0.95, 0.92, 0.94)), ("osd_uncropped", (0.94, 0.9, 0.9))]
+)
+def test_scores_on_real_table_tops(data, name, least):
+    frames = FrameFolder(data / name)
+    scores = score_recording(frames, segmenter_for(frames.camera)).objects
+    assert (np.array(scores[:3]) > least).all(), scores
+
+
+def test_ids_persist_on_a_real_desk(data):
+    frames = FrameFolder(data / "tum_xyz")
+    ids = score_recording(frames, segmenter_for(frames.camera)).object_ids
+    assert ids.persistence > 0.88
+    assert ids.labelled > 0.2
