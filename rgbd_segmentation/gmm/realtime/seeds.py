@@ -13,13 +13,17 @@ from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import (
     COUNT,
     LEAD,
+    NORMAL,
     PAST,
     SHEET,
     camera_centre,
+    cell_width,
+    mean,
 )
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over, tolerance
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import join
+from rgbd_segmentation.regions.vectors import dot
 
 
 class Round(NamedTuple):
@@ -36,14 +40,15 @@ ROUNDS = (
     Round("local", -2.3, 0.0),
     Round("shape", -2.0, 0.5),
     Round("shape", -1.2, 1.0, bridges=True),
-    Round("shape", -0.4, 2.0),
-    Round("shape", 0.0, 2.0),
+    Round("shape", -0.4, 2.5),
+    Round("shape", 0.0, 2.5),
 )
 CUE_COUNTS = {"local": LOCAL_CUES, "shape": ALL_CUES}
 STRONG = 0.0  # log-odds above which a border is a boundary by itself
 _SURE = -4.5  # log-odds below which any border goes, not only a region's likeliest
-_PARTING = 2.0  # log-odds in favour of keeping apart what was so
-_FLUSH = 0.006  # metres
+_PARTING = 3.0  # log-odds in favour of keeping apart what was so
+_FLUSH = 0.7  # cell widths
+_FEW_CELLS, _FACING = 25, 0.6  # more cells than this have a normal that must agree this well
 
 
 # Gives the log-odds of a boundary from a network's name, the partition, its pairs and their cues.
@@ -86,12 +91,16 @@ def _sway(table: np.ndarray, pairs: np.ndarray, keeping: float, odds: np.ndarray
 
 
 @inline
-def _may_join(table: np.ndarray, region: int, structure: Structure, support: int) -> bool:
-    """A support takes only what lies in its plane, and no sheet."""
+def _lies_in(table: np.ndarray, region: int, structure: Structure, support: int) -> bool:
+    """Whether a region lies in a support's plane, and is no sheet."""
     centre = camera_centre(table, region, structure.upright)
     height = height_over(structure.equations, support, centre)
     is_sheet = 2 * table[region, SHEET] > table[region, COUNT]
-    return abs(height) < _FLUSH + tolerance(centre[2]) and not is_sheet
+    facing = dot(mean(table, region, NORMAL), mean(table, support, NORMAL))
+    is_turned = table[region, COUNT] > _FEW_CELLS and facing < _FACING
+    return abs(height) < cell_width(table, region) * _FLUSH + tolerance(centre[2]) and not (
+        is_sheet or is_turned
+    )
 
 
 @kernel
@@ -118,8 +127,15 @@ def _choose(
         is_boundary = odds[border] > weak and (is_anchored[larger] or is_anchored[smaller])
         if is_boundary or smaller < support_count:
             continue
-        if larger >= support_count or _may_join(table, smaller, structure, larger):
+        if larger >= support_count or _lies_in(table, smaller, structure, larger):
             bid(bids, smaller, larger, math.exp(odds[border] / 4))
             if odds[border] < _SURE and larger >= support_count:
                 join(merged, larger, smaller)
-    return accept_bids(bids, merged, support_count)
+    count = accept_bids(bids, merged, support_count)
+    # A chain of merges must not drag an object into a support by its foot.
+    for region in range(support_count, len(merged)):
+        if merged[region] < support_count and not _lies_in(
+            table, region, structure, merged[region]
+        ):
+            merged[region], count = count, count + 1
+    return count

@@ -14,10 +14,12 @@ from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vecto
 
 _LONG = 0.85  # metres: no face of an object has a longer diagonal
 _WIDE = 0.25  # square metres: nor larger
-_SHORT = 0.3  # metres: a plane this long is structure if nothing shows it to be a thing's face
-_MANY_CELLS = 400  # so is one that fills this much of the view, and leads out of it
-_FEW_DROPS = 0.12  # share of a rim
-_MOSTLY_UNSEEN = 0.35  # share of a rim
+_SHORT = 0.3  # metres: a shorter plane is a face, unless it leads out of view
+_MANY_CELLS, _SOME_CELLS, _FEW_CELLS = 400, 120, 40
+_FEW_DROPS, _SOME_DROPS = 0.12, 0.3  # shares of a rim
+_MOSTLY_UNSEEN, _PARTLY_UNSEEN = 0.35, 0.08
+_VOID = 0.25  # of a drop: what it counts for if nothing at all lies beyond, within the view
+_PAD = 0.025  # metres
 _FAMILIAR = 1.25  # how far past each limit a plane keeps the role that it had before
 _RIM_REACH = 2  # cells
 _DROP = 0.008  # metres; a lower step is a sheet's
@@ -51,11 +53,11 @@ def find_structure(
     """
     equations = np.empty((len(planes.ids), 4), np.float32)
     equations[:, :3], equations[:, 3] = planes.normals, planes.offsets
-    sums, chosen = np.zeros((len(equations), _COLUMNS)), np.empty(len(equations), np.int64)
+    sums, is_structure = np.zeros((len(equations), _COLUMNS)), np.zeros(len(equations), bool)
     _measure(cells, cell_planes, equations, past, past_supports, sums)
-    count, main = _choose(sums, equations, chosen)
-    chosen, support_of_plane = chosen[:count], np.full(len(equations), NONE, np.int32)
-    support_of_plane[chosen] = np.arange(count)
+    main = _choose(sums, equations, is_structure)
+    chosen, support_of_plane = np.flatnonzero(is_structure), np.full(len(equations), NONE, np.int32)
+    support_of_plane[chosen] = np.arange(len(chosen))
     supports, beneath = np.empty((2, len(cell_planes)), np.int32)
     upright = _upright(equations, main)
     structure = Structure(
@@ -123,8 +125,8 @@ def _measure(
 def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vector:
     """What a cell past a plane's rim adds to its sums: rim, drops and unseen."""
     donor = cells.donors[cell]
-    if donor == NONE:  # Within the view, nothing at all is as likely a drop as not.
-        return (1.0, 0.0, 1.0) if is_marginal(cells, cell) else (1.0, 0.5, 0.0)
+    if donor == NONE:
+        return (1.0, 0.0, 1.0) if is_marginal(cells, cell) else (1.0, _VOID, 0.0)
     height, margin = (
         height_over(equations, plane, vector(cells.points, donor, 0)),
         tolerance(cells.points[donor, 2]),
@@ -133,9 +135,9 @@ def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vecto
 
 
 @kernel
-def _choose(sums: np.ndarray, equations: np.ndarray, chosen: np.ndarray) -> tuple[int, int]:
-    """List the structure, and name the main support: large, and facing up or else the camera."""
-    count, main, best = 0, NONE, 0.0
+def _choose(sums: np.ndarray, equations: np.ndarray, is_structure: np.ndarray) -> int:
+    """Mark the structure, and name the main support: large, and facing up or else the camera."""
+    main, best = NONE, 0.0
     for plane in range(len(sums)):
         cells = max(sums[plane, _COUNT], 1)
         favour = _FAMILIAR ** (sums[plane, _LEANING] / cells)
@@ -147,11 +149,20 @@ def _choose(sums: np.ndarray, equations: np.ndarray, chosen: np.ndarray) -> tupl
         is_backdrop = drops < favour**2 * _FEW_DROPS * rim
         is_cut_off = favour * unseen > max(_MOSTLY_UNSEEN * rim, 2 * drops)
         is_broad = diagonal > _SHORT or (is_cut_off and favour * cells > _MANY_CELLS)
-        if is_large or (is_broad and (is_backdrop or is_cut_off)):
-            chosen[count], count = plane, count + 1
+        # From close by, a table shows only between and before the things on it.
+        is_table = levelness > _PARALLEL and favour * cells > _SOME_CELLS
+        is_table &= drops < favour * _SOME_DROPS * rim and favour * unseen > _PARTLY_UNSEEN * rim
+        if is_large or is_table or (is_broad and (is_backdrop or is_cut_off)):
+            is_structure[plane] = True
             if math.sqrt(cells) * levelness**2 > best:
                 main, best = plane, math.sqrt(cells) * levelness**2
-    return count, main
+    # What looked like the main support may be a pad or a book, with the table in pieces round it.
+    for plane in range(len(sums)):
+        if main != NONE and not is_structure[plane] and sums[plane, _COUNT] > _FEW_CELLS:
+            centre = scaled(vector(sums, plane, _POINT), 1 / sums[plane, _COUNT])
+            is_parallel = dot(vector(equations, main, 0), vector(equations, plane, 0)) > _PARALLEL
+            is_structure[plane] = is_parallel and -_PAD < height_over(equations, main, centre) < 0
+    return main
 
 
 @kernel
