@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.colors import color_cube, luv
+from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.network import Network
 from rgbd_segmentation.gmm.paper.boundaries import color_cues, depth_cues
 from rgbd_segmentation.gmm.paper.preparation import filtered_depth
@@ -21,7 +21,7 @@ def train_boundary_detectors(frames: Iterable[RecordedFrame]) -> dict[str, Netwo
     random = np.random.default_rng(0)
     found: dict[str, list[Examples]] = {"color": [], "depth": []}
     for frame in frames:
-        colors = luv(color_cube(frame.color))
+        colors = luv(frame.color)
         depth = filtered_depth(frame.depth * np.float32(frame.camera.depth_scale), colors)
         is_outline = _range_within(frame.objects, 3) > 0
         # Furniture has outlines too, which the truth does not show.

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -5,7 +6,6 @@ from rgbd_segmentation.gmm.colors import (
     NARROWEST,
     WIDEST,
     adaptive_bandwidth,
-    color_cube,
     histogram_peaks,
     luv,
     peak_spacing,
@@ -14,7 +14,7 @@ from rgbd_segmentation.gmm.colors import (
 
 def image_of(*colors_and_counts):
     return np.concatenate(
-        [np.full((1, count, 3), color, np.uint8) for color, count in colors_and_counts], axis=1
+        [np.full((1, count, 3), color, np.float32) for color, count in colors_and_counts], axis=1
     )
 
 
@@ -27,18 +27,24 @@ def image_of(*colors_and_counts):
     ],
 )
 def test_luv_is_in_the_units_of_equation_1(rgb, expected):
-    assert luv(color_cube(image_of((rgb, 1))))[0, 0] == pytest.approx(expected, abs=1.5)
+    assert luv(np.uint8(rgb)) == pytest.approx(expected, abs=0.3)
+
+
+def test_luv_agrees_with_opencv():
+    rgb = np.random.default_rng(0).integers(256, size=(50, 50, 3), dtype=np.uint8)
+    rgb[0, :2] = [[0], [255]]
+    expected = cv2.cvtColor(rgb / np.float32(255), cv2.COLOR_RGB2Luv)
+    assert np.abs(luv(rgb) - expected).max() < 0.5
 
 
 def test_peaks_are_bins_above_their_neighbours_and_the_threshold():
-    cube = image_of(
-        ((8, 8, 8), 3000), ((24, 24, 8), 1000), ((200, 104, 136), 5998), ((136, 8, 8), 2)
+    colors = image_of(
+        ((3, 0, 0), 3000), ((9, 20, 0), 1000), ((80, 50, 50), 5998), ((50, -80, 0), 2)
     )
-    peaks = histogram_peaks(cube)
+    peaks = histogram_peaks(colors)
     assert peaks[:, 3] == pytest.approx([0.5998, 0.3])
-    assert peaks[:, :3] == pytest.approx(
-        luv(image_of(((200, 104, 136), 1), ((8, 8, 8), 1)))[0], abs=1e-3
-    )
+    half_a_bin = np.array([100, 354, 262]) / 32
+    assert (np.abs(peaks[:, :3] - [(80, 50, 50), (3, 0, 0)]) <= half_a_bin).all()
 
 
 def test_equation_2_by_hand():
@@ -61,7 +67,7 @@ def test_only_the_eight_largest_peaks_count_as_top():
 
 def test_the_bandwidth_follows_the_spread_of_colours_within_limits():
     plain, muted, gaudy = (
-        adaptive_bandwidth(image_of(((128, 128 - gap, 128), 50), ((128, 127 + gap, 128), 50)))
-        for gap in (0, 40, 128)
+        adaptive_bandwidth(image_of(((50, -gap, -gap), 50), ((50, gap, gap), 50)))
+        for gap in (0, 40, 110)
     )
     assert NARROWEST == plain < muted < gaudy == WIDEST

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.colors import color_cube, luv
+from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import samples_of
 from rgbd_segmentation.gmm.overlaps import overlaps
@@ -43,7 +43,7 @@ class Stages(NamedTuple):
 def stages(frame: Frame) -> Stages:
     """Sections 2.1 to 2.4, as far as the seed labels."""
     rgb: np.ndarray = frame.color  # type: ignore[assignment]
-    colors = luv(color_cube(rgb))
+    colors = luv(rgb)
     depth = filtered_depth(frame.metres, colors)
     segments = presegment(rgb)
     # Far from any measured pixel, a step in depth is only where filling stopped.
@@ -60,7 +60,7 @@ def color_only_cut(rgb: np.ndarray) -> np.ndarray:
     segments = presegment(rgb)
     outlines = cv2.morphologyEx(segments.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3)))
     seeds = largest_labels(np.where(dilated(outlines > 0), NONE, segments))
-    samples = samples_of(luv(color_cube(rgb)).reshape(-1, 3), np.ones(segments.size))
+    samples = samples_of(luv(rgb).reshape(-1, 3), np.ones(segments.size))
     return cut_pixels(Solver(), samples, seeds, np.full_like(seeds, NONE), 1.0)
 
 

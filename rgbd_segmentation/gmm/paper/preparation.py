@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.gmm.bids import join_best
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
-from rgbd_segmentation.gmm.colors import adaptive_bandwidth, color_cube, luv
+from rgbd_segmentation.gmm.colors import adaptive_bandwidth, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift, mode_segments
 from rgbd_segmentation.regions.disjoint_sets import NONE
 
@@ -43,9 +43,9 @@ def cross_bilateral(depth: np.ndarray, colors: np.ndarray) -> np.ndarray:
 
 def presegment(rgb: np.ndarray, bandwidth: float | None = None) -> np.ndarray:
     """Mean-shift segments from 0, as HxW int32. With no `bandwidth` in Luv, equation 2 sets it."""
-    cube = color_cube(rgb)
-    bandwidth = bandwidth or adaptive_bandwidth(cube)
-    modes = mean_shift(luv(cube), bandwidth, _WINDOW)
+    colors = luv(rgb)
+    bandwidth = bandwidth or adaptive_bandwidth(colors)
+    modes = mean_shift(colors, bandwidth, _WINDOW)
     segments, count = mode_segments(
         modes, _SAME_MODE * bandwidth, np.zeros(rgb.shape[:2], np.int32)
     )

@@ -9,7 +9,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.casts import single, unsigned
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
-from rgbd_segmentation.gmm.colors import adaptive_bandwidth, color_cube, luv
+from rgbd_segmentation.gmm.colors import adaptive_bandwidth, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift
 from rgbd_segmentation.gmm.realtime.blocks import magnitude, measured, window
 from rgbd_segmentation.jit import inline, kernel
@@ -67,9 +67,8 @@ class Grid:
         rgb = np.empty((rows, columns, 3), np.uint8)
         picture = frame.color.reshape(frame.camera.height, -1)  # type: ignore[union-attr]
         _shrink_color(picture, self.step, np.empty(picture.shape[1], np.uint16), rgb)
-        cube = color_cube(rgb)
-        colors = luv(cube)
-        modes = mean_shift(colors, adaptive_bandwidth(cube), _WINDOW)
+        colors = luv(rgb)
+        modes = mean_shift(colors, adaptive_bandwidth(colors), _WINDOW)
 
         depth = np.empty(self.shape, np.float32)
         _shrink_depth(frame.depth, depth_units(frame), self.step, depth)
@@ -83,7 +82,7 @@ class Grid:
 
 @kernel
 def _shrink_color(picture: np.ndarray, step: int, sums: np.ndarray, rgb: np.ndarray) -> None:
-    """Average each cell, rows first since that vectorises. Thrice as fast as cv2.resize."""
+    """Average each cell, rows first since that vectorises."""
     per_pixel = single(1 / step**2)
     for row in range(rgb.shape[0]):
         sums[:] = 0
@@ -117,15 +116,14 @@ def _shrink_depth(image: np.ndarray, units: Units, step: int, depth: np.ndarray)
             inside = measured(values, units) & window(
                 y - top, y - top + side, x - left, x - left + side
             )
+            if inside == 0:
+                depth[row, column] = 0
+                continue
             middle = (y - top + side // 2) * SIDE + x - left + side // 2
-            pixel = (
-                middle if inside >> middle & 1 else count((inside & -inside) - 1) % (SIDE * SIDE)
-            )
+            pixel = middle if inside >> middle & 1 else count((inside & -inside) - 1)
             reference = single(image[top + pixel // SIDE, left + pixel % SIDE])
             alike = inside & (magnitude(values - reference) < reference * single(JUMP * 2 / 3))
-            depth[row, column] = (
-                total(where(alike, values, 0)) * units[2] / single(max(count(alike), 1))
-            )
+            depth[row, column] = total(where(alike, values, 0)) * units[2] / single(count(alike))
 
 
 @kernel

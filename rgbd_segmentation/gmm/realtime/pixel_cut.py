@@ -5,7 +5,7 @@ import numpy as np
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.casts import signed, single, unsigned
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.colors import color_cube, luv
+from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
 from rgbd_segmentation.gmm.mixtures import Offers, data_costs, samples_of
 from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
@@ -51,7 +51,7 @@ class PixelCut:
         site_count, offer_count = band.used.tolist()
         pixels = band.pixels[:site_count]
         offers = Offers(band.sites[:offer_count], band.labels[:offer_count])
-        colors = luv(color_cube(rgb.take(pixels, axis=0)[None]))[0]
+        colors = luv(rgb.take(pixels, axis=0))
         samples = samples_of(colors, frame.depth.take(pixels) * single(frame.metres_per_unit))
         costs = data_costs(mixtures, samples, offers)
         graph = Graph(np.empty(site_count + 1, np.int32), *np.empty((2, 4 * site_count), np.int32))

@@ -15,6 +15,7 @@ from rgbd_segmentation.gmm.realtime.regions import (
     LEAD,
     NORMAL,
     PAST,
+    POINT,
     SHEET,
     camera_centre,
     cell_width,
@@ -23,7 +24,7 @@ from rgbd_segmentation.gmm.realtime.regions import (
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over, tolerance
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import join
-from rgbd_segmentation.regions.vectors import dot
+from rgbd_segmentation.regions.vectors import dot, length, minus
 
 
 class Round(NamedTuple):
@@ -47,6 +48,7 @@ CUE_COUNTS = {"local": LOCAL_CUES, "shape": ALL_CUES}
 STRONG = 0.0  # log-odds above which a border is a boundary by itself
 _SURE = -4.5  # log-odds below which any border goes, not only a region's likeliest
 _PARTING = 3.0  # log-odds in favour of keeping apart what was so
+_FAR_APART, _CERTAIN = 0.6, 20.0  # metres between centroids, and the log-odds that follow
 _FLUSH = 0.7  # cell widths
 _FEW_CELLS, _FACING = 25, 0.6  # more cells than this have a normal that must agree this well
 
@@ -72,7 +74,7 @@ def grow_seeds(layout: Layout, judge: Judge) -> tuple[Partition, np.ndarray]:
         verdicts.append(odds)
 
         merged, bids = np.arange(count, dtype=np.int32), np.full(count, NO_BID)
-        _sway(table, pairs, keeping, odds)
+        _sway(table, pairs, support_count, keeping, odds)
         is_anchored = np.zeros(count, bool)
         count = _choose(table, pairs, odds, weak, structure, is_anchored, bids, merged)
         partition = partition.merged(merged, count)
@@ -80,10 +82,18 @@ def grow_seeds(layout: Layout, judge: Judge) -> tuple[Partition, np.ndarray]:
 
 
 @kernel
-def _sway(table: np.ndarray, pairs: np.ndarray, keeping: float, odds: np.ndarray) -> None:
-    """Lean towards the previous frame's verdicts, so that a doubtful border does not flicker."""
+def _sway(
+    table: np.ndarray, pairs: np.ndarray, support_count: int, keeping: float, odds: np.ndarray
+) -> None:
+    """Lean towards the previous frame's verdicts, so that a doubtful border does not flicker.
+
+    Regions far apart stay so, whatever a network makes of the few cells between them.
+    """
     for border in range(len(pairs)):
         a, b = pairs[border, 0], pairs[border, 1]
+        gap = length(minus(mean(table, a, POINT), mean(table, b, POINT)))
+        if a >= support_count and gap > _FAR_APART:
+            odds[border] = _CERTAIN
         trust = table[a, LEAD] * table[b, LEAD] / max(table[a, COUNT] * table[b, COUNT], 1)
         odds[border] += math.sqrt(trust) * (
             -keeping if table[a, PAST] == table[b, PAST] else _PARTING

@@ -16,6 +16,7 @@ from rgbd_segmentation.regions.vectors import add_to, length, minus, scaled, vec
 
 FEWEST_CELLS = 8
 _GLIMPSE = 60  # cells; less of something that the image's edge cuts off does not show what it is
+_SMALL, _DOUBT = 20, 0.5  # each cell short of this many asks for this much more in log-odds
 _LARGEST = 1.0  # metres along any side
 _FARTHEST = 3.0  # metres; beyond, depth is too rough to show what is one thing
 _FAMILIAR = 0.75  # an object of the previous frame may miss each limit by this factor
@@ -63,7 +64,8 @@ def _choose(
         cells, lead = table[region, area.COUNT], table[region, area.LEAD]
         was_object = lead > 0 and past_ids[int(table[region, area.PAST])] > 0
         slack = _FAMILIAR if was_object else 1.0
-        is_likely = odds[region] + _INERTIA * lead / max(cells, 1) * (1 if was_object else -1) > 0
+        habit = _INERTIA * lead / max(cells, 1) * (1 if was_object else -1)
+        is_likely = odds[region] + habit > _DOUBT * max(_SMALL - cells, 0)
         is_sheet = 2 * table[region, area.SHEET] > cells and odds[region] > -np.inf
         is_near = area.cell_width(table, region) * slack < _FARTHEST * angle
         is_sized = cells >= FEWEST_CELLS * slack and max(extent(table, region)) * slack < _LARGEST
@@ -97,7 +99,11 @@ def _measure_outlines(
                 add_to(outlines, own, _CONTACT, scaled((size, concave, convex), 1.0 * is_joined))
                 is_under = _is_under(table, own, other)
                 add_to(outlines, own, _SETTING, (size, recolor, size * is_under))
-                is_furniture[own] |= is_under and (is_joined or extent(table, own)[1] < _LEG)
+                is_furniture[own] |= is_under and is_joined
+            is_cut_short = table[own, area.AT_EDGE] > 0 or (other < support_count and rise < -size)
+            if is_cut_short and extent(table, own)[1] < _LEG:
+                for support in range(support_count):
+                    is_furniture[own] |= _is_under(table, own, support)
 
 
 @inline

@@ -4,7 +4,7 @@ import pytest
 
 from rgbd_segmentation import Camera, Parameters
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.colors import color_cube, luv
+from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.realtime.cells import Grid
 
 
@@ -30,7 +30,7 @@ def test_cells_of_a_plane_lie_on_it_and_have_its_normal_and_their_mean_colour(si
 
     grid = Grid(camera)
     covered = color[: grid.shape[0] * grid.step, : grid.shape[1] * grid.step]
-    expected = luv(color_cube(cv2.resize(covered, grid.shape[::-1], interpolation=cv2.INTER_AREA)))
+    expected = luv(cv2.resize(covered, grid.shape[::-1], interpolation=cv2.INTER_AREA))
     assert np.abs(cells.colors - expected.reshape(-1, 3)).mean() < 0.2
 
 
