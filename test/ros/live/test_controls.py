@@ -27,6 +27,7 @@ def test_a_change_takes_effect_whole_or_not_at_all(start, monkeypatch):
     assert refusal.reason == "pipeline is 'plains'; it must be one of planar, gmm"
     assert "below max_depth" in bench.set(min_depth=11).reason
     monkeypatch.setitem(sys.modules, "maxflow", None)
+    monkeypatch.delitem(sys.modules, "rgbd_segmentation.graphcut.reference", raising=False)
     assert "PyMaxflow" in bench.set(solver="pymaxflow").reason
     (kept,) = bench.call(GetParameters, "get_parameters", names=["max_depth"]).values
     assert kept.double_value == 10

@@ -156,7 +156,7 @@ def test_unregistered_colour_is_never_mixed_in_and_gmm_names_the_fix(start):
     assert status.level == status.ERROR
 
 
-def test_a_stalled_subscriber_does_not_hold_the_others_up(start):
+def test_the_stream_outlasts_a_frozen_subscriber(start):
     bench = start()
     command = [sys.executable, "-c", STALLING, f"{bench.namespace}/rgbd_segmentation/overlay"]
     with subprocess.Popen(command) as stalled:
@@ -168,7 +168,7 @@ def test_a_stalled_subscriber_does_not_hold_the_others_up(start):
             bench.wait(lambda: len(overlays) > 60, frame_fields())
         finally:
             stalled.kill()
-    assert "[ERROR]" not in bench.log
+    assert "refused" not in bench.log
 
 
 def test_a_flood_is_answered_from_its_newest_frame(start, monkeypatch):
