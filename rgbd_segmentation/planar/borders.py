@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
-from rgbd_segmentation.planar.surfaces import cosine, height
+from rgbd_segmentation.planar.surfaces import centre, cosine, height
 from rgbd_segmentation.regions.masks import dilate, without_specks
 from rgbd_segmentation.regions.tiles import AREA, Mask, Tile, blur, count, where
 
@@ -30,7 +30,7 @@ SURROUNDED = 6  # cells of the nine
 EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
 CREASE_COSINE = 0.97  # planes nearer to parallel have no sharp line in common
 LIFT_SHARE = 0.5  # a crease follows the sensor's warp only so far, to stay straight
-CREASE_PRIOR = 1.5  # variances per pixel that it takes to cross that line
+CREASE_PRIOR = 2.0  # variances per pixel that it takes to cross that line
 _BLUR_PIXELS = 9
 
 
@@ -156,14 +156,14 @@ def _settle(
     rival, other_rival = rivals[first], rivals[second]
     surface, other = surfaces[claim.label], surfaces[other_claim.label]
     a, b, c = surface.a - other.a, surface.b - other.b, surface.c - other.c
-    own_gap, other_gap = a * rival.x + b * rival.y + c, a * other_rival.x + b * other_rival.y + c
     error = error_from(surface, claim.lift, tile, lens)
     other_error = error_from(other, other_claim.lift, tile, lens)
     either = claim.mask | other_claim.mask
     lead = where(either, other_error * other_error - error * error, 0) * (1 / rival.variance)
-    if own_gap * other_gap < 0 and cosine(surface, other) < CREASE_COSINE:
+    own_side = _side_of_crease(surface, other, rival, other_rival)
+    if own_side != 0:
         # Near a crease noise decides which plane is nearer, so favour the line where they meet.
-        side = ramp(lens, a, b, c + LIFT_SHARE * (claim.lift - other_claim.lift)) * own_gap > 0
+        side = ramp(lens, a, b, c + LIFT_SHARE * (claim.lift - other_claim.lift)) * own_side > 0
         prior = where(side, CREASE_PRIOR, -CREASE_PRIOR)
     else:
         prior = _nearer(lens, rival, other_rival)
@@ -171,6 +171,31 @@ def _settle(
     contested = claim.mask & other_claim.mask
     claim.mask &= ~contested | wins
     other_claim.mask &= ~(contested & wins)
+
+
+@inline
+def _side_of_crease(
+    surface: np.record, other: np.record, rival: np.record, other_rival: np.record
+) -> float:
+    """The sign of the first plane's height over the second on its side of their crease, or 0."""
+    if cosine(surface, other) > CREASE_COSINE:
+        return 0.0
+    own, theirs = (
+        _gap(surface, other, rival.x, rival.y),
+        _gap(surface, other, other_rival.x, other_rival.y),
+    )
+    if own * theirs >= 0:
+        # Under heavy noise, cells near the crease may be labelled on its wrong side.
+        own, theirs = (
+            _gap(surface, other, *centre(surface)[:2]),
+            _gap(surface, other, *centre(other)[:2]),
+        )
+    return own if own * theirs < 0 else 0.0
+
+
+@inline
+def _gap(surface: np.record, other: np.record, x: float, y: float) -> float:
+    return height(surface, x, y) - height(other, x, y)
 
 
 @inline

@@ -180,6 +180,7 @@ def _number_and_fit(
             piece.region = region_count
             empty(surfaces[region_count])
             surfaces[region_count].origin = facets[piece.label].origin
+            surfaces[region_count].is_fickle = facets[piece.label].is_fickle
             region_count += 1
         else:
             piece.region = pieces[piece.region].region

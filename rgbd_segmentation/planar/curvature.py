@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, cosine, nearness, spread, variance
-from rgbd_segmentation.regions.tiles import total, where
+from rgbd_segmentation.regions.tiles import count, total, where
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
@@ -19,18 +19,23 @@ QUADRIC = np.dtype(
         ("sums", np.float64, (UNKNOWNS + 1, UNKNOWNS + 1)),
         *((name, np.float64) for name in ("x", "y")),  # the centre
         *((name, np.float64) for name in ("sx", "tx", "ty")),  # s = sx x, t = tx x + ty y
+        ("stray", np.float64),  # sum over the pixels of their piece's squared mean error
+        ("pieces", np.int32),
         ("to_skip", np.int32),  # pieces until the next sample
         ("gentle_border", np.int32),  # pixels of border with other strips
     ],
     align=True,
 )
 
-PIXELS_PER_SKIP = 900  # a large plane is judged from a sample of its pieces
+PIXELS_PER_SKIP = 1200  # a large plane is judged from a sample of its pieces
 MAIN_SHARE = 0.3  # of the largest region; what merged into a plane is not held against it
 MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
 MIN_SAG = 0.2  # variances that the curve must explain
 MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
+CHANCE_SAG = 1.0  # what it explains of noise alone, times the number of pieces
 CLEAR_SAG = 2.0  # variances that make a curve however little it turns
+MAX_STRAY = 2.0  # variances from its plane that make a surface lumpy,
+MAX_STRAY_SHARE = 0.025  # if they are also this share of its radius
 
 # Strips of one curve are alike in size, and meet at a shallow angle without a step.
 GENTLE_DEGREES = 58.0
@@ -38,6 +43,11 @@ GENTLE_STEP = 4.0  # variances
 GENTLE_SIZE_RATIO = 5.0
 GENTLE_GAIN = 0.55  # on the bend, for each side of a square of the plane's area that is such border
 GENTLE_SIDES = 4.5  # at most
+
+# A narrow strip along a curve is part of it, as a cylinder's side is near its outline.
+RIM_LENGTH = 2.0  # their border, in sides of a square of the strip's area
+RIM_DEGREES = 70.0
+RIM_BEND = 3.0  # the most that the strip takes over
 
 
 @kernel
@@ -53,6 +63,37 @@ def measure_bends(
     """Set each plane's `bend`, which is above 1 if it is curved."""
     for index, plane in enumerate(planes):
         _start(quadrics[index], groups.surfaces[plane.region])
+    _sample_pieces(grid, regions, plane_of, planes, quadrics)
+    for contact in regions.contacts[:contact_count]:
+        if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):
+            for index in (plane_of[contact.first], plane_of[contact.second]):
+                if index != NO_PLANE:
+                    quadrics[index].gentle_border += contact.length
+    for index, plane in enumerate(planes):
+        sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
+        quadric, surface = quadrics[index], groups.surfaces[plane.region]
+        lumpiness = _lumpiness(quadric, surface, plane)
+        plane.bend = max(_bend(quadric, surface) * (1 + GENTLE_GAIN * sides), lumpiness)
+    for contact in regions.contacts[:contact_count]:
+        small, large = plane_of[contact.first], plane_of[contact.second]
+        if small != NO_PLANE and _is_rim(contact, planes[small], planes[large]):
+            planes[small].bend = max(planes[small].bend, min(planes[large].bend, RIM_BEND))
+
+
+@inline
+def _start(quadric: np.record, surface: np.record) -> None:
+    xx, xy, yy = spread(surface)
+    quadric.x, quadric.y, _ = centre(surface)
+    quadric.sx, quadric.ty = 1 / math.sqrt(xx), 1 / math.sqrt(max(yy - xy * xy / xx, 1e-12))
+    quadric.tx = -quadric.ty * xy / xx
+    quadric.stray = quadric.pieces = quadric.to_skip = quadric.gentle_border = 0
+    quadric.sums[:] = 0
+
+
+@inline
+def _sample_pieces(
+    grid: Grid, regions: Regions, plane_of: np.ndarray, planes: np.ndarray, quadrics: np.ndarray
+) -> None:
     sizes = regions.surfaces["pixels"]
     for piece in regions.pieces[: regions.first_piece[-1]]:
         index = plane_of[piece.region]
@@ -64,25 +105,6 @@ def measure_bends(
         elif sizes[piece.region] >= MAIN_SHARE * sizes[plane.region]:
             _add_piece(quadric, grid, piece, plane)
             quadric.to_skip = plane.pixels // PIXELS_PER_SKIP & ~1  # an odd stride, across columns
-    for contact in regions.contacts[:contact_count]:
-        if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):
-            for index in (plane_of[contact.first], plane_of[contact.second]):
-                if index != NO_PLANE:
-                    quadrics[index].gentle_border += contact.length
-    for index, plane in enumerate(planes):
-        sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
-        bend = _bend(quadrics[index], groups.surfaces[plane.region])
-        plane.bend = bend * (1 + GENTLE_GAIN * sides)
-
-
-@inline
-def _start(quadric: np.record, surface: np.record) -> None:
-    xx, xy, yy = spread(surface)
-    quadric.x, quadric.y, _ = centre(surface)
-    quadric.sx, quadric.ty = 1 / math.sqrt(xx), 1 / math.sqrt(max(yy - xy * xy / xx, 1e-12))
-    quadric.tx = -quadric.ty * xy / xx
-    quadric.to_skip = quadric.gentle_border = 0
-    quadric.sums[:] = 0
 
 
 @inline
@@ -92,6 +114,8 @@ def _add_piece(quadric: np.record, grid: Grid, piece: np.record, plane: np.recor
     s = where(mask, ramp(lens, sx, 0, -sx * x), 0)
     t = where(mask, ramp(lens, tx, ty, -tx * x - ty * y), 0)
     error = where(mask, tile_of(grid, piece.cell) - ramp(lens, plane.a, plane.b, plane.c), 0)
+    quadric.stray += total(error) ** 2 / count(mask)
+    quadric.pieces += 1
     terms = where(mask, 1, 0), s, t, s * s, s * t, t * t, error
     for row in range(UNKNOWNS):
         for column in range(UNKNOWNS + 1):
@@ -109,13 +133,32 @@ def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
 
 
 @inline
+def _is_rim(contact: np.record, small: np.record, large: np.record) -> bool:
+    """Whether a narrow strip runs along a larger, curved region."""
+    is_narrow = contact.length > RIM_LENGTH * math.sqrt(small.pixels)
+    return (
+        is_narrow and large.bend > 1 and cosine(small, large) > math.cos(math.radians(RIM_DEGREES))
+    )
+
+
+@inline
+def _lumpiness(quadric: np.record, surface: np.record, plane: np.record) -> float:
+    """Above 1 if the surface strays far from its plane in a way that is no one curve, as a body."""
+    stray = math.sqrt(quadric.stray / quadric.sums[0, 0])
+    metres = stray * plane.z / nearness(surface)
+    return min(
+        stray / math.sqrt(MAX_STRAY * variance(surface)), metres / (MAX_STRAY_SHARE * plane.radius)
+    )
+
+
+@inline
 def _bend(quadric: np.record, surface: np.record) -> float:
     """The least of the ratios by which the surface passes each test for a curve."""
     sums = quadric.sums
     pixels = sums[0, 0]
     eliminate(sums)
     explained = sums[UNKNOWNS, _SS] + sums[UNKNOWNS, _ST] + sums[UNKNOWNS, _TT]
-    sag = max(explained, 0) / pixels / variance(surface)
+    sag = max(explained / pixels / variance(surface) - CHANCE_SAG / quadric.pieces, 0)
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
     rise = abs(ss + tt) / 2 + math.hypot(ss - tt, st) / 2  # in w, one spread from the centre

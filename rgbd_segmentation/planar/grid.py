@@ -10,7 +10,8 @@ from rgbd_segmentation.regions.tiles import SIDE, Tile, columns, load, rows
 
 # The ray (x, y, 1) through a cell's centre, and its change per pixel across (u) and down (v).
 # Over one cell any lens is this linear, so distortion costs nothing per frame.
-LENS = np.dtype([(name, np.float32) for name in ("x", "y", "xu", "yu", "xv", "yv")], align=True)
+# `rim` rises from 0 in the middle of the image to 1 in its corners.
+LENS = np.dtype([(name, np.float32) for name in ("x", "y", "xu", "yu", "xv", "yv", "rim")])
 _LINEAR_CELLS = 6  # over this distance a lens errs by well under a cell
 
 
@@ -29,7 +30,9 @@ class Grid(NamedTuple):
         )
         centres = np.dstack(np.meshgrid(across, down)).reshape(-1, 2)
         steps = [camera.rays_at(centres + h) - camera.rays_at(centres - h) for h in np.eye(2) / 2]
-        lens = np.hstack([camera.rays_at(centres), *steps]).astype(np.float32).view(LENS).ravel()
+        rim = np.mean((2 * centres / (camera.width, camera.height) - 1) ** 2, axis=1) ** 2
+        table = np.column_stack([camera.rays_at(centres), *steps, rim.clip(max=1)])
+        lens = table.astype(np.float32).view(LENS).ravel()
         tiles = np.zeros((len(lens) * SIDE, SIDE), np.float32)
         return cls(len(across), len(down), lens, np.zeros(len(lens), np.int64), tiles)
 

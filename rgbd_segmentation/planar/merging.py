@@ -24,7 +24,7 @@ _END = -1
 SLIVER = 6.0  # strain within which a region too small to be a plane joins its neighbour
 SAME = 1.8  # the same for any region, unless there is a clear step
 WARP = 45.0  # the same for regions that are nearly parallel and meet smoothly
-WARP_DEGREES = 15.0
+WARP_DEGREES = 17.0
 SMOOTH_STEP = 3.0  # variances
 CLEAR_STEP_SHARE = 0.009  # A step is clear above this share of the depth,
 CLEAR_STEP = 0.7  # and these variances,
@@ -32,7 +32,7 @@ STEP_PIXELS = 120.0  # and one more for each time that its border fits in this l
 # Last frame's verdict stands unless this frame is well against it.
 TOGETHER_LENIENCY = 2.0
 APART_LENIENCY = 0.8
-NECK = 0.6  # two planes stay apart while their border is under this share of the smaller's width
+NECK = 1.0  # a fickle plane stays apart while the border is under this share of its width
 
 
 class Groups(NamedTuple):
@@ -125,8 +125,8 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     if small.origin == large.origin != NO_PLANE:
         leniency = TOGETHER_LENIENCY
     elif small.origin != NO_PLANE and large.origin != NO_PLANE and not is_sliver:
-        # A narrow passage opens and closes with the noise, and the ids would flicker with it.
-        if contact.length < NECK * math.sqrt(small.pixels):
+        # A narrow passage may open and close with the noise, and the ids would flicker with it.
+        if small.is_fickle and contact.length < NECK * math.sqrt(small.pixels):
             return False
         leniency = APART_LENIENCY
     strain = _strain(small, large, surfaces[0])

@@ -117,9 +117,10 @@ def _gather(
             if not patch.is_flat:
                 continue
             old_cell, ray = look_back(grid, patch, row, column, back)
-            if old_labels[old_cell] == 0:
-                continue
             facet = old_facets[old_labels[old_cell]]
+            # Curved things are often people, whose own motion would pass for the camera's.
+            if old_labels[old_cell] == 0 or facet.is_curved:
+                continue
             distance = 1 / nearness(facet)
             normal = facet.a * distance, facet.b * distance, facet.c * distance
             # Every term is in shares of the depth, so far and near patches count alike.

@@ -52,11 +52,16 @@ class Noise(NamedTuple):
 def estimate_noise(grid: Grid, patches: np.ndarray, depth_unit: float, noise: Noise) -> None:
     """Fit the noise table to this frame. `depth_unit` is in metres, and 0 for floating point."""
     sample_count, quantum = _sample(grid, patches, noise)
+    steepest = _STEEPEST_LAW
     for kind in (PIXEL, LEVEL, TILT):
         pixels = AREA / 2 if kind == TILT else 1.0  # a tilt is summed over the cell
         at_one_metre, power = np.log2(pixels * _ASSUMED_NOISE**2), 0.0
         if sample_count >= _MIN_SAMPLES:
-            at_one_metre, power = _lower_line(noise.log_ws, noise.samples[kind], sample_count)
+            samples = noise.samples[kind, :sample_count]
+            at_one_metre, power = _lower_line(noise.log_ws, samples, steepest)
+        # Curves add far more to the other two, so a person in front of a wall would pass for noise.
+        if kind == PIXEL:
+            steepest = power
         for index in range(len(noise.table)):
             log_w = (index + 0.5) / _BINS_PER_OCTAVE - _OCTAVES
             w, fitted = 2.0**log_w, 2.0 ** (at_one_metre + power * log_w) * _TO_VARIANCE[kind]
@@ -119,12 +124,12 @@ def _terrace_step(centred: Tile, mask: Mask) -> float:
 
 
 @inline
-def _lower_line(xs: np.ndarray, ys: np.ndarray, size: int) -> tuple[float, float]:
-    """Quantile regression, by reweighted least squares. Returns the intercept and the slope."""
+def _lower_line(xs: np.ndarray, ys: np.ndarray, steepest: float) -> tuple[float, float]:
+    """The intercept and slope of a quantile regression, with the slope from 0 to `steepest`."""
     intercept = slope = np.float32(0)
     for fit_round in range(_FIT_ROUNDS):
         n = x = y = xx = xy = np.float32(0)
-        for index in range(size):
+        for index in range(len(ys)):
             error = ys[index] - intercept - slope * xs[index]
             side = np.float32(_QUANTILE) if error > 0 else np.float32(1 - _QUANTILE)
             weight = side / max(abs(error), np.float32(0.3)) if fit_round else np.float32(1)
@@ -132,7 +137,7 @@ def _lower_line(xs: np.ndarray, ys: np.ndarray, size: int) -> tuple[float, float
             xx, xy = xx + weight * xs[index] ** 2, xy + weight * xs[index] * ys[index]
         # The ridge keeps the slope small where all samples lie at one depth.
         fitted = (xy - x * y / n) / (xx - x * x / n + 0.005 * n)
-        slope = np.float32(min(max(float(fitted), 0.0), _STEEPEST_LAW))
+        slope = np.float32(min(max(float(fitted), 0.0), steepest))
         intercept = (y - slope * x) / n
     return float(intercept), float(slope)
 

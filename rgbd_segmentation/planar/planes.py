@@ -19,7 +19,11 @@ PLANE = np.dtype(
         ("pixels", np.int32),
         ("region", np.int32),  # its leader
         ("missed", np.int32),  # frames since it was last seen
+        ("age", np.int32),  # frames since it appeared, or came back
+        ("elder", np.uint16),  # the id of the plane that it seems to have split from, or 0
         ("id", np.uint16),
+        ("has_returned", np.bool_),
+        ("is_continued", np.bool_),
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
     align=True,
@@ -88,9 +92,11 @@ def shown_planes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 @inline
 def _describe(plane: np.record, surface: np.record, region: int) -> None:
     x, y, w = centre(surface)
-    xx, _, yy = spread(surface)
+    xx, xy, yy = spread(surface)
+    ww = surface.a**2 * xx + 2 * surface.a * surface.b * xy + surface.b**2 * yy
     plane.a, plane.b, plane.c = surface.a, surface.b, surface.c
     plane.x, plane.y, plane.z = x / w, y / w, 1 / w
-    plane.radius = math.sqrt(2 * (xx + yy)) / w
+    plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
-    plane.bend, plane.missed, plane.id, plane.is_shown = 0.0, 0, 0, False
+    plane.missed = plane.age = plane.elder = plane.id = 0
+    plane.bend, plane.is_shown, plane.has_returned = 0.0, False, False

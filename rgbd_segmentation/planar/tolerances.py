@@ -15,6 +15,7 @@ TILT_LENIENCY = 2.5  # variances; creases are rounded, which tilts the cells bes
 # Sensors warp a plane by more than their noise, so a patch's level gets extra variances,
 WARP_VARIANCES = 1.5
 WARP_SHARE = 0.007  # but at most this share of the depth, so that a noisy sensor still sees steps.
+CORNER_WARP = 10.0  # times as much again in the corners, so the middle of the image sets the plane
 STEP_SHARE = 0.01  # A gap is a step if it exceeds this share of the depth
 STEP_VARIANCES = 9.0  # and this many variances.
 
@@ -36,7 +37,7 @@ def weigh(patch: np.record, lens: np.record, noise_table: np.ndarray) -> None:
     level = noise[LEVEL] + LEVEL_JITTER * jitter
     warp = min(WARP_VARIANCES * noise[LEVEL], (WARP_SHARE * patch.w) ** 2)
     patch.noise = noise[PIXEL] + jitter
-    patch.level_weight = 1 / (level + warp)
+    patch.level_weight = 1 / (level + warp * (1 + CORNER_WARP * lens.rim))
     patch.tilt_weight = noise[PIXEL] / (TILT_LENIENCY * noise[TILT] * patch.noise)
     patch.step_limit = max((STEP_SHARE * patch.w) ** 2, STEP_VARIANCES * level)
     is_smooth = patch.scatter < FLAT * min(patch.noise, (MAX_SHARE * patch.w) ** 2)

@@ -8,7 +8,7 @@ from rgbd_segmentation.planar.layout import MAX_PLANES, Layout
 from rgbd_segmentation.planar.motion import find_motion
 from rgbd_segmentation.planar.planes import PLANE
 from rgbd_segmentation.planar.tracks import update_tracks
-from rgbd_segmentation.planar.warm_start import Memory, carry, remember
+from rgbd_segmentation.planar.warm_start import Memory, carry, note_history, remember
 from rgbd_segmentation.regions.ids import IdSource
 
 
@@ -36,7 +36,7 @@ class Tracker:
             grid, patches, memory.labels, memory.facets, self._back, motion, self._sums
         )
         self.is_warm = self._warm_start and is_followed
-        carry(grid, patches, self._back, memory, self._tracks, facets[: self._facet_count], labels)
+        carry(grid, patches, self._back, memory, facets[: self._facet_count], labels)
         return motion if is_followed else None, self._facet_count
 
     def identify(self, planes: np.ndarray) -> None:
@@ -49,6 +49,7 @@ class Tracker:
         self._track_count, has_new = update_tracks(
             planes, tracks, overlaps, self._back, self.is_warm, self._next_tracks
         )
+        note_history(memory.facets[: self._facet_count], planes)
         self._tracks, self._next_tracks = self._next_tracks, self._tracks
         if has_new:
             ids = self._tracks["id"][: self._track_count]

@@ -1,4 +1,7 @@
-"""Which of this frame's planes are planes seen before, lately or a moment ago."""
+"""Which of this frame's planes are planes seen before, lately or a moment ago.
+
+A track is a plane as it was when last seen in full, so that an occluder does not shrink it.
+"""
 
 import math
 
@@ -9,12 +12,17 @@ from rgbd_segmentation.planar.motion import bring_plane_forward, bring_point_for
 from rgbd_segmentation.planar.surfaces import cosine, nearness
 from rgbd_segmentation.regions.ids import match_by_overlap
 
-MEMORY_FRAMES = 60
+MEMORY_FRAMES = 90
+YOUNG_FRAMES = 15  # a new plane starts as a sliver, too small to tell what it belongs to
 MAX_TURN_DEGREES = 30.0  # of a plane that overlaps its old self
-LOST_TURN_DEGREES = 15.0  # of one that is recognised by its place alone
-LOST_GAP = 0.02  # of the depth, between it and its old plane
+PLACE_DEGREES = 15.0  # of one that is recognised by its place alone
+PLACE_GAP = 0.012  # of the depth, between it and its old plane
+PLACE_RADII = 1.5  # between their middles
+FADING = 0.996  # of that full view's radius, each frame
+REMNANT = 0.35  # of it; so little of a plane says nothing against the full view
 BEND_MEMORY = 0.75  # weight of earlier frames in the verdict on a curve
 BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
+_UNMATCHED = -1
 
 
 @allocating_kernel
@@ -28,31 +36,30 @@ def update_tracks(
 ) -> tuple[int, bool]:
     """Give each plane its track's id, and decide whether it is shown.
 
-    `next_tracks` gets the planes, then the tracks that none continues. Returns their count, and
-    whether any plane is new, and so has id 0.
+    `next_tracks` gets the planes' tracks, then those that no plane continues. Returns their
+    count, and whether any plane is new, and so has id 0.
     """
-    for old in range(len(tracks)):
-        track = tracks[old]
+    for old, track in enumerate(tracks):
         bring_plane_forward(track, back)
         bring_point_forward(track, back)
-        track.missed += 1
-        for new in range(len(planes)):
-            overlaps[new, old] = _affinity(planes[new], track, overlaps[new, old])
+        track.missed, track.is_continued = track.missed + 1, False
+        for new, plane in enumerate(planes):
+            overlaps[new, old] = _affinity(plane, track, overlaps[new, old])
     matches, has_new = match_by_overlap(overlaps), False
-    for new in range(len(planes)):
-        plane, limit = planes[new], 1.0
-        if matches[new] >= 0:
-            track = tracks[matches[new]]
-            plane.id, track.missed = track.id, MEMORY_FRAMES
-            if is_warm:
-                plane.bend += BEND_MEMORY * (track.bend - plane.bend)
-                limit = BEND_MARGIN if track.is_shown else 1 / BEND_MARGIN
-        plane.is_shown = plane.bend < limit
+    for match in matches:
+        if match != _UNMATCHED:
+            tracks[match].is_continued = True
+    for new, plane in enumerate(planes):
+        match = _prefer_elder(plane, matches[new], tracks)
         next_tracks[new] = plane
-        has_new |= plane.id == 0
+        if match == _UNMATCHED:
+            plane.is_shown = next_tracks[new].is_shown = plane.bend < 1
+            has_new = True
+        else:
+            _continue(plane, tracks[match], is_warm, next_tracks[new])
     size = len(planes)
     for track in tracks:
-        if track.missed < MEMORY_FRAMES and size < len(next_tracks):
+        if not track.is_continued and track.missed < MEMORY_FRAMES and size < len(next_tracks):
             next_tracks[size] = track
             size += 1
     return size, has_new
@@ -63,10 +70,61 @@ def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float
     """Shared pixels, or else a score below 1 for lying where the track should be."""
     if shared_pixels > 0 and cosine(plane, track) > math.cos(math.radians(MAX_TURN_DEGREES)):
         return shared_pixels
-    reach = max(plane.radius, track.radius)
+    return _in_place(plane, track) * min(plane.radius / track.radius, track.radius / plane.radius)
+
+
+@inline
+def _in_place(plane: np.record, track: np.record) -> float:
+    """1 in the middle of the track, falling to 0 beyond its edge or off its plane."""
+    reach = PLACE_RADII * max(plane.radius, track.radius)
     apart = (plane.x - track.x) ** 2 + (plane.y - track.y) ** 2 + (plane.z - track.z) ** 2
-    if not apart < reach**2 or cosine(plane, track) < math.cos(math.radians(LOST_TURN_DEGREES)):
-        return 0.0
-    gap = abs(track.a * plane.x + track.b * plane.y + track.c * plane.z - 1) / nearness(track)
-    similarity = (1 - math.sqrt(apart) / reach) * min(plane.radius, track.radius) / reach
-    return similarity if gap < LOST_GAP * plane.z else 0.0
+    return 1 - math.sqrt(apart) / reach if apart < reach**2 and _is_coplanar(plane, track) else 0.0
+
+
+@inline
+def _is_coplanar(plane: np.record, other: np.record) -> bool:
+    """Judged at the smaller one's middle, since its normal is the less sure."""
+    small, large = (plane, other) if plane.radius < other.radius else (other, plane)
+    gap = abs(large.a * small.x + large.b * small.y + large.c * small.z - 1) / nearness(large)
+    is_parallel = cosine(plane, other) > math.cos(math.radians(PLACE_DEGREES))
+    return is_parallel and gap < PLACE_GAP * small.z
+
+
+@inline
+def _prefer_elder(plane: np.record, match: int, tracks: np.ndarray) -> int:
+    """The track whose id the plane takes: its match, or the plane that it lately split from.
+
+    As someone walks past a wall, the wall shrinks on one side of them and grows as a new plane on
+    the other. The new one takes over the id when the old one ends.
+    """
+    if match != _UNMATCHED:
+        track = tracks[match]
+        plane.has_returned = track.missed > 1 or track.has_returned
+        plane.age = 0 if track.missed > 1 else track.age + 1
+        plane.elder = track.elder if 0 < plane.age < MEMORY_FRAMES else 0
+    if plane.elder == 0 and plane.age < YOUNG_FRAMES:
+        widest = plane.radius
+        for old, track in enumerate(tracks):
+            is_older = old != match and track.age >= plane.age
+            if is_older and track.radius > widest and _in_place(plane, track) > 0:
+                plane.elder, widest = track.id, track.radius
+    for old, track in enumerate(tracks if plane.elder != 0 else tracks[:0]):
+        if track.id == plane.elder and not track.is_continued and _is_coplanar(plane, track):
+            plane.elder, plane.age, track.is_continued = 0, track.age + 1, True
+            return old
+    return match
+
+
+@inline
+def _continue(plane: np.record, track: np.record, is_warm: bool, next_track: np.record) -> None:
+    limit = 1.0
+    if is_warm:
+        plane.bend += BEND_MEMORY * (track.bend - plane.bend)
+        limit = BEND_MARGIN if track.is_shown else 1 / BEND_MARGIN
+    plane.id, plane.is_shown = track.id, plane.bend < limit
+    next_track.id, next_track.is_shown, next_track.bend = plane.id, plane.is_shown, plane.bend
+    is_remnant = plane.radius < REMNANT * track.radius
+    if is_remnant or (plane.radius < FADING * track.radius and _in_place(plane, track) > 0):
+        next_track.a, next_track.b, next_track.c = track.a, track.b, track.c
+        next_track.x, next_track.y, next_track.z = track.x, track.y, track.z
+        next_track.radius = FADING * track.radius

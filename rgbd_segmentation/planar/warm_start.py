@@ -15,6 +15,7 @@ from rgbd_segmentation.regions.tiles import count
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
 CARRIES = 10.0  # variances within which a patch starts with its old label
+FICKLE_FRAMES = 20
 MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
 
 
@@ -83,12 +84,22 @@ def _assign_facet(
 
 
 @kernel
+def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
+    """Tell each remembered facet what became of its plane."""
+    for facet in facets[1:]:
+        facet.is_curved = facet.is_fickle = False
+        if facet.origin != NO_PLANE:
+            plane = planes[facet.origin]
+            facet.is_curved = not plane.is_shown
+            facet.is_fickle = plane.has_returned and plane.age < FICKLE_FRAMES
+
+
+@kernel
 def carry(
     grid: Grid,
     patches: np.ndarray,
     back: np.ndarray,
     memory: Memory,
-    old_planes: np.ndarray,
     facets: np.ndarray,
     labels: np.ndarray,
 ) -> None:
@@ -108,6 +119,5 @@ def carry(
             if label != 0 and abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w:
                 memory.expected[cell] = facet.origin
                 # A facet that has crept round a corner looks curved, and would stay so if kept.
-                is_curved = facet.origin != NO_PLANE and not old_planes[facet.origin].is_shown
-                if patch.is_flat and not is_curved and misfit(patch, facet) < CARRIES:
+                if patch.is_flat and not facet.is_curved and misfit(patch, facet) < CARRIES:
                     labels[cell] = label

@@ -11,6 +11,7 @@ from rgbd_segmentation.planar.realtime import RealtimePlanes
 from rgbd_segmentation.simulation.paths import pan, still, sway
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
+from rgbd_segmentation.simulation.solids import Shape, Solid
 from test.planar.checks import best_match, segment
 
 ROOM = SCENES["room"]
@@ -62,6 +63,18 @@ def test_ids_come_back_after_an_occlusion(simulator, hidden):
         before, (after, iou) = best_match(answers[2], is_face)[0], best_match(answers[-1], is_face)
         assert after.id == before.id
         assert iou > 0.85
+
+
+def test_a_passer_by_changes_no_id(simulator):
+    scene, segmenter = SCENES["lid"], Segmenter(KINECT)
+    first = segmenter.process(simulator.render(scene).depth)
+    for x in np.arange(-1.0, 1.0, 0.04):
+        person = Solid("person", Shape.CYLINDER, (x, -0.7, 0), (0.25, 0.25, 1.9), (0, 0, 0))
+        segmenter.process(simulator.render(scene.adding(person)).depth)
+    last = segmenter.process(simulator.render(scene).depth)
+    large = [plane for plane in first.planes if plane.pixel_count > 3000]
+    assert len(large) >= 4
+    assert all(best_match(last, first.plane_labels == p.id)[0].id == p.id for p in large)
 
 
 def test_a_scene_cut_gives_the_cold_answer(simulator):

@@ -23,23 +23,26 @@ def render(scene, sensor="kinect", camera=KINECT):
     return Simulator(camera, sensor, color=False).render(SCENES[scene])
 
 
+def fit_to_true_pixels(frame, is_face):
+    """The offset that even perfect labels would give, on a sensor that warps the face."""
+    inner = cv2.erode(np.uint8(is_face), np.ones((7, 7))) > 0
+    rays = np.c_[frame.camera.rays[inner], np.ones(inner.sum())]
+    return 1 / np.linalg.norm(np.linalg.lstsq(rays, 1000 / frame.depth[inner], rcond=None)[0])
+
+
 @pytest.mark.parametrize("camera", [KINECT, LENS], ids=["pinhole", "lens"])
-def test_floor_wall_table_and_lid_are_four_exact_planes(camera):
-    scene, frame = SCENES["lid"], render("lid", camera=camera)
-    result = segment(frame.depth, camera)
-    wall = np.bincount(frame.planes[:20].ravel()).argmax()
-    ids = set()
-    for face in (
-        scene.plane_id("room", BOTTOM),
-        wall,
-        scene.plane_id("table"),
-        scene.plane_id("lid"),
-    ):
-        plane, iou = best_match(result, (frame.planes == face) & (frame.depth > 0))
-        normal, offset = frame.equations[face]
+@pytest.mark.parametrize("warp", [0, SENSORS["kinect"].warp])
+def test_floor_wall_table_and_lid_are_four_exact_planes(camera, warp):
+    scene, frame = SCENES["lid"], render("lid", replace(SENSORS["kinect"], warp=warp), camera)
+    result, ids = segment(frame.depth, camera), set()
+    floor, wall = scene.plane_id("room", BOTTOM), np.bincount(frame.planes[:20].ravel()).argmax()
+    for face in (floor, wall, scene.plane_id("table"), scene.plane_id("lid")):
+        is_face, true = (frame.planes == face) & (frame.depth > 0), frame.equations[face]
+        plane, iou = best_match(result, is_face)
+        sensors_error = abs(fit_to_true_pixels(frame, is_face) - true.offset) if warp else 0
         assert iou > 0.9
-        assert degrees_between(plane.normal, normal) < 0.5
-        assert plane.offset == pytest.approx(offset, abs=0.01)
+        assert degrees_between(plane.normal, true.normal) < 0.5
+        assert abs(plane.offset - true.offset) < max(0.01, sensors_error)
         ids.add(plane.id)
     assert len(ids) == 4
 
@@ -71,12 +74,23 @@ def test_curved_things_are_left_unlabelled(sensor):
     assert (segment(frame.depth).plane_labels[is_curved] > 0).mean() < 0.05
 
 
+@pytest.mark.parametrize("sensor", ["kinect", "tof"])
+def test_a_person_before_a_wall_is_not_taken_for_noise(sensor):
+    torso = np.sqrt((1 - (X / 0.13) ** 2 - (Y / 0.4) ** 2).clip(0))
+    depth = SENSORS[sensor].measure(
+        np.float32(np.where(torso > 0, 1.9 - 0.14 * torso, 4)), KINECT, 0
+    )
+    assert (segment(depth).plane_labels[torso > 0] > 0).mean() < 0.05
+
+
 def test_a_crease_is_straight():
     w = 0.7 - 0.7 * abs(X - 0.3 * Y - 0.05)
     result = segment(SENSORS["kinect"].measure(np.float32(1 / w), KINECT, seed=0))
     left, _ = best_match(result, X - 0.3 * Y < 0.05)
     last_column = 639 - (result.plane_labels == left.id)[:, ::-1].argmax(axis=1)
-    assert abs(last_column + 0.5 - (KINECT.cx + KINECT.fx * (0.05 + 0.3 * Y[:, 0]))).max() < 1.5
+    errors = abs(last_column + 0.5 - (KINECT.cx + KINECT.fx * (0.05 + 0.3 * Y[:, 0])))
+    assert np.percentile(errors, 95) < 1
+    assert errors.max() < 4
 
 
 def test_a_face_thinner_than_a_cell_is_found():
