@@ -36,6 +36,7 @@ CHANCE_SAG = 1.0  # what it explains of noise alone, times the number of pieces
 CLEAR_SAG = 2.0  # variances that make a curve however little it turns
 MAX_STRAY = 2.0  # variances from its plane that make a surface lumpy,
 MAX_STRAY_SHARE = 0.025  # if they are also this share of its radius
+MIN_FACING = 0.08  # cosine to the ray; smoothed depth hangs steeper sheets from every edge
 
 # Strips of one curve are alike in size, and meet at a shallow angle without a step.
 GENTLE_DEGREES = 58.0
@@ -45,7 +46,7 @@ GENTLE_GAIN = 0.55  # on the bend, for each side of a square of the plane's area
 GENTLE_SIDES = 4.5  # at most
 
 # A narrow strip along a curve is part of it, as a cylinder's side is near its outline.
-RIM_LENGTH = 2.0  # their border, in sides of a square of the strip's area
+RIM_LENGTH = 1.2  # their border, in sides of a square of the strip's area
 RIM_DEGREES = 70.0
 RIM_BEND = 3.0  # the most that the strip takes over
 
@@ -72,8 +73,9 @@ def measure_bends(
     for index, plane in enumerate(planes):
         sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
         quadric, surface = quadrics[index], groups.surfaces[plane.region]
-        lumpiness = _lumpiness(quadric, surface, plane)
-        plane.bend = max(_bend(quadric, surface) * (1 + GENTLE_GAIN * sides), lumpiness)
+        curve = _bend(quadric, surface) * (1 + GENTLE_GAIN * sides)
+        facing = 1 / (nearness(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
+        plane.bend = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
     for contact in regions.contacts[:contact_count]:
         small, large = plane_of[contact.first], plane_of[contact.second]
         if small != NO_PLANE and _is_rim(contact, planes[small], planes[large]):

@@ -4,8 +4,8 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.borders import Claims, error_from
-from rgbd_segmentation.planar.grid import Grid, ramp, steps, tile_of
-from rgbd_segmentation.planar.patches import fit_patch
+from rgbd_segmentation.planar.grid import Grid, steps, tile_of
+from rgbd_segmentation.planar.patches import fit_patch, squared_errors
 from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.planar.tolerances import MIN_PATCH_PIXELS, weigh
 from rgbd_segmentation.regions.masks import first_part, touches
@@ -42,7 +42,9 @@ def shrink_to_leftovers(
             _refit(grid, cell, patch, mask, noise_table)
             if patch.is_flat or count(mask) < MIN_TRIMMED_PIXELS:
                 break
-            mask = _trimmed(grid, cell, patch)
+            # Try again without the worst pixels, such as flying ones.
+            squares = squared_errors(patch, tile_of(grid, cell), grid.lens[cell])
+            mask &= squares < TRIM * patch.scatter
         changed[size] = cell
         size += was_flat | patch.is_flat
     return size
@@ -116,14 +118,6 @@ def _refit(grid: Grid, cell: int, patch: np.record, mask: Mask, noise_table: np.
     if mask != patch.mask:
         fit_patch(patch, tile_of(grid, cell), mask, grid.lens[cell])
         weigh(patch, grid.lens[cell], noise_table)
-
-
-@inline
-def _trimmed(grid: Grid, cell: int, patch: np.record) -> Mask:
-    """A patch's mask without its worst pixels, such as flying ones."""
-    level = patch.w - patch.a * patch.x - patch.b * patch.y
-    error = tile_of(grid, cell) - ramp(grid.lens[cell], patch.a, patch.b, level)
-    return patch.mask & (error * error < TRIM * patch.scatter)
 
 
 @inline

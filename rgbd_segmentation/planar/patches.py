@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid
+from rgbd_segmentation.planar.grid import Grid, ramp
 from rgbd_segmentation.regions.masks import FULL
 from rgbd_segmentation.regions.tiles import (
     AREA,
@@ -45,6 +45,10 @@ PATCH = np.dtype(
 
 _FULL_SPREAD = np.float32(AREA * (SIDE**2 - 1) / 12)
 _RIDGE = np.float32(0.01)  # keeps a single row of pixels solvable
+_MAX_FITS = 3
+_SUSPECT_SHARE = 0.004  # of the depth; a cell that scatters more may hold stray pixels
+_STRAY = 10.0  # times the scatter
+_STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 
 @kernel
@@ -66,7 +70,28 @@ def measure(
             tile = where(valid, (1 / metres_per_unit) / units, 0)
             grid.valid[cell] = valid
             store(grid.inverse_depth, cell * SIDE, 0, tile)
-            fit_patch(patches[cell], tile, valid, grid.lens[cell])
+            _fit_without_strays(patches[cell], tile, valid, grid.lens[cell])
+
+
+@inline
+def _fit_without_strays(patch: np.record, tile: Tile, mask: Mask, lens: np.record) -> None:
+    """Leave out lone pixels that are far off, or a few of them would spoil most cells."""
+    for _ in range(_MAX_FITS):
+        fit_patch(patch, tile, mask, lens)
+        if mask == 0 or patch.scatter < (_SUSPECT_SHARE * patch.w) ** 2:
+            return
+        squares = squared_errors(patch, tile, lens)
+        strays = mask & (squares > _STRAY * patch.scatter)
+        if total(where(strays, squares, 0)) < _STRAYS_SHARE * count(mask) * patch.scatter:
+            return
+        mask &= ~strays
+
+
+@inline
+def squared_errors(patch: np.record, tile: Tile, lens: np.record) -> Tile:
+    """Of each pixel of the cell, from the patch's own plane."""
+    error = tile - ramp(lens, patch.a, patch.b, patch.w - patch.a * patch.x - patch.b * patch.y)
+    return error * error
 
 
 @inline

@@ -23,6 +23,7 @@ PLANE = np.dtype(
         ("elder", np.uint16),  # the id of the plane that it seems to have split from, or 0
         ("id", np.uint16),
         ("has_returned", np.bool_),
+        ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
         ("is_continued", np.bool_),
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
@@ -99,4 +100,5 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
     plane.missed = plane.age = plane.elder = plane.id = 0
-    plane.bend, plane.is_shown, plane.has_returned = 0.0, False, False
+    plane.bend = 0.0
+    plane.is_shown = plane.has_returned = plane.is_adrift = False

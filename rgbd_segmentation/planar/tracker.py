@@ -16,6 +16,7 @@ class Tracker:
     def __init__(self, cells: Cells, layout: Layout, warm_start: bool) -> None:
         self._cells, self._layout, self._warm_start = cells, layout, warm_start
         self.is_warm = False  # whether this frame starts from the previous one
+        self._is_cut = True
         self._memory = Memory.with_room(cells.grid.cell_count, len(layout.plane_of))
         self._facet_count = 1
         self._back = np.eye(4)  # takes this frame's points to the previous frame
@@ -35,6 +36,7 @@ class Tracker:
         is_followed = find_motion(
             grid, patches, memory.labels, memory.facets, self._back, motion, self._sums
         )
+        self._is_cut = not is_followed
         self.is_warm = self._warm_start and is_followed
         carry(grid, patches, self._back, memory, facets[: self._facet_count], labels)
         return motion if is_followed else None, self._facet_count
@@ -47,7 +49,7 @@ class Tracker:
             layout.regions, layout.region_count, layout.groups, layout.plane_of, memory, overlaps
         )
         self._track_count, has_new = update_tracks(
-            planes, tracks, overlaps, self._back, self.is_warm, self._next_tracks
+            planes, tracks, overlaps, self._back, self._is_cut, self.is_warm, self._next_tracks
         )
         note_history(memory.facets[: self._facet_count], planes)
         self._tracks, self._next_tracks = self._next_tracks, self._tracks

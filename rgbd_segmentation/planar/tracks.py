@@ -18,6 +18,7 @@ MAX_TURN_DEGREES = 30.0  # of a plane that overlaps its old self
 PLACE_DEGREES = 15.0  # of one that is recognised by its place alone
 PLACE_GAP = 0.012  # of the depth, between it and its old plane
 PLACE_RADII = 1.5  # between their middles
+ADRIFT_LIKENESS = 0.6  # of their radii, after a scene cut
 FADING = 0.996  # of that full view's radius, each frame
 REMNANT = 0.35  # of it; so little of a plane says nothing against the full view
 BEND_MEMORY = 0.75  # weight of earlier frames in the verdict on a curve
@@ -31,6 +32,7 @@ def update_tracks(
     tracks: np.ndarray,
     overlaps: np.ndarray,
     back: np.ndarray,
+    is_cut: bool,
     is_warm: bool,
     next_tracks: np.ndarray,
 ) -> tuple[int, bool]:
@@ -43,6 +45,7 @@ def update_tracks(
         bring_plane_forward(track, back)
         bring_point_forward(track, back)
         track.missed, track.is_continued = track.missed + 1, False
+        track.is_adrift |= is_cut
         for new, plane in enumerate(planes):
             overlaps[new, old] = _affinity(plane, track, overlaps[new, old])
     matches, has_new = match_by_overlap(overlaps), False
@@ -68,17 +71,25 @@ def update_tracks(
 @inline
 def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float:
     """Shared pixels, or else a score below 1 for lying where the track should be."""
-    if shared_pixels > 0 and cosine(plane, track) > math.cos(math.radians(MAX_TURN_DEGREES)):
+    is_moved = shared_pixels > 0 and not track.is_adrift
+    if is_moved and cosine(plane, track) > math.cos(math.radians(MAX_TURN_DEGREES)):
         return shared_pixels
-    return _in_place(plane, track) * min(plane.radius / track.radius, track.radius / plane.radius)
+    return _in_place(plane, track) * _likeness(plane, track)
 
 
 @inline
 def _in_place(plane: np.record, track: np.record) -> float:
     """1 in the middle of the track, falling to 0 beyond its edge or off its plane."""
+    if track.is_adrift and _likeness(plane, track) < ADRIFT_LIKENESS:
+        return 0.0
     reach = PLACE_RADII * max(plane.radius, track.radius)
     apart = (plane.x - track.x) ** 2 + (plane.y - track.y) ** 2 + (plane.z - track.z) ** 2
     return 1 - math.sqrt(apart) / reach if apart < reach**2 and _is_coplanar(plane, track) else 0.0
+
+
+@inline
+def _likeness(plane: np.record, other: np.record) -> float:
+    return min(plane.radius, other.radius) / max(plane.radius, other.radius)
 
 
 @inline

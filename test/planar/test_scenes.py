@@ -100,6 +100,19 @@ def test_a_face_thinner_than_a_cell_is_found():
     assert best_match(segment(depth), (across > 0) & (across < 6))[1] > 0.8
 
 
+def test_stray_pixels_do_not_hide_the_lid():
+    frame, rng = render("lid"), np.random.default_rng(0)
+    is_stray = rng.random(KINECT.shape) < 0.02
+    depth = np.where(is_stray, rng.integers(300, 9000, KINECT.shape), frame.depth).astype(np.uint16)
+    is_lid = (frame.planes == SCENES["lid"].plane_id("lid")) & ~is_stray
+    assert best_match(segment(depth), is_lid)[1] > 0.85
+
+
+def test_smoothed_depth_hangs_no_plane_from_an_edge():
+    metres = cv2.GaussianBlur(np.float32(np.where(Y > 0.1 * X, 1, 2)), (0, 0), 2)
+    assert len(segment(SENSORS["kinect"].measure(metres, KINECT, seed=0)).planes) == 2
+
+
 def test_scattered_holes_do_not_hide_a_plane():
     depth = SENSORS["kinect"].measure(np.float32(1.5 / (1 + 0.4 * Y)), KINECT, seed=0)
     depth[np.random.default_rng(0).random(depth.shape) < 0.15] = 0
