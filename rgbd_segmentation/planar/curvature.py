@@ -34,8 +34,8 @@ MIN_SAG = 0.2  # variances that the curve must explain
 MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
 CHANCE_SAG = 1.0  # what it explains of noise alone, times the number of pieces
 CLEAR_SAG = 2.0  # variances that make a curve however little it turns
-MAX_STRAY = 2.0  # variances from its plane that make a surface lumpy,
-MAX_STRAY_SHARE = 0.025  # if they are also this share of its radius
+MAX_STRAY = 3.0  # variances from its plane that make a surface lumpy,
+MAX_STRAY_SHARE = 0.03  # if they are also this share of its radius
 MIN_FACING = 0.08  # cosine to the ray; smoothed depth hangs steeper sheets from every edge
 
 # Strips of one curve are alike in size, and meet at a shallow angle without a step.

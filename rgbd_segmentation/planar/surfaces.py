@@ -17,7 +17,7 @@ SURFACE = np.dtype(
         ("fitted", np.int32),  # how many pixels the sums hold
         ("pixels", np.int32),  # those, and any that were only counted
         ("origin", np.int32),  # the previous frame's plane that it continues, or NO_PLANE
-        ("is_curved", np.bool_),  # whether that plane was curved
+        ("is_curved", np.bool_),  # whether that plane was curved, or nearly
         ("is_fickle", np.bool_),  # whether it had lately gone and come back
     ],
     align=True,

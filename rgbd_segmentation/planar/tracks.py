@@ -41,6 +41,8 @@ def update_tracks(
     `next_tracks` gets the planes' tracks, then those that no plane continues. Returns their
     count, and whether any plane is new, and so has id 0.
     """
+    for new in range(len(planes) if is_warm else 0):
+        _steady_bend(planes[new], tracks, overlaps[new])
     for old, track in enumerate(tracks):
         bring_plane_forward(track, back)
         bring_point_forward(track, back)
@@ -66,6 +68,17 @@ def update_tracks(
             next_tracks[size] = track
             size += 1
     return size, has_new
+
+
+@inline
+def _steady_bend(plane: np.record, tracks: np.ndarray, shared_pixels: np.ndarray) -> None:
+    """Blend in the bends of what lay there before, since a curve is cut differently each frame."""
+    pixels = bends = 0.0
+    for old, track in enumerate(tracks):
+        pixels, bends = pixels + shared_pixels[old], bends + shared_pixels[old] * track.bend
+    if pixels > 0:
+        share = min(2 * pixels / plane.pixels, 1)
+        plane.bend += BEND_MEMORY * share * (bends / pixels - plane.bend)
 
 
 @inline
@@ -130,7 +143,6 @@ def _prefer_elder(plane: np.record, match: int, tracks: np.ndarray) -> int:
 def _continue(plane: np.record, track: np.record, is_warm: bool, next_track: np.record) -> None:
     limit = 1.0
     if is_warm:
-        plane.bend += BEND_MEMORY * (track.bend - plane.bend)
         limit = BEND_MARGIN if track.is_shown else 1 / BEND_MARGIN
     plane.id, plane.is_shown = track.id, plane.bend < limit
     next_track.id, next_track.is_shown, next_track.bend = plane.id, plane.is_shown, plane.bend

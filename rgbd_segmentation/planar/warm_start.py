@@ -15,6 +15,7 @@ from rgbd_segmentation.regions.tiles import count
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
 CARRIES = 10.0  # variances within which a patch starts with its old label
+DOUBTFUL_BEND = 0.7  # a plane that is nearly curved is solved afresh too
 FICKLE_FRAMES = 20
 MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
 
@@ -90,7 +91,7 @@ def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
         facet.is_curved = facet.is_fickle = False
         if facet.origin != NO_PLANE:
             plane = planes[facet.origin]
-            facet.is_curved = not plane.is_shown
+            facet.is_curved = not plane.is_shown or plane.bend > DOUBTFUL_BEND
             facet.is_fickle = plane.has_returned and plane.age < FICKLE_FRAMES
 
 
