@@ -1,6 +1,6 @@
-"""Draws the simulator's sensors and each stage of both papers, for the docs.
+"""Draws the docs' pictures, all from the simulator.
 
-python -m benchmarks.papers_pictures [DIR]
+python -m benchmarks.pictures [DIR]
 """
 
 import argparse
@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation import Parameters, Segmenter
-from rgbd_segmentation.drawing.overlay import depth_picture
+from rgbd_segmentation.drawing.overlay import depth_picture, overlay
 from rgbd_segmentation.drawing.palette import plane_palette
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.paper.method import stages
@@ -86,6 +86,29 @@ def simulator_panels() -> Panels:
     }
 
 
+def result_panels() -> Panels:
+    """The demo scene after a second of motion."""
+    planar, gmm = (Segmenter(KINECT, pipeline=pipeline) for pipeline in ("planar", "gmm"))
+    for frame in Simulator().frames(SCENES["room"], 30):
+        planes, objects = (each.process(frame.depth, frame.color) for each in (planar, gmm))
+    nothing = np.zeros_like(objects.plane_labels)
+    return {
+        "planar: planes": planes.overlay(),
+        "gmm: objects": overlay(frame.color, nothing, objects.object_labels),
+    }
+
+
+def sensor_panels() -> Panels:
+    """Planes from one frame of each sensor. Unlabelled pixels show the scene's colour."""
+    panels = {}
+    for scene in ("room", "curved"):
+        for sensor in SENSORS:
+            frame = Simulator(sensor=sensor).render(SCENES[scene])
+            result = Segmenter(KINECT).process(frame.depth, frame.color)
+            panels[f"{scene}: {sensor}"] = result.overlay()
+    return panels
+
+
 def _desk_frame() -> Frame:
     simulated = Simulator().render(_DESK)
     return Frame(KINECT, Parameters(), simulated.depth, simulated.color)
@@ -103,10 +126,10 @@ def _directions(normals: np.ndarray) -> np.ndarray:
     return np.dstack((127.5 - 127.5 * normals) * normals.any(axis=0)).astype(np.uint8)
 
 
-def _sheet(panels: Panels, columns: int) -> np.ndarray:
+def _sheet(panels: Panels, columns: int, size: tuple[int, int]) -> np.ndarray:
     tiles = []
     for caption, picture in panels.items():
-        small = cv2.resize(picture, _PANEL, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
         tile = np.pad(small, ((_CAPTION_HEIGHT, 2), (2, 2), (0, 0)), constant_values=255)
         cv2.putText(
             tile, caption, (3, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 0, 0), 1, cv2.LINE_AA
@@ -116,17 +139,19 @@ def _sheet(panels: Panels, columns: int) -> np.ndarray:
 
 
 def main() -> None:
-    """Write the three pictures."""
+    """Write the pictures."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", nargs="?", type=Path, default=Path("docs/images"))
     out = parser.parse_args().out
     out.mkdir(parents=True, exist_ok=True)
-    for name, panels, columns in (
-        ("paper-planes", planar_panels(), 4),
-        ("paper-objects", object_panels(), 3),
-        ("simulator", simulator_panels(), 4),
+    for name, panels, columns, size in (
+        ("result", result_panels(), 2, (KINECT.width, KINECT.height)),
+        ("planes", sensor_panels(), 4, _PANEL),
+        ("paper-planes", planar_panels(), 4, _PANEL),
+        ("paper-objects", object_panels(), 3, _PANEL),
+        ("simulator", simulator_panels(), 4, _PANEL),
     ):
-        picture = cv2.cvtColor(_sheet(panels, columns), cv2.COLOR_RGB2BGR)
+        picture = cv2.cvtColor(_sheet(panels, columns, size), cv2.COLOR_RGB2BGR)
         cv2.imwrite(str(out / f"{name}.jpg"), picture, (cv2.IMWRITE_JPEG_QUALITY, 82))
 
 

@@ -45,7 +45,7 @@ def headline(data: Path) -> str:
     ]:
         frames = inputs[name]
         contender = ours(frames[0].camera, pipeline=pipeline, warm_start=start == "warm")
-        own, peer = _beside_yardstick(contender, frames, _TURNS)
+        own, peer = beside_yardstick(contender, frames, _TURNS)
         times = (f"{value:.2f}" for value in (own.median, own.p99, peer.median))
         rows.append([f"`{pipeline}`, {start}, {name}", *times, f"{peer.median / own.median:.2f}x"])
     return table(["Case", "median ms", "99th % ms", "yardstick ms", "speed"], rows)
@@ -87,13 +87,13 @@ def inputs(data: Path) -> str:
     for name, frames in cases.items():
         row = [name]
         for pipeline in ("planar", "gmm"):
-            own, peer = _beside_yardstick(ours(frames[0].camera, pipeline=pipeline), frames, 40)
+            own, peer = beside_yardstick(ours(frames[0].camera, pipeline=pipeline), frames, 40)
             row += [f"{own.median:.2f}", f"{peer.median / own.median:.2f}x"]
         rows.append(row)
     return table(["Input", "planar ms", "speed", "gmm ms", "speed"], rows)
 
 
-def _beside_yardstick(contender: Contender, frames: Sequence[Any], count: int) -> list[Timing]:
+def beside_yardstick(contender: Contender, frames: Sequence[Any], count: int) -> list[Timing]:
     pair = {"ours": contender, "yardstick": yardstick(frames[0].camera)}
     return list(time_in_turns(pair, frames, count).values())
 
@@ -113,10 +113,10 @@ def _megabytes(frames: Sequence[Any], pipeline: str) -> float:
     return peak / 1e6
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """By default glibc may return the yardstick's buffers each frame, which doubles its time."""
-    for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-        ctypes.CDLL(None).mallopt(threshold, 1 << (25 if threshold == _M_MMAP_THRESHOLD else 30))
+    ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+    ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 25)
 
 
 def main() -> None:
@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--default-malloc", action="store_true", help="leave glibc as it is")
     options = parser.parse_args()
     if not options.default_malloc:
-        _keep_freed_memory()
+        keep_freed_memory()
     for name in options.parts:
         print(parts[name](options.data), end="\n\n", flush=True)
 
