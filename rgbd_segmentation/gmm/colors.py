@@ -10,9 +10,7 @@ from rgbd_segmentation.regions.vectors import length, minus, plus, rotated, scal
 _CUBE_CORNER, _CUBE_SIZE = np.array([0.0, -134, -140]), np.array([100.01, 354, 262])
 
 _CODES = np.arange(256) / 255
-_LINEAR = np.where(_CODES > 0.04045, ((_CODES + 0.055) / 1.055) ** 2.4, _CODES / 12.92).astype(
-    np.float32
-)
+_LINEAR = single(np.where(_CODES > 0.04045, ((_CODES + 0.055) / 1.055) ** 2.4, _CODES / 12.92))
 _TO_XYZ = np.array(
     [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]], np.float32
 )

@@ -48,10 +48,8 @@ def _arrange(colors: np.ndarray, per_color: float, per_step: float, samples: np.
     """Give each axis an image of its own, in units of the kernel's sigma."""
     for row in range(colors.shape[0]):
         for column in range(colors.shape[1]):
-            samples[_ROW, row, column], samples[_COLUMN, row, column] = (
-                row * per_step,
-                column * per_step,
-            )
+            samples[_ROW, row, column] = row * per_step
+            samples[_COLUMN, row, column] = column * per_step
             for channel in range(3):
                 samples[_L + channel, row, column] = colors[row, column, channel] * per_color
 

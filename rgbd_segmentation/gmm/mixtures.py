@@ -75,10 +75,8 @@ def _costs(
 def _data_costs(mixtures: np.ndarray, samples: np.ndarray, offers: Offers, out: np.ndarray) -> None:
     for offer in range(len(out)):
         label, site = unsigned(offers.labels[offer]), unsigned(offers.sites[offer])
-        first, second = (
-            _costs(mixtures, label, 0, samples, site),
-            _costs(mixtures, label, 1, samples, site),
-        )
+        first = _costs(mixtures, label, 0, samples, site)
+        second = _costs(mixtures, label, 1, samples, site)
         out[offer] = max(_COLOR_WEIGHT * min(first[0], second[0]), min(first[1], second[1]))
 
 

@@ -42,10 +42,8 @@ def test_colour_and_depth_each_find_their_own_two_components():
 def test_equations_4_6_and_7_by_hand():
     # Samples that are all alike leave two halves, each with the least variances: 9, 4, 4 and 16.
     mixtures = fitted(np.full((10, 3), 50), np.ones(10))
-    color_peak, depth_peak = (
-        0.5 / np.sqrt((2 * np.pi) ** 3 * 9 * 4 * 4),
-        0.5 / np.sqrt(2 * np.pi * 16),
-    )
+    color_peak = 0.5 / np.sqrt((2 * np.pi) ** 3 * 9 * 4 * 4)
+    depth_peak = 0.5 / np.sqrt(2 * np.pi * 16)
     assert cost(mixtures, (62, 50, 50), 1.0) == pytest.approx(
         0.5 * (-np.log(color_peak) + 12**2 / 18)
     )

@@ -62,9 +62,8 @@ def reliable_boundaries(color: np.ndarray, depth: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents((depth > THRESHOLD).astype(np.uint8))
     pieces = np.asarray(labels, np.int32)
     anchors = np.bincount(pieces[color * depth > THRESHOLD], minlength=count)
-    return ((anchors > 0) & (np.bincount(pieces.ravel(), minlength=count) >= _SHORTEST)).take(
-        pieces
-    )
+    is_long = np.bincount(pieces.ravel(), minlength=count) >= _SHORTEST
+    return ((anchors > 0) & is_long).take(pieces)
 
 
 def _probability(name: str, cues: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, weighted_graph
-from rgbd_segmentation.gmm.mixtures import Offers, data_costs, fit, unfitted
+from rgbd_segmentation.gmm.mixtures import DEPTH, Offers, data_costs, fit, unfitted
 from rgbd_segmentation.gmm.paper.preparation import neighbor_pairs
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.jit import kernel
@@ -18,14 +18,9 @@ _SWEEPS = 2
 def edge_weights(samples: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Equation 5 for pairs of pixels, with differences in units of their mean over the image."""
     differences = samples.take(ends[:, 0], axis=0) - samples.take(ends[:, 1], axis=0)
-    color = np.sqrt(np.einsum("ij,ij->i", differences[:, :3], differences[:, :3]))
-    color, depth = (
-        d / max(d.sum() / max(len(d), 1), 1e-6) for d in (color, np.abs(differences[:, 3]))
-    )
-    weights = np.empty(len(ends), np.float32)
-    _weigh(
-        np.float32(_COLOR_CONTRAST) * color.astype(np.float32), depth.astype(np.float32), weights
-    )
+    color = np.sqrt(np.einsum("ij,ij->i", differences[:, :DEPTH], differences[:, :DEPTH]))
+    depth, weights = np.abs(differences[:, DEPTH]), np.empty(len(ends), np.float32)
+    _weigh(_over_mean(color) * np.float32(_COLOR_CONTRAST), _over_mean(depth), weights)
     return weights
 
 
@@ -44,12 +39,8 @@ def cut_pixels(
     ends, weights = ends[matters], weights[matters]
 
     free = np.flatnonzero(is_free).astype(np.int32)
-    costs = np.array(
-        [
-            data_costs(mixtures, samples, Offers(free, np.full_like(free, label)))
-            for label in range(count)
-        ]
-    )
+    everywhere = (Offers(free, np.full_like(free, label)) for label in range(count))
+    costs = np.array([data_costs(mixtures, samples, offers) for offers in everywhere])
     costs -= costs.min(axis=0)
     # No minimum gives a pixel a label that costs more than all its edges together could save.
     is_offered = costs <= np.bincount(ends.ravel(), np.repeat(weights, 2), len(samples))[free]
@@ -59,13 +50,15 @@ def cut_pixels(
     start[free] = np.where(is_hinted, hinted, costs.argmin(axis=0))
 
     labels, places = np.nonzero(is_offered)
-    offers, graph = (
-        Offers(free[places], labels.astype(np.int32)),
-        weighted_graph(len(samples), ends, weights),
-    )
+    offers = Offers(free[places], labels.astype(np.int32))
+    graph = weighted_graph(len(samples), ends, weights)
     free_of_charge = np.zeros(count, np.int32)
     chosen = minimise(solver, graph, start, offers, costs[is_offered], free_of_charge, _SWEEPS)
     return chosen.reshape(seeds.shape)
+
+
+def _over_mean(values: np.ndarray) -> np.ndarray:
+    return values * np.float32(len(values) / max(values.sum(), 1e-6))
 
 
 @kernel

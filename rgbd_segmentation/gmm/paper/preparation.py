@@ -74,9 +74,8 @@ def _without_specks(segments: np.ndarray, count: int, modes: np.ndarray) -> np.n
         if len(links) == 0:
             return merged.take(segments)
         colors = (sums[1:] / sums[0]).astype(np.float32)
-        costs = ((colors.take(links[:, 0], axis=1) - colors.take(links[:, 1], axis=1)) ** 2).sum(
-            axis=0
-        )
+        differences = colors.take(links[:, 0], axis=1) - colors.take(links[:, 1], axis=1)
+        costs = (differences**2).sum(axis=0)
         into, count = join_best(count, links, costs)
         links, merged = into.take(links), into.take(merged)
         sums = np.array([np.bincount(into, weights) for weights in sums])

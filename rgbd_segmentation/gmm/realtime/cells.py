@@ -93,11 +93,9 @@ def _shrink_color(picture: np.ndarray, step: int, sums: np.ndarray, rgb: np.ndar
         for column in range(rgb.shape[1]):
             red = green = blue = 0
             for x in range(unsigned(column * step), unsigned((column + 1) * step)):
-                red, green, blue = (
-                    red + sums[3 * x],
-                    green + sums[3 * x + 1],
-                    blue + sums[3 * x + 2],
-                )
+                red += sums[3 * x]
+                green += sums[3 * x + 1]
+                blue += sums[3 * x + 2]
             for channel, value in enumerate((red, green, blue)):
                 rgb[row, column, channel] = single(value) * per_pixel + _HALF
 
@@ -113,13 +111,12 @@ def _shrink_depth(image: np.ndarray, units: Units, step: int, depth: np.ndarray)
             x = column * step + margin
             left = min(x, image.shape[1] - SIDE)
             values = load(image, top, left)
-            inside = measured(values, units) & window(
-                y - top, y - top + side, x - left, x - left + side
-            )
+            down, right = y - top, x - left
+            inside = measured(values, units) & window(down, down + side, right, right + side)
             if inside == 0:
                 depth[row, column] = 0
                 continue
-            middle = (y - top + side // 2) * SIDE + x - left + side // 2
+            middle = (down + side // 2) * SIDE + right + side // 2
             pixel = middle if inside >> middle & 1 else count((inside & -inside) - 1)
             reference = single(image[top + pixel // SIDE, left + pixel % SIDE])
             alike = inside & (magnitude(values - reference) < reference * single(JUMP * 2 / 3))

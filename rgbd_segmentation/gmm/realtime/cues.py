@@ -130,10 +130,8 @@ def _shape_cues(
         describe(union, signed(0), shapes, both)
         start = LOCAL_CUES
         for region in (a, b, both):
-            roundness, size = (
-                vector(shapes, region, shape.ROUNDNESS),
-                vector(shapes, region, shape.EXTENT),
-            )
+            roundness = vector(shapes, region, shape.ROUNDNESS)
+            size = vector(shapes, region, shape.EXTENT)
             start = write(cues, row, start, (roundness, size, vector(shapes, region, shape.FORM)))
         for region in (a, b):
             outline, rise, contact = vector(shapes, region, shape.OUTLINE)

@@ -65,10 +65,8 @@ class Band(NamedTuple):
         """Past this many pixels, the best fit wins."""
         sizes = pixels, pixels, _CORNERS * pixels, _CORNERS * pixels, _CORNERS, _CORNERS
         flat, start, sites, labels, corners, rivals = (np.empty(size, np.int32) for size in sizes)
-        misfits, tiles = (
-            np.empty(len(sites), np.float32),
-            np.empty((_CORNERS * SIDE, SIDE), np.float32),
-        )
+        misfits = np.empty(len(sites), np.float32)
+        tiles = np.empty((_CORNERS * SIDE, SIDE), np.float32)
         return cls(
             flat, start, sites, labels, misfits, np.zeros(2, np.int64), corners, rivals, tiles
         )

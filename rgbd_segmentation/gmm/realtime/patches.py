@@ -68,10 +68,12 @@ def _find(
                 groups[cell] = parents[groups[cell]]
     for cell in range(len(patches)):
         donor = cells.donors[cell]
-        is_free = donor != NONE and groups[donor] != NONE
-        patches[cell] = (
-            groups[donor] + support_count if is_free else NONE if donor == NONE else supports[donor]
-        )
+        if donor == NONE:
+            patches[cell] = NONE
+        elif groups[donor] == NONE:
+            patches[cell] = supports[donor]
+        else:
+            patches[cell] = support_count + groups[donor]
     return count + support_count
 
 

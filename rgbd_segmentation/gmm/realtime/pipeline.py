@@ -94,10 +94,8 @@ class RealtimeObjects:
         past: Past,
     ) -> np.ndarray:
         """Each region's id, which is 0 unless it is among the objects."""
-        ranks, ids = (
-            np.full(len(regions.table) + 1, NONE, np.int32),
-            np.zeros(len(regions.table), np.uint16),
-        )
+        ranks = np.full(len(regions.table) + 1, NONE, np.int32)
+        ids = np.zeros(len(regions.table), np.uint16)
         ranks[objects] = np.arange(len(objects))
         shared = overlaps(ranks.take(cell_labels), len(objects), carried, len(past.ids))
         table, upright = regions.table[objects], layout.structure.upright

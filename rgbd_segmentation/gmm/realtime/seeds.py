@@ -144,8 +144,7 @@ def _choose(
     count = accept_bids(bids, merged, support_count)
     # A chain of merges must not drag an object into a support by its foot.
     for region in range(support_count, len(merged)):
-        if merged[region] < support_count and not _lies_in(
-            table, region, structure, merged[region]
-        ):
+        target = merged[region]
+        if target < support_count and not _lies_in(table, region, structure, target):
             merged[region], count = count, count + 1
     return count

@@ -33,10 +33,8 @@ def describe_all(
         describe(table, region, shapes, region)
     for row in range(len(borders.ends)):
         a, b = borders.ends[row, 0], borders.ends[row, 1]
-        size, rise = (
-            np.float64(borders.sums[row, edge.LENGTH]),
-            np.float64(borders.sums[row, edge.SIDES]),
-        )
+        size = np.float64(borders.sums[row, edge.LENGTH])
+        rise = np.float64(borders.sums[row, edge.SIDES])
         contact = max(size - borders.sums[row, edge.LEAST_STEP], 0) * (a < support_count)
         add_to(shapes, a, OUTLINE, (size, rise, 0.0))
         add_to(shapes, b, OUTLINE, (size, -rise, contact))
@@ -51,9 +49,8 @@ def describe(table: np.ndarray, region: int, shapes: np.ndarray, row: int) -> No
     products = minus(mean(table, region, area.PRODUCTS), (x * y, y * z, z * x))
     normal = mean(table, region, area.NORMAL)
     nx, ny, nz = unit(normal)
-    variance = dot(squares, (nx * nx, ny * ny, nz * nz)) + 2 * dot(
-        products, (nx * ny, ny * nz, nz * nx)
-    )
+    variance = dot(squares, (nx * nx, ny * ny, nz * nz))
+    variance += 2 * dot(products, (nx * ny, ny * nz, nz * nx))
     thickness = min(math.sqrt(abs(variance)) / width, _ROUGHEST)
 
     axis_x, axis_y, miss = _axis(table, region, x, y)
@@ -98,9 +95,7 @@ def _footprint(table: np.ndarray, region: int, margin: float) -> float:
     """The area of the least rectangle around a region, among the headings."""
     least = np.inf
     for heading in range(area.HEADINGS // 2):
-        along, crosswise = (
-            span(table, region, heading),
-            span(table, region, heading + area.HEADINGS // 2),
-        )
+        along = span(table, region, heading)
+        crosswise = span(table, region, heading + area.HEADINGS // 2)
         least = min(least, (along + margin) * (crosswise + margin))
     return least

@@ -108,9 +108,8 @@ def _measure(
                 continue
             sums[plane, _COUNT] += 1
             sums[plane, _AREA] += cells.angle**2 * point[2] ** 3 / equations[plane, 3]
-            sums[plane, _LEANING] += (
-                0 if past[cell] == NONE else 1 if past[cell] < past_supports else -1
-            )
+            if past[cell] != NONE:
+                sums[plane, _LEANING] += 1 if past[cell] < past_supports else -1
             add_to(sums, plane, _POINT, point)
             sums[plane, _SQUARES] += dot(point, point)
             for down, right in ((0, 1), (0, -1), (1, 0), (-1, 0)):
@@ -127,10 +126,8 @@ def _beyond(cells: Cells, cell: int, equations: np.ndarray, plane: int) -> Vecto
     donor = cells.donors[cell]
     if donor == NONE:
         return (1.0, 0.0, 1.0) if is_marginal(cells, cell) else (1.0, _VOID, 0.0)
-    height, margin = (
-        height_over(equations, plane, vector(cells.points, donor, 0)),
-        tolerance(cells.points[donor, 2]),
-    )
+    height = height_over(equations, plane, vector(cells.points, donor, 0))
+    margin = tolerance(cells.points[donor, 2])
     return 1.0 * (abs(height) > margin), 1.0 * (height < -max(margin, _DROP)), 0.0
 
 

@@ -62,12 +62,10 @@ def _find_contacts(
         if table[patch, COUNT] >= _SOLID:
             bases[regions[patch]] = min(bases[regions[patch]], -table[patch, UNDERSIDE])
     for border in range(len(ends)):
-        a, b, size, rise = (
-            ends[border, 0],
-            ends[border, 1],
-            sums[border, edge.LENGTH],
-            sums[border, edge.SIDES],
-        )
+        a = ends[border, 0]
+        b = ends[border, 1]
+        size = sums[border, edge.LENGTH]
+        rise = sums[border, edge.SIDES]
         for own, other, farther in ((a, b, rise), (b, a, -rise)):
             region, plane = regions[own], patch_planes[other]
             if region == regions[other] or -table[own, UNDERSIDE] > bases[region] + _CONTACT:

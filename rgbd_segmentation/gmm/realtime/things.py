@@ -38,10 +38,8 @@ def find_objects(
 ) -> np.ndarray:
     """The regions that are objects. `past_ids` is 0 for each previous label that was none."""
     cues, is_furniture = region_cues(regions, layout)
-    odds, chosen = (
-        np.where(is_furniture, np.float32(-np.inf), network(cues)),
-        np.empty(len(regions.table), np.int64),
-    )
+    odds = np.where(is_furniture, np.float32(-np.inf), network(cues))
+    chosen = np.empty(len(regions.table), np.int64)
     return chosen[: _choose(regions.table, odds, layout.cells.angle, past_ids, chosen)]
 
 
@@ -69,9 +67,8 @@ def _choose(
         is_sheet = 2 * table[region, area.SHEET] > cells and odds[region] > -np.inf
         is_near = area.cell_width(table, region) * slack < _FARTHEST * angle
         is_sized = cells >= FEWEST_CELLS * slack and max(extent(table, region)) * slack < _LARGEST
-        is_glimpse = cells < _GLIMPSE * slack and table[region, area.AT_EDGE] * slack > math.sqrt(
-            cells
-        )
+        is_cut_off = table[region, area.AT_EDGE] * slack > math.sqrt(cells)
+        is_glimpse = is_cut_off and cells < _GLIMPSE * slack
         if (is_likely or is_sheet) and is_near and is_sized and not is_glimpse:
             chosen[count], count = region, count + 1
     return count
@@ -86,13 +83,9 @@ def _measure_outlines(
         size, a, b = sums[border, edge.LENGTH] + 0.0, ends[border, 0], ends[border, 1]
         concave, convex, _ = scaled(vector(sums, border, edge.BENDS), 1.0)
         recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
-        is_joined = (
-            sums[border, edge.LEAST_STEP] < size and abs(sums[border, edge.SIDES]) < _STEEP * size
-        )
-        for own, other, rise in (
-            (a, b, sums[border, edge.SIDES]),
-            (b, a, -sums[border, edge.SIDES]),
-        ):
+        step = sums[border, edge.SIDES]
+        is_joined = sums[border, edge.LEAST_STEP] < size and abs(step) < _STEEP * size
+        for own, other, rise in ((a, b, step), (b, a, -step)):
             add_to(outlines, own, _OUTLINE, (size, size * (rise > size), size * (-rise > size)))
             add_to(outlines, own, _SEAMS, (rise + 0.0, recolor, size * is_joined))
             if other < support_count:

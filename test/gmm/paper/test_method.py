@@ -9,10 +9,8 @@ CAMERA = Camera(width=160, height=120, fx=130, fy=130, cx=79.5, cy=59.5)
 
 def poster_and_box(left=20):
     """A box of two colours before a wall, and a poster on that wall."""
-    depth, color = (
-        np.full(CAMERA.shape, 1500, np.uint16),
-        np.full((*CAMERA.shape, 3), 200, np.uint8),
-    )
+    depth = np.full(CAMERA.shape, 1500, np.uint16)
+    color = np.full((*CAMERA.shape, 3), 200, np.uint8)
     box = np.s_[30:90, left : left + 50]
     depth[box], color[box], color[60:90, left : left + 50] = 1000, (200, 30, 30), (30, 30, 200)
     color[30:90, 110:140] = (30, 160, 30)

@@ -60,10 +60,8 @@ def test_the_upright_frame_stands_on_the_table(truth, layout):
 def test_merged_sums_describe_the_merged_cells(layout, objects):
     label, upright = SCENE.object_id("drum"), layout.structure.upright
     is_own = (objects.of_cell(layout.patches) == label) & (layout.cells.points[:, 2] > 0)
-    points, row = (
-        layout.cells.points[is_own] @ upright[:, :3].T + upright[:, 3],
-        objects.table[label],
-    )
+    points = layout.cells.points[is_own] @ upright[:, :3].T + upright[:, 3]
+    row = objects.table[label]
     assert row[area.COUNT] == is_own.sum()
     assert row[area.POINT : area.POINT + 3] == pytest.approx(points.sum(axis=0), rel=1e-4)
     reaches = row[[area.TOP, area.UNDERSIDE, area.AHEAD, area.BEHIND]]
@@ -93,11 +91,9 @@ def test_merged_borders_equal_borders_measured_afresh(layout, objects):
 
 @pytest.mark.parametrize(("name", "outward"), [("drum", 1), ("ball", 1), ("bowl", -1)])
 def test_the_axis_of_a_round_thing_is_found(truth, layout, objects, name, outward):
-    shapes, label, upright = (
-        np.zeros((1, shape.COLUMNS)),
-        SCENE.object_id(name),
-        layout.structure.upright,
-    )
+    shapes = np.zeros((1, shape.COLUMNS))
+    label = SCENE.object_id(name)
+    upright = layout.structure.upright
     shape.describe(objects.table, label, shapes, 0)
     assert shapes[0, shape.AXIS : shape.AXIS + 2] == pytest.approx(
         upright[:2, :3] @ truth.boxes[label].center, abs=0.02

@@ -115,10 +115,8 @@ def test_a_stacked_box_stands_on_the_one_below():
     scene, segmenter = SCENES["stacked"], segmenter_for()
     for truth in Simulator().frames(scene, 4):
         result = segmenter.process(truth.depth, truth.color)
-        ids, supports = (
-            ids_found(truth, result),
-            {thing.id: thing.support_id for thing in result.objects},
-        )
+        ids = ids_found(truth, result)
+        supports = {thing.id: thing.support_id for thing in result.objects}
         for name, below in (("lower", "table"), ("upper", "lower")):
             top = np.bincount(result.plane_labels[truth.planes == scene.plane_id(below)]).argmax()
             assert supports[ids[name]] == top
