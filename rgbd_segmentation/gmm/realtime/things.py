@@ -38,9 +38,13 @@ def find_objects(
 ) -> np.ndarray:
     """The regions that are objects. `past_ids` is 0 for each previous label that was none."""
     cues, is_furniture = region_cues(regions, layout)
-    odds = np.where(is_furniture, np.float32(-np.inf), network(cues))
-    chosen = np.empty(len(regions.table), np.int64)
-    return chosen[: _choose(regions.table, odds, layout.cells.angle, past_ids, chosen)]
+    table, (ends, sums) = regions.table, regions.borders
+    outlines = np.bincount(ends.ravel(), sums[:, edge.LENGTH].repeat(2), len(table))
+    # A few cells in single file are the side of something else, seen edge on.
+    is_sliver = (table[:, area.COUNT] < _SMALL) & (outlines > 2 * table[:, area.COUNT])
+    odds = np.where(is_furniture | is_sliver, np.float32(-np.inf), network(cues))
+    chosen = np.empty(len(table), np.int64)
+    return chosen[: _choose(table, odds, layout.cells.angle, past_ids, chosen)]
 
 
 def region_cues(regions: Partition, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
