@@ -64,6 +64,15 @@ class Camera:
         """The 3x3 intrinsic matrix K."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
+    def metres_per_unit(self, depth: np.ndarray) -> float:
+        """Integer depth is in units of `depth_scale`, and floating-point depth in metres."""
+        return 1.0 if depth.dtype.kind == "f" else self.depth_scale
+
+    def to_metres(self, depth: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """Depth as float32 metres, in a new array or in `out`. 0, NaN and infinities stay."""
+        with np.errstate(all="ignore"):
+            return np.multiply(depth, self.metres_per_unit(depth), out=out, dtype=np.float32)
+
     @cached_property
     def rays(self) -> np.ndarray:
         """Each pixel's (x/z, y/z), as a read-only HxWx2 float32 array."""

@@ -20,7 +20,7 @@ class Frame:
         self.camera = camera
         self.depth = _copy_depth(depth, camera)
         self.color = None if color is None else _copy_color(color, camera)
-        self.metres_per_unit = camera.depth_scale if self.depth.dtype == np.uint16 else 1.0
+        self.metres_per_unit = camera.metres_per_unit(self.depth)
         # In the image's own units, so that every reader agrees on which pixels count.
         self.nearest = np.float32(parameters.min_depth / self.metres_per_unit)
         self.farthest = np.float32(parameters.max_depth / self.metres_per_unit)
@@ -28,10 +28,9 @@ class Frame:
     @cached_property
     def metres(self) -> np.ndarray:
         """Depth as HxW float32 metres, 0 where it is missing or out of range."""
-        depth = self.depth.astype(np.float32)
-        depth[~((depth >= self.nearest) & (depth <= self.farthest))] = 0
-        depth *= np.float32(self.metres_per_unit)
-        return depth
+        metres = self.camera.to_metres(self.depth)
+        metres[~((self.depth >= self.nearest) & (self.depth <= self.farthest))] = 0
+        return metres
 
 
 def _copy_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:

@@ -71,7 +71,7 @@ class Segmenter:
         """
         camera, millimetres, color = _rehearsal_scene()
         parameters = replace(self.parameters, min_plane_pixels=50, min_depth=0.1, max_depth=10.0)
-        for depth in (millimetres, millimetres * np.float32(camera.depth_scale)):
+        for depth in (millimetres, camera.to_metres(millimetres)):
             segmenter = Segmenter(camera, **asdict(parameters))
             segmenter.process(depth, color)
             result = segmenter.process(depth, color)

@@ -35,3 +35,11 @@ def test_rays_project_back_to_their_pixels(distortion):
 def test_a_bad_camera_is_refused_with_the_cause(change, message):
     with pytest.raises(ValueError, match=message):
         Camera(**{**KINECT, **change})
+
+
+def test_only_integer_depth_is_scaled_to_metres():
+    camera = Camera(**KINECT, depth_scale=0.0002)
+    for depth in (np.uint16([0, 7500]), np.int32([0, 7500]), np.float64([0, 1.5])):
+        metres = camera.to_metres(depth)
+        assert metres.dtype == np.float32
+        assert metres == pytest.approx([0, 1.5])

@@ -33,8 +33,8 @@ def id_persistence(camera: Camera, before: PosedLabels, after: PosedLabels) -> P
     for image in (before.labels, before.depth, after.labels, after.depth):
         if image.shape != camera.shape:
             raise ValueError(f"an image has shape {image.shape}; this camera needs {camera.shape}")
-    depth = _metres(before.depth, camera)
-    is_labelled = (before.labels > 0) & (depth > 0)
+    depth = camera.to_metres(before.depth)
+    is_labelled = (before.labels > 0) & (depth > 0) & np.isfinite(depth)
     z = depth[is_labelled][:, None]
     motion = np.linalg.inv(after.pose) @ before.pose
     points = np.hstack([camera.rays[is_labelled] * z, z]) @ motion[:3, :3].T + motion[:3, 3]
@@ -45,16 +45,10 @@ def id_persistence(camera: Camera, before: PosedLabels, after: PosedLabels) -> P
     is_inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
     columns, rows = pixels[is_inside].astype(int).T
     expected = points[is_inside, 2]
-    measured = _metres(after.depth[rows, columns], camera)
+    measured = camera.to_metres(after.depth[rows, columns])
     is_visible = np.abs(measured - expected) <= _SAME_DEPTH * expected
     is_kept = is_visible & (after.labels[rows, columns] == ids[is_inside])
     return Persistence(int(is_kept.sum()), int(is_visible.sum()))
-
-
-def _metres(depth: np.ndarray, camera: Camera) -> np.ndarray:
-    if depth.dtype.kind == "f":
-        return np.where(np.isfinite(depth), depth, 0)
-    return depth * camera.depth_scale
 
 
 def _project(camera: Camera, points: np.ndarray) -> np.ndarray:

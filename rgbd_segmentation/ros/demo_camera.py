@@ -107,8 +107,8 @@ class DemoCamera(Node):
 
     def _publish(self, camera: Camera, depth: np.ndarray, color: np.ndarray | None) -> None:
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._chosen.frame_id)
-        if depth.dtype == np.uint16 and camera.depth_scale != _MILLIMETRE:
-            depth = depth * np.float32(camera.depth_scale)
+        if camera.metres_per_unit(depth) != _MILLIMETRE:
+            depth = camera.to_metres(depth)
         images = {"color": (color, "rgb8")} if color is not None else {}
         images["depth"] = depth, "16UC1" if depth.dtype == np.uint16 else "32FC1"
         info = camera_info(camera, header)

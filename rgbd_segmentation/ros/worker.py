@@ -173,14 +173,14 @@ class Worker(threading.Thread):
             )
 
     def _watch_range(self, images: Images, parameters: Parameters) -> None:
-        depth = images.depth[::4, ::4]
-        scale = images.camera.depth_scale if depth.dtype == np.uint16 else 1
-        metres = depth[np.isfinite(depth) & (depth > 0)] * scale
+        metres = images.camera.to_metres(images.depth[::4, ::4])
+        metres = metres[np.isfinite(metres) & (metres > 0)]
         if not ((metres >= parameters.min_depth) & (metres <= parameters.max_depth)).any():
             seen = f"its median is {np.median(metres):.3f} m" if metres.size else "it is empty"
+            unit = "that floats are metres" if images.depth.dtype.kind == "f" else "depth_scale"
             self._problems.report(
                 "range",
                 Level.WARN,
                 f"Expected depth from {parameters.min_depth} to {parameters.max_depth} m, but "
-                f"{seen}; check the camera's view, depth_scale, min_depth and max_depth",
+                f"{seen}; check the camera's view, {unit}, min_depth and max_depth",
             )

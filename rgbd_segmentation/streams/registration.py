@@ -36,9 +36,7 @@ class Registration:
     def __call__(self, depth: np.ndarray, color: np.ndarray, to_color: np.ndarray) -> np.ndarray:
         """RGB at depth's size. `to_color` (4x4) takes points to the colour camera's frame."""
         camera, color_camera = self.cameras
-        scale = np.float32(camera.depth_scale if depth.dtype == np.uint16 else 1)
-        with np.errstate(all="ignore"):
-            np.multiply(depth.reshape(-1), scale, out=self._metres, casting="same_kind")
+        camera.to_metres(depth.reshape(-1), out=self._metres)
         motion = tuple(map(np.float32, to_color[:3].flat))
         _project(self._metres, self._rays, motion, self._lens, color_camera.shape, self._pixels)
         self._nearest.fill(np.inf)

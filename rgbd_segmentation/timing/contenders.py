@@ -29,7 +29,7 @@ def yardstick(camera: Camera) -> Contender:
     matrix = camera.matrix.astype(np.float32)
 
     def find_planes(frame: Any) -> np.ndarray:  # noqa: ANN401
-        points = cv2.depthTo3d(_metres(frame.depth, camera), matrix)
+        points = cv2.depthTo3d(_with_nan_holes(frame.depth, camera), matrix)
         labels, _ = cv2.findPlanes(
             points,
             np.empty((0, 0), np.float32),
@@ -54,7 +54,7 @@ def open3d_ransac(camera: Camera) -> Contender:
     rays = np.dstack([camera.rays, np.ones(camera.shape)]).reshape(-1, 3)
 
     def segment_planes(frame: Any) -> np.ndarray:  # noqa: ANN401
-        metres = _metres(frame.depth, camera)
+        metres = _with_nan_holes(frame.depth, camera)
         points = rays * metres.reshape(-1, 1)
         labels = np.zeros(metres.size, np.uint16)
         left = np.flatnonzero(np.isfinite(metres))
@@ -70,8 +70,8 @@ def open3d_ransac(camera: Camera) -> Contender:
     return segment_planes
 
 
-def _metres(depth: np.ndarray, camera: Camera) -> np.ndarray:
-    """Depth as float32 metres, with NaN for holes."""
-    metres = depth * np.float32(camera.depth_scale if depth.dtype == np.uint16 else 1)
+def _with_nan_holes(depth: np.ndarray, camera: Camera) -> np.ndarray:
+    """Depth in metres, as the peers take it."""
+    metres = camera.to_metres(depth)
     metres[depth == 0] = np.nan
-    return metres.astype(np.float32, copy=False)
+    return metres
