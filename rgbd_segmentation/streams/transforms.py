@@ -28,7 +28,7 @@ class TransformTree:
         """The 4x4 matrix that takes points from source to target. Time 0 means the newest."""
         source_path, target_path = self._path_to_root(source), self._path_to_root(target)
         common = next((frame for frame in source_path if frame in target_path), None)
-        if common is None:
+        if not common:  # Two frames without names need not be the same one.
             raise ValueError(f"TF does not connect {source!r} to {target!r}")
         from_source = self._chain(source_path[: source_path.index(common)], time)
         from_target = self._chain(target_path[: target_path.index(common)], time)

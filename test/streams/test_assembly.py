@@ -52,6 +52,15 @@ def test_colour_in_the_same_frame_with_another_pinhole_is_resampled():
     assert made.assemble(DEPTH, image(COLUMNS, "rgb8", frame_id="depth")).color[9, 10, 0] == 13
 
 
+def test_two_cameras_without_frame_names_are_not_taken_for_one():
+    made = assembler()
+    made.color_info = info(replace(CAMERA, cx=22.5), frame_id="")
+    depth = image(np.full(CAMERA.shape, 1000, np.uint16), "16UC1", frame_id="")
+    images = made.assemble(depth, image(COLUMNS, "rgb8", frame_id=""))
+    assert images.color is None
+    assert "set color_extrinsics" in images.color_problem
+
+
 @pytest.mark.parametrize(
     ("topic", "lens", "distorted"),
     [
