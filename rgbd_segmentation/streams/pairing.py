@@ -13,6 +13,7 @@ _TIME_JUMP = 2.0  # seconds by which stamps may outrun arrivals
 _PATIENCE = 0.1  # seconds that depth waits for colour that is optional
 _PATIENCE_AT_FIRST = 0.02  # under a frame, so that a camera without colour loses none
 _PATIENCE_WHEN_NEEDED = 0.4
+_PATIENCE_WHEN_ALONE = 4.0  # with no newer depth; Fast DDS may take 3 s to resend a lost image
 _MISSES_BEFORE_GIVING_UP = 3
 _COLORS_KEPT = 12
 _COLORS_FOR_PERIOD = 3
@@ -80,7 +81,9 @@ class Pairer:
         if not self._waiting:
             return math.inf
         if self.needs_color:
-            return self._waiting[0].time + _PATIENCE_WHEN_NEEDED
+            alone = len(self._waiting) == 1
+            patience = _PATIENCE_WHEN_ALONE if alone else _PATIENCE_WHEN_NEEDED
+            return self._waiting[0].time + patience
         if self._misses > _MISSES_BEFORE_GIVING_UP:
             return self._waiting[0].time
         return self._waiting[0].time + (_PATIENCE if self._colors else _PATIENCE_AT_FIRST)

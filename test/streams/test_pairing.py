@@ -70,6 +70,11 @@ def test_a_lost_colour_image_costs_only_its_own_pair():
     assert partners(run(depths, colors)) == [0, None, 6, 9]
 
 
+def test_a_lone_depth_image_waits_for_needed_colour_to_be_resent():
+    pairs = run(stream("depth", 1), stream("color", 1, arrival=3.0), needs_color=True)
+    assert partners(pairs) == [0]
+
+
 def test_colour_on_another_clock_is_never_paired():
     assert partners(run(stream("depth", 9), stream("color", 9, stamp=7.0))) == [None] * 9
 
