@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Callable
 
 from rclpy.exceptions import ParameterException
@@ -19,6 +20,12 @@ SILENCE = 2.0  # seconds without a message before it is a problem
 _COMPRESSED = tuple(TRANSPORTS.values())
 _TOPICS_LISTED = 6
 _HISTORY = 3
+_ARRIVALS_KEPT = 256
+_FEWEST_TO_COMPARE = 8  # messages within SILENCE
+_LOSS = (
+    "Fast DDS's defaults lose best-effort images, so start the driver with this package's "
+    "config/fastdds.xml (see Large messages in docs/node.md)"
+)
 
 
 class Input:
@@ -36,7 +43,7 @@ class Input:
         looks_like: str,
     ) -> None:
         self.topic = node.resolve_topic_name(name)
-        self.last_arrival: float | None = None
+        self.arrivals: deque[float] = deque(maxlen=_ARRIVALS_KEPT)
         self.flowing_since = 0.0
         self._node, self._name, self._callback = node, name, callback
         self._looks_like = looks_like
@@ -78,7 +85,15 @@ class Input:
 
     def is_silent(self, now: float) -> bool:
         """Whether nothing has arrived lately, by `time.monotonic`."""
-        return self.last_arrival is None or now - self.last_arrival > SILENCE
+        return not self.arrivals or now - self.arrivals[-1] > SILENCE
+
+    def explain_loss(self, info: "Input", now: float) -> str:
+        """What to change if far fewer images arrive than their small CameraInfo, else nothing."""
+        since = max(now - SILENCE, self.flowing_since)
+        images, infos = (sum(t >= since for t in source.arrivals) for source in (self, info))
+        if not self._is_lossy() or infos < _FEWEST_TO_COMPARE or 2 * images >= infos:
+            return ""
+        return f"{images} images came on {self.topic} with {infos} CameraInfo; {_LOSS}"
 
     def explain_silence(self) -> str:
         """What was expected, what is there, and what to change."""
@@ -104,14 +119,19 @@ class Input:
         return (
             f"{expected} its publisher {publisher} delivers nothing; check the camera and its "
             "driver, and over a network set compressed:=true"
-        )
+        ) + (f". {_LOSS}" if self._is_lossy() else "")
 
     def _receive(self, message: Message) -> None:
         now = time.monotonic()
         if self.is_silent(now):
             self.flowing_since = now
-        self.last_arrival = now
+        self.arrivals.append(now)
         self._callback(message)
+
+    def _is_lossy(self) -> bool:
+        if not self._subscription or self._type() is not Image:
+            return False
+        return self._subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
 
     def _type(self) -> type:
         return CompressedImage if self.topic.endswith(_COMPRESSED) else self._plain_type

@@ -70,9 +70,11 @@ class Monitor:
             self._problems.report(
                 "depth", Level.ERROR, f"No depth: {inputs.depth.explain_silence()}"
             )
-        if inputs.depth.last_arrival is None or now - inputs.depth.flowing_since < SILENCE:
+        elif loss := inputs.depth.explain_loss(inputs.depth_info, now):
+            self._problems.report("loss", Level.WARN, f"Depth is being lost: {loss}")
+        if not inputs.depth.arrivals or now - inputs.depth.flowing_since < SILENCE:
             return  # The driver's other topics may still be connecting.
-        if inputs.depth_info.last_arrival is None:
+        if not inputs.depth_info.arrivals:
             text = f"No calibration: {inputs.depth_info.explain_silence()}"
             self._problems.report("depth", Level.ERROR, text)
         elif not inputs.depth.is_silent(now):
@@ -81,7 +83,7 @@ class Monitor:
     def _check_color(self, now: float) -> None:
         inputs, worker = self._inputs, self._worker
         if inputs.color.is_silent(now):
-            level = Level.OK if inputs.color.last_arrival is None else Level.WARN
+            level = Level.WARN if inputs.color.arrivals else Level.OK
             worker.report_color(inputs.color.explain_silence(), level)
         elif worker.color_problem and now - worker.colorless_since > SILENCE:
             worker.report_color(worker.color_problem)

@@ -18,7 +18,7 @@ from rgbd_segmentation.streams.transforms import TransformTree
 
 _UNPAIRED = (
     f"no colour image is within {MAX_STAMP_OFFSET * 1000:.0f} ms of the depth image; "
-    "the driver must stamp both by one clock"
+    "either colour is being lost, or the driver must stamp both by one clock"
 )
 
 

@@ -125,6 +125,14 @@ def test_the_driver_may_restart_with_other_qos(start):
     assert has_planes(bench.answer(qos=qos_profile_sensor_data))
 
 
+def test_lost_best_effort_images_are_traced_to_the_drivers_profile(start):
+    bench, fields = start(), depth_only(FRAME.depth)
+    bench.answer(fields, qos=qos_profile_sensor_data)
+    del fields["depth/image"]
+    bench.complaint("Depth is being lost", "fastdds.xml", sending=fields)
+    bench.complaint("delivers nothing", "fastdds.xml", sending=fields)
+
+
 def test_a_looping_bag_resets_the_segmenter(start, monkeypatch):
     bench, resets = start(use_sim_time=True), []
     bench.answer()
