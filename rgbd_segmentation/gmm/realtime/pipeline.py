@@ -48,10 +48,11 @@ class RealtimeObjects:
 
     def process(self, frame: Frame, planes: FoundPlanes) -> FoundObjects:
         """The objects in the next frame, which must have colour."""
-        if min(frame.camera.shape) < SIDE:
+        cells = self._grid.cells(frame) if min(frame.camera.shape) >= SIDE else None
+        if cells is None or not cells.points[:, 2].any():
+            # A driver's empty frame says nothing of the scene, so the past is kept.
             nothing = np.zeros(0, np.int64)
             return FoundObjects(np.zeros(frame.camera.shape, np.uint16), nothing, nothing, nothing)
-        cells = self._grid.cells(frame)
         past, carried = self._recall(cells, planes.motion)
         hints = carried if self._is_warm else self._unknown
         layout = lay_out(cells, self._grid.sample(planes.labels), planes, hints, past.support_count)

@@ -11,14 +11,18 @@ from rgbd_segmentation.gmm.realtime.borders import with_bridges
 from rgbd_segmentation.gmm.realtime.cues import ALL_CUES, LOCAL_CUES, border_cues
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import (
+    COLOR,
     COUNT,
     LEAD,
     NORMAL,
     PAST,
     POINT,
     SHEET,
+    TOP,
+    UNDERSIDE,
     camera_centre,
     cell_width,
+    color_scatter,
     mean,
 )
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over, tolerance
@@ -49,6 +53,13 @@ STRONG = 0.0  # log-odds above which a border is a boundary by itself
 _SURE = -4.5  # log-odds below which any border goes, not only a region's likeliest
 _PARTING = 3.0  # log-odds in favour of keeping apart what was so
 _FAR_APART, _CERTAIN = 0.6, 20.0  # metres between centroids, and the log-odds that follow
+_CLASHING = 60.0  # in u and v, between two regions
+_PLAIN = 0.25  # of that difference, the most scatter within either
+_PAINTED_CELLS = 4
+_PAINT_FACTOR = 5.0  # on `_PARTING`, so that two plain things stay two when they meet
+_LATE = 2.0  # the `keeping` of the rounds in which two paints may merge
+_TOPPED = 0.15  # the upward part of a mean normal
+_UNEQUAL = 0.015  # metres
 _FLUSH = 0.7  # cell widths
 _FEW_CELLS, _FACING = 25, 0.6  # more cells than this have a normal that must agree this well
 
@@ -95,9 +106,34 @@ def _sway(
         if a >= support_count and gap > _FAR_APART:
             odds[border] = _CERTAIN
         trust = table[a, LEAD] * table[b, LEAD] / max(table[a, COUNT] * table[b, COUNT], 1)
-        odds[border] += math.sqrt(trust) * (
-            -keeping if table[a, PAST] == table[b, PAST] else _PARTING
-        )
+        sway = -keeping if table[a, PAST] == table[b, PAST] else _PARTING
+        if a >= support_count and _are_two_paints(table, a, b):
+            sway *= _PAINT_FACTOR if sway > 0 else 1
+            if keeping < _LATE or _stand_unequal(table, a, b):
+                odds[border] = max(odds[border], STRONG + 1)
+        odds[border] += math.sqrt(trust) * sway
+
+
+@inline
+def _are_two_paints(table: np.ndarray, a: int, b: int) -> bool:
+    """Plain regions of very different colours. They merge last, once each has its whole shape."""
+    clash = _clash(table, a, b)
+    is_plain = max(color_scatter(table, a), color_scatter(table, b)) < _PLAIN * clash
+    return is_plain and clash > _CLASHING and table[b, COUNT] >= _PAINTED_CELLS
+
+
+@inline
+def _clash(table: np.ndarray, a: int, b: int) -> float:
+    _, u, v = minus(mean(table, a, COLOR), mean(table, b, COLOR))
+    return math.hypot(u, v)
+
+
+@inline
+def _stand_unequal(table: np.ndarray, a: int, b: int) -> bool:
+    """Two things side by side, each with a top of its own, which no one printed box could be."""
+    have_tops = min(mean(table, a, NORMAL)[2], mean(table, b, NORMAL)[2]) > _TOPPED
+    are_standing = min(table[a, UNDERSIDE], table[b, UNDERSIDE]) > -_UNEQUAL
+    return have_tops and are_standing and abs(table[a, TOP] - table[b, TOP]) > _UNEQUAL
 
 
 @inline
@@ -139,7 +175,8 @@ def _choose(
             continue
         if larger >= support_count or _lies_in(table, smaller, structure, larger):
             bid(bids, smaller, larger, math.exp(odds[border] / 4))
-            if odds[border] < _SURE and larger >= support_count:
+            is_sure = odds[border] < _SURE and _clash(table, larger, smaller) < _CLASHING
+            if is_sure and larger >= support_count:
                 join(merged, larger, smaller)
     count = accept_bids(bids, merged, support_count)
     # A chain of merges must not drag an object into a support by its foot.

@@ -153,12 +153,16 @@ def _choose(sums: np.ndarray, equations: np.ndarray, is_structure: np.ndarray) -
             is_structure[plane] = True
             if math.sqrt(cells) * levelness**2 > best:
                 main, best = plane, math.sqrt(cells) * levelness**2
-    # What looked like the main support may be a pad or a book, with the table in pieces round it.
-    for plane in range(len(sums)):
-        if main != NONE and not is_structure[plane] and sums[plane, _COUNT] > _FEW_CELLS:
-            centre = scaled(vector(sums, plane, _POINT), 1 / sums[plane, _COUNT])
-            is_parallel = dot(vector(equations, main, 0), vector(equations, plane, 0)) > _PARALLEL
-            is_structure[plane] = is_parallel and -_PAD < height_over(equations, main, centre) < 0
+    for plane in range(len(sums) if main != NONE else 0):
+        centre = scaled(vector(sums, plane, _POINT), 1 / max(sums[plane, _COUNT], 1))
+        height = height_over(equations, main, centre)
+        is_parallel = dot(vector(equations, main, 0), vector(equations, plane, 0)) > _PARALLEL
+        if plane == main or not is_parallel or abs(height) > _PAD:
+            continue
+        if height < 0:  # The main support is a pad or a book, with the table in pieces round it.
+            is_structure[plane] |= sums[plane, _COUNT] > _FEW_CELLS
+        elif sums[plane, _AREA] < _WIDE and sums[plane, _UNSEEN] == 0:  # a large sheet
+            is_structure[plane] = False
     return main
 
 

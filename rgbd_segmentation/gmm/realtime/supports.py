@@ -17,12 +17,13 @@ from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.regions.vectors import dot, vector
+from rgbd_segmentation.regions.vectors import dot, unit, vector
 
 _LEVEL = 0.96  # the least cosine between up and the normal of a plane that things stand on
 _CONTACT = 0.025  # metres
 _UNDERCUT = 0.05  # metres of a base that its own object may hide, as a bowl does
 _HIDDEN = 0.3  # metres of a base that other things may hide
+_OVERHEAD = 0.9  # the least cosine between a plane's normal and the way to the camera
 _SOLID = 3  # cells; a smaller patch may be a stray piece of the background
 _OCCLUDING = 2.0  # cell widths by which something is nearer
 _LOYALTY = 20.0  # votes for the previous frame's support; a cell of contact is one
@@ -98,8 +99,14 @@ def _elect(
             gap = height_over(equations, plane, centre) - to_base
             is_structure = structure.support_of_plane[plane] != NONE
             reach = _HIDDEN if is_structure and (is_hidden[region] or is_kept) else _UNDERCUT
-            if dot(normal, up) > _LEVEL and -_CONTACT * (1 + is_kept) < gap < reach:
-                votes = touches[region, plane] + is_structure * (1 - gap)
-                votes += _LOYALTY * (is_kept and gap < _UNDERCUT)
-                if votes > most:
-                    chosen[region], most = ids[plane], votes
+            is_level, touch = dot(normal, up) > _LEVEL, touches[region, plane]
+            # From straight above, an object's top hides its sides and its base.
+            is_overhead = dot(normal, unit(centre)) < -_OVERHEAD and not is_hidden[region]
+            is_overhead &= 0 < height_over(equations, plane, centre) < _HIDDEN
+            votes = 0.0
+            if is_level and -_CONTACT * (1 + is_kept) < gap < reach:
+                votes = touch + is_structure * (1 - gap) + _LOYALTY * (is_kept and gap < _UNDERCUT)
+            elif is_overhead and (is_structure or (is_level and touch > 0)):
+                votes = 1 + (touch + is_kept * _LOYALTY) / (touch + 2 * _LOYALTY)
+            if votes > most:
+                chosen[region], most = ids[plane], votes

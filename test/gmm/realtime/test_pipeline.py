@@ -7,7 +7,8 @@ import pytest
 from rgbd_segmentation import Camera, Segmenter
 from rgbd_segmentation.evaluation.recording import score_recording
 from rgbd_segmentation.recordings.folder import FrameFolder
-from rgbd_segmentation.simulation.scenes import BLUE, BOX, CYLINDER, GREEN, SCENES, on_table
+from rgbd_segmentation.simulation.paths import View
+from rgbd_segmentation.simulation.scenes import BLUE, BOX, CYLINDER, GREEN, RED, SCENES, on_table
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 from rgbd_segmentation.simulation.solids import Solid
 
@@ -187,3 +188,30 @@ def test_ids_persist_on_a_real_desk(data):
     ids = score_recording(frames, segmenter_for(frames.camera)).object_ids
     assert ids.persistence > 0.88
     assert ids.labelled > 0.2
+
+
+def test_a_box_seen_from_straight_above_stands_on_the_table():
+    scene = replace(SCENES["box"], view=View(on_table(0, 0, 0.8), on_table(0, 0)))
+    truth = Simulator().render(scene)
+    result = segmenter_for().process(truth.depth, truth.color)
+    assert [thing.support_id for thing in result.objects] == [result.planes[0].id]
+
+
+def test_a_large_card_is_an_object():
+    card = Solid("card", BOX, on_table(0, 0), (0.3, 0.21, 0.004), BLUE)
+    assert list(follow([Simulator().render(SCENES["empty_table"].adding(card))])[0]) == ["card"]
+
+
+def test_plain_boxes_with_level_fronts_and_unequal_tops_are_two():
+    scene = SCENES["empty_table"].adding(
+        Solid("left", BOX, on_table(-0.07, 0), (0.14, 0.12, 0.13), RED),
+        Solid("right", BOX, on_table(0.07, 0), (0.14, 0.12, 0.1), BLUE),
+    )
+    assert len(follow([Simulator().render(scene)])[0]) == 2
+
+
+def test_ids_outlast_an_empty_frame():
+    truth, segmenter = Simulator().render(SCENES["touching"]), segmenter_for()
+    first, empty, last = (segmenter.process(truth.depth * on, truth.color) for on in (1, 0, 1))
+    assert empty.objects == ()
+    assert ids_found(truth, first) == ids_found(truth, last)
