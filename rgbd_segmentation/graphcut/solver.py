@@ -22,10 +22,16 @@ class Solver:
         Each move is the best possible over its sites, and ties keep the present labels.
         `label_costs` is int32, with an entry for every label.
         """
+        sites, edge_ends, labels = self._room
         needed = len(labelling.labels), len(graph.neighbors), len(label_costs)
-        room = tuple(map(max, needed, self._room))
-        if room != self._room:
-            self._room, self._work = room, _workspace(*room)  # type: ignore[assignment]
+        if needed[0] > sites or needed[1] > edge_ends or needed[2] > labels:
+            # Twice the labels, since their number creeps up.
+            self._room = (
+                max(needed[0], sites),
+                max(needed[1], edge_ends),
+                max(2 * needed[2], labels),
+            )
+            self._work = _workspace(*self._room)
         return self._sweep(graph, labelling, moves, label_costs)
 
     def converge(

@@ -32,8 +32,8 @@ class Cells:
         if depth.shape != (height, width):
             depth = np.zeros((height, width), depth.dtype)
             depth[: self.shape[0], : self.shape[1]] = frame.depth
-        scale = frame.nearest, frame.farthest, frame.metres_per_unit
-        self.in_bands(measure, depth, scale, self.grid, self.patches)
+        self.grid = self.grid.holding(depth, frame.metres_per_unit)
+        self.in_bands(measure, self.grid, frame.nearest, frame.farthest, self.patches)
         depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
         estimate_noise(self.grid, self.patches, depth_unit, self.noise)
         weigh_patches(self.grid, self.patches, self.noise.table)

@@ -6,21 +6,26 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.regions.tiles import SIDE, Tile, columns, load, rows
+from rgbd_segmentation.regions.tiles import SIDE, Tile, columns, load, rows, where
 
 # The ray (x, y, 1) through a cell's centre, and its change per pixel across (u) and down (v).
 # Over one cell any lens is this linear, so distortion costs nothing per frame.
 # `rim` rises from 0 in the middle of the image to 1 in its corners.
 LENS = np.dtype([(name, np.float32) for name in ("x", "y", "xu", "yu", "xv", "yv", "rim")])
 _LINEAR_CELLS = 6  # over this distance a lens errs by well under a cell
+_NO_INTEGERS, _NO_FLOATS = np.zeros((0, 0), np.uint16), np.zeros((0, 0), np.float32)
 
 
 class Grid(NamedTuple):
+    """Holds the depth image in one of two fields, so that kernels compile once for both types."""
+
     stride: int  # cells in a row, the ring included
     row_count: int
     lens: np.ndarray
     valid: np.ndarray  # each cell's mask of pixels that have depth
-    inverse_depth: np.ndarray  # w = 1/z in tiles, one below the other; 0 where not valid
+    units_per_metre: np.float32 = np.float32(1)
+    integers: np.ndarray = _NO_INTEGERS
+    floats: np.ndarray = _NO_FLOATS
 
     @classmethod
     def of(cls, camera: Camera) -> "Grid":
@@ -33,8 +38,13 @@ class Grid(NamedTuple):
         rim = np.mean((2 * centres / (camera.width, camera.height) - 1) ** 2, axis=1) ** 2
         table = np.column_stack([camera.rays_at(centres), *steps, rim.clip(max=1)])
         lens = table.astype(np.float32).view(LENS).ravel()
-        tiles = np.zeros((len(lens) * SIDE, SIDE), np.float32)
-        return cls(len(across), len(down), lens, np.zeros(len(lens), np.int64), tiles)
+        return cls(len(across), len(down), lens, np.zeros(len(lens), np.int64))
+
+    def holding(self, depth: np.ndarray, metres_per_unit: float) -> "Grid":
+        """This grid over a uint16 or float32 image of `image_shape`."""
+        images = (depth, _NO_FLOATS) if depth.dtype == np.uint16 else (_NO_INTEGERS, depth)
+        scale = np.float32(1 / metres_per_unit)
+        return Grid(self.stride, self.row_count, self.lens, self.valid, scale, *images)
 
     @property
     def cell_count(self) -> int:
@@ -47,8 +57,18 @@ class Grid(NamedTuple):
 
 
 @inline
+def depth_at(grid: Grid, row: int, column: int) -> Tile:
+    """A cell's depth, in the image's units."""
+    top, left = (row - 1) * SIDE, (column - 1) * SIDE
+    return load(grid.integers, top, left) if len(grid.integers) else load(grid.floats, top, left)
+
+
+@inline
 def tile_of(grid: Grid, cell: int) -> Tile:
-    return load(grid.inverse_depth, cell * SIDE, 0)
+    """A cell's inverse depth, w = 1/z, and 0 where it has none. Dividing beats storing it."""
+    row = np.uint32(cell) // np.uint32(grid.stride)
+    depth = depth_at(grid, int(row), cell - int(row) * grid.stride)
+    return where(grid.valid[cell], grid.units_per_metre / depth, 0)
 
 
 @inline

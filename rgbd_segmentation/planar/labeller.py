@@ -9,27 +9,21 @@ from rgbd_segmentation.planar.borders import Claims, claim_pixels, rival_space
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import DIRECTIONS, grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
-from rgbd_segmentation.planar.leftovers import (
-    cells_beside_labelled,
-    extend_arms,
-    shrink_to_leftovers,
-)
+from rgbd_segmentation.planar.leftovers import Leftovers, follow_arms, shrink_to_leftovers
 from rgbd_segmentation.planar.offers import Offers, make_offers
 from rgbd_segmentation.planar.surfaces import COST_UNIT, OUTLIER_COST
 
 LABEL_VARIANCES = 10.0  # what a facet must save to exist
 PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come later
-MAX_ARM_CELLS = 4
 
 
 class Labeller:
     def __init__(self, cells: Cells, parameters: Parameters) -> None:
-        self._grid, self._patches, self._cells = cells.grid, cells.patches, cells
+        self._cells, self._patches = cells, cells.patches
         size, stride = cells.grid.cell_count, cells.grid.stride
         self.facets = Facets.with_room(size)
         self.labelling = Labelling(*np.zeros((2, size), np.int32))
         self.claims = Claims.with_room(size)
-        self._sites = cells.grid, cells.patches, self.labelling.labels, cells.noise.table
         self._facet_count = 1
         self._graph = grid_graph(cells.grid)
         self._offers = Offers.with_room(size)
@@ -39,8 +33,7 @@ class Labeller:
         self._label_costs = np.full(size, COST_UNIT * LABEL_VARIANCES, np.int32)
         self._label_costs[0] = 0
         self._everywhere = np.arange(stride, size - stride, dtype=np.int32)
-        self._changed, self._nearby = np.zeros((2, size), np.int32)
-        self._marks = np.zeros(size, np.bool_)
+        self._leftovers = Leftovers.with_room(size)
 
     def label_cells(self, carried_facets: int | None) -> None:
         """Label whole cells, from the labels in place or, given None, from nothing."""
@@ -61,20 +54,12 @@ class Labeller:
 
     def label_thin_faces(self) -> None:
         """Run the graph cut again, on the pixels that are still unexplained."""
-        size = shrink_to_leftovers(*self._sites, self.claims.unexplained, self._changed)
-        changed = self._changed[:size]
-        self._link(changed, DIRECTIONS)
-        self._sweep(changed, min_support=1)
-        self._claim_around(changed)
-
-    def follow_arms(self) -> None:
-        """Let faces run on into narrow gaps and sharp corners, a cell at a time."""
-        cells, surfaces = self._everywhere, self.facets.surfaces
-        for _ in range(MAX_ARM_CELLS):
-            size = extend_arms(*self._sites, surfaces, self.claims, cells, self._changed)
-            if size == 0:
-                break
-            cells = self._claim_around(self._changed[:size])
+        sites = self._cells.grid, self._patches, self.labelling.labels, self._cells.noise.table
+        work = self._leftovers
+        size = shrink_to_leftovers(*sites, self.claims.unexplained, work.changed)
+        self._link(work.changed[:size], DIRECTIONS)
+        self._sweep(work.changed[:size], min_support=1)
+        follow_arms(*sites, self.facets.surfaces, self.claims, self._everywhere, work, size)
 
     def _link(self, cells: np.ndarray, directions: int) -> None:
         link_cells(self._graph, self._patches, cells, directions, self._smoothness)
@@ -88,15 +73,6 @@ class Labeller:
         self._facet_count = count
 
     def _claim_rows(self, first_row: int, stop_row: int) -> None:
-        stride = self._grid.stride
-        self._claim(self._everywhere[(first_row - 1) * stride : (stop_row - 1) * stride])
-
-    def _claim_around(self, cells: np.ndarray) -> np.ndarray:
-        stride, labels = self._grid.stride, self.labelling.labels
-        size = cells_beside_labelled(stride, labels, cells, self._marks, self._nearby)
-        self._claim(self._nearby[:size])
-        return self._nearby[:size]
-
-    def _claim(self, cells: np.ndarray) -> None:
-        labels, surfaces = self.labelling.labels, self.facets.surfaces
-        claim_pixels(self._grid, self._patches, labels, surfaces, cells, self.claims, rival_space())
+        grid, labels, surfaces = self._cells.grid, self.labelling.labels, self.facets.surfaces
+        cells = self._everywhere[(first_row - 1) * grid.stride : (stop_row - 1) * grid.stride]
+        claim_pixels(grid, self._patches, labels, surfaces, cells, self.claims, rival_space())

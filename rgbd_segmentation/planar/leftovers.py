@@ -1,9 +1,11 @@
 """A second look at the pixels that no facet explains, for what is narrower than a cell."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.borders import Claims, error_from
+from rgbd_segmentation.planar.borders import Claims, claim_pixels, error_from, rival_space
 from rgbd_segmentation.planar.grid import Grid, steps, tile_of
 from rgbd_segmentation.planar.patches import fit_patch, squared_errors
 from rgbd_segmentation.planar.surfaces import misfit
@@ -17,6 +19,19 @@ MIN_TRIMMED_PIXELS = 16
 MIN_ARM_PIXELS = 5
 ARM_FITS = 6.0  # variances within which a pixel continues a facet
 ARM_MISFIT = 9.0  # the same for the patch that leads to it, whose normal counts too
+MAX_ARM_CELLS = 4
+
+
+class Leftovers(NamedTuple):
+    changed: np.ndarray
+    nearby: np.ndarray
+    is_listed: np.ndarray  # all False between uses
+    rivals: np.ndarray
+
+    @classmethod
+    def with_room(cls, cells: int) -> "Leftovers":
+        changed, nearby = np.zeros((2, cells), np.int32)
+        return cls(changed, nearby, np.zeros(cells, np.bool_), rival_space())
 
 
 @kernel
@@ -51,7 +66,30 @@ def shrink_to_leftovers(
 
 
 @kernel
-def extend_arms(
+def follow_arms(
+    grid: Grid,
+    patches: np.ndarray,
+    labels: np.ndarray,
+    noise_table: np.ndarray,
+    surfaces: np.ndarray,
+    claims: Claims,
+    everywhere: np.ndarray,
+    work: Leftovers,
+    changed_count: int,
+) -> None:
+    """Claim pixels around the changed cells, and let faces run on into gaps, a cell at a time."""
+    for length in range(MAX_ARM_CELLS + 1):
+        nearby = work.nearby[: _list_nearby(grid.stride, labels, work, changed_count)]
+        claim_pixels(grid, patches, labels, surfaces, nearby, claims, work.rivals)
+        if length < MAX_ARM_CELLS:
+            cells = nearby if length else everywhere
+            changed_count = _extend_arms(
+                grid, patches, labels, noise_table, surfaces, claims, cells, work.changed
+            )
+
+
+@inline
+def _extend_arms(
     grid: Grid,
     patches: np.ndarray,
     labels: np.ndarray,
@@ -84,13 +122,11 @@ def extend_arms(
     return size
 
 
-@kernel
-def cells_beside_labelled(
-    stride: int, labels: np.ndarray, cells: np.ndarray, marks: np.ndarray, found: np.ndarray
-) -> int:
-    """List the cells at or beside those of `cells` that have a label. `marks` is left all False."""
-    size = 0
-    for cell in cells:
+@inline
+def _list_nearby(stride: int, labels: np.ndarray, work: Leftovers, changed_count: int) -> int:
+    """List the cells at or beside the changed ones that have a label, and count them."""
+    size, marks, found = 0, work.is_listed, work.nearby
+    for cell in work.changed[:changed_count]:
         if labels[cell] == 0:
             continue
         for row in range(cell - stride, cell + stride + 1, stride):

@@ -31,7 +31,8 @@ class Offers(NamedTuple):
         return cls(Moves(labels, first, sites, costs), is_won, *lists)
 
     def leading(self, count: int) -> Moves:
-        return self.moves._replace(labels=self.moves.labels[:count])
+        labels, first, sites, costs = self.moves
+        return Moves(labels[:count], first, sites, costs)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid, ramp
+from rgbd_segmentation.planar.grid import Grid, depth_at, ramp
 from rgbd_segmentation.regions.masks import FULL
 from rgbd_segmentation.regions.tiles import (
     AREA,
@@ -17,9 +17,7 @@ from rgbd_segmentation.regions.tiles import (
     Tile,
     columns,
     count,
-    load,
     rows,
-    store,
     total,
     where,
 )
@@ -53,23 +51,14 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 @kernel
 def measure(
-    depth: np.ndarray,
-    scale: tuple[float, float, float],
-    grid: Grid,
-    patches: np.ndarray,
-    first_row: int,
-    stop_row: int,
+    grid: Grid, nearest: float, farthest: float, patches: np.ndarray, first_row: int, stop_row: int
 ) -> None:
-    """Fill rows of the grid and their patches. `scale` is (nearest, farthest, metres per unit)."""
-    nearest, farthest, metres_per_unit = scale
+    """Find the valid pixels and the patches of rows of cells. Limits are in the image's units."""
     for row in range(first_row, stop_row):
         for column in range(1, grid.stride - 1):
-            cell = row * grid.stride + column
-            units = load(depth, (row - 1) * SIDE, (column - 1) * SIDE)
-            valid = (units >= nearest) & (units <= farthest)
-            tile = where(valid, (1 / metres_per_unit) / units, 0)
-            grid.valid[cell] = valid
-            store(grid.inverse_depth, cell * SIDE, 0, tile)
+            cell, depth = row * grid.stride + column, depth_at(grid, row, column)
+            valid = grid.valid[cell] = (depth >= nearest) & (depth <= farthest)
+            tile = where(valid, grid.units_per_metre / depth, 0)
             _fit_without_strays(patches[cell], tile, valid, grid.lens[cell])
 
 

@@ -24,7 +24,6 @@ class RealtimePlanes:
         labeller.label_cells(carried_facets if tracker.is_warm else None)
         labeller.claim_pixels()
         labeller.label_thin_faces()
-        labeller.follow_arms()
         layout.connect(labeller.facets.surfaces, labeller.claims)
         layout.merge()
         planes = layout.list_planes()

@@ -17,14 +17,12 @@ class IdSource:
 
     def fill(self, ids: np.ndarray, remembered: Container[int] = ()) -> None:
         """Replace each 0 in `ids` by an id that is neither among them nor remembered."""
-        if ids.all():
-            return
-        in_use = set(ids.tolist())
-        for index in np.flatnonzero(ids == 0):
-            while ids[index] == 0:
+        in_use = ids.tolist()
+        for index in [index for index, value in enumerate(in_use) if value == 0]:
+            self._last = self._last % MAX_ID + 1
+            while self._last in in_use or self._last in remembered:
                 self._last = self._last % MAX_ID + 1
-                if self._last not in in_use and self._last not in remembered:
-                    ids[index] = self._last
+            ids[index] = self._last
 
 
 @allocating_kernel
