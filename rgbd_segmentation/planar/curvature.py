@@ -73,7 +73,7 @@ def measure_bends(
     for index, plane in enumerate(planes):
         sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
         quadric, surface = quadrics[index], groups.surfaces[plane.region]
-        curve = _bend(quadric, surface) * (1 + GENTLE_GAIN * sides)
+        curve = _bend(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
         facing = 1 / (nearness(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
         plane.bend = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
     for contact in regions.contacts[:contact_count]:
@@ -154,7 +154,7 @@ def _lumpiness(quadric: np.record, surface: np.record, plane: np.record) -> floa
 
 
 @inline
-def _bend(quadric: np.record, surface: np.record) -> float:
+def _bend(quadric: np.record, surface: np.record, suspicion: float) -> float:
     """The least of the ratios by which the surface passes each test for a curve."""
     sums = quadric.sums
     pixels = sums[0, 0]
@@ -169,7 +169,7 @@ def _bend(quadric: np.record, surface: np.record) -> float:
     curvature = 2 * rise / (centre(surface)[2] * nearness(surface) * length**2)
     turn = math.degrees(curvature * length * math.sqrt(12))
     is_plain = max(turn / MIN_TURN_DEGREES, math.sqrt(sag / CLEAR_SAG))
-    return min(curvature * MAX_RADIUS, math.sqrt(sag / MIN_SAG), is_plain)
+    return min(curvature * MAX_RADIUS, suspicion * min(math.sqrt(sag / MIN_SAG), is_plain))
 
 
 @inline
