@@ -4,7 +4,6 @@ DATA holds the frame folders that the tables name.
 """
 
 import argparse
-import ctypes
 import tracemalloc
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ import numpy as np
 
 from benchmarks.speed_stages import stages
 from rgbd_segmentation import Camera
+from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.simulation.paths import still
@@ -26,7 +26,6 @@ from rgbd_segmentation.timing.turns import Contender, Timing, time_in_turns
 
 _TURNS = 240
 _SIZES = (320, 240), (640, 480), (1280, 720), (1920, 1080), (2048, 1536)
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def headline(data: Path) -> str:
@@ -113,12 +112,6 @@ def _megabytes(frames: Sequence[Any], pipeline: str) -> float:
     return peak / 1e6
 
 
-def keep_freed_memory() -> None:
-    """By default glibc may return the yardstick's buffers each frame, which doubles its time."""
-    ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 1 << 30)
-    ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 25)
-
-
 def main() -> None:
     parts = {part.__name__: part for part in (headline, stages, sizes, inputs)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -127,7 +120,7 @@ def main() -> None:
     parser.add_argument("--default-malloc", action="store_true", help="leave glibc as it is")
     options = parser.parse_args()
     if not options.default_malloc:
-        keep_freed_memory()
+        keep_freed_memory()  # or the yardstick may spend half its time in page faults
     for name in options.parts:
         print(parts[name](options.data), end="\n\n", flush=True)
 

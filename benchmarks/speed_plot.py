@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.planes import plane_counts
-from benchmarks.speed import beside_yardstick, keep_freed_memory
+from benchmarks.speed import beside_yardstick
+from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.timing.contenders import ours
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rgbd_segmentation.cli.messages import table
-from rgbd_segmentation.gmm.realtime import RealtimeObjects
+from rgbd_segmentation.gmm.realtime.pipeline import RealtimeObjects
 from rgbd_segmentation.planar.realtime import RealtimePlanes
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.timing.contenders import ours

@@ -166,10 +166,12 @@ class Result:
         rows = zip(
             found.ids, found.pixel_counts, tracks, found.normals, found.offsets, kinds, strict=True
         )
-        return tuple(
+        # Through a list: a tuple grown from a generator adds to CPython's free lists every frame.
+        planes = [
             Plane(int(label), int(count), pixels, track, normal, float(offset), kind)
             for label, count, track, normal, offset, kind in rows
-        )
+        ]
+        return tuple(planes)
 
     @cached_property
     def objects(self) -> tuple[Object, ...]:
@@ -178,10 +180,11 @@ class Result:
         pixels = RegionPixels(self._frame, found.labels, object_palette())
         offsets = dict(zip(self._planes.ids, self._planes.offsets, strict=True))
         rows = zip(found.ids, found.pixel_counts, tracks, found.support_ids, strict=True)
-        return tuple(
+        objects = [
             Object(int(label), int(count), pixels, track, int(support), offsets.get(support))
             for label, count, track, support in rows
-        )
+        ]
+        return tuple(objects)
 
     @property
     def up(self) -> np.ndarray | None:
@@ -241,5 +244,5 @@ class Result:
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array

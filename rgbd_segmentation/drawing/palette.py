@@ -30,5 +30,5 @@ def _palette(first_hue: float, shades: tuple[tuple[float, float], ...]) -> np.nd
     hsv = np.column_stack([hues, np.array(shades)[ids % len(shades)]]).astype(np.float32)
     colors = np.rint(cv2.cvtColor(hsv[None], cv2.COLOR_HSV2RGB)[0] * 255).astype(np.uint8)
     colors[0] = 0
-    colors.flags.writeable = False
+    colors.setflags(write=False)
     return colors

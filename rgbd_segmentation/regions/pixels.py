@@ -77,7 +77,7 @@ class RegionPixels:
 
     def spread(self, label: int, normal: np.ndarray, offset: float) -> Spread:
         """A plane's centroid, and its distance from its points."""
-        plane = tuple(np.float32(value) for value in (*normal.tolist(), offset))
+        plane = tuple(np.array([*normal.tolist(), offset], np.float32))
         depth, units, rays = self.geometry
         # As complex numbers, the rays have a stride that the compiler knows, and can vectorise.
         rays = rays.view(np.complex64)[..., 0]

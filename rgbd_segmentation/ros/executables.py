@@ -1,18 +1,16 @@
 """Entry points. Heavy imports wait until Ctrl-C is handled."""
 
-import ctypes
 import os
-import platform
 import signal
 import sys
 import threading
 from importlib import import_module
 
+from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.ros.middleware import profile_variables
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STOP_TIMEOUT = 1.0  # seconds
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 
 def segmentation_node() -> int:
@@ -31,7 +29,7 @@ def _run(module: str, class_name: str) -> int:
         signal.signal(number, lambda *_: stopping.set())
     os.environ.update(profile_variables(os.environ))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _keep_freed_memory()
+    keep_freed_memory()
     # Numba would load SciPy's BLAS, which no kernel uses: 17 MB, and a slower start.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     try:
@@ -63,12 +61,3 @@ def _run(module: str, class_name: str) -> int:
         os._exit(status)  # Python's own exit can crash under a thread that is compiling.
     node.destroy_node()
     return status
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large message back to the kernel, and faulting it in again is slow."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-        mallopt(_M_ARENA_MAX, 1)

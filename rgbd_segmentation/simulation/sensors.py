@@ -121,7 +121,7 @@ def _noise_field(shape: tuple[int, int], grain: float) -> np.ndarray:
     if grain:
         cv2.GaussianBlur(field, (0, 0), grain, dst=field)
     field /= field.std()
-    field.flags.writeable = False
+    field.setflags(write=False)
     return field
 
 
