@@ -122,10 +122,9 @@ def _best_border_gain(
     gain = 0
     for edge in range(graph.first[site], graph.first[site + 1]):
         other = graph.neighbors[edge]
-        if node_of_site[other] != NONE or labelling.labels[other] == alpha:
-            gain += graph.weights[edge]
-        elif labelling.labels[other] == labelling.labels[site]:
-            gain -= graph.weights[edge]
+        may_join = (node_of_site[other] != NONE) | (labelling.labels[other] == alpha)
+        is_alike = labelling.labels[other] == labelling.labels[site]
+        gain += graph.weights[edge] * (1 if may_join else -int(is_alike))
     return gain
 
 

@@ -41,7 +41,7 @@ class Claims(NamedTuple):
 
     @classmethod
     def with_room(cls, cells: int) -> "Claims":
-        claims = np.zeros((cells, MAX_CLAIMS), CLAIM)
+        claims = np.zeros((cells, MAX_CLAIMS), CLAIM, order="F")  # most cells use only the first
         return cls(claims, np.zeros(cells, np.int32), np.zeros(cells, np.int64))
 
 

@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, cosine, nearness, spread, variance
-from rgbd_segmentation.regions.tiles import count, total, where
+from rgbd_segmentation.regions.tiles import Tile, count, total, where
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
@@ -118,11 +118,20 @@ def _add_piece(quadric: np.record, grid: Grid, piece: np.record, plane: np.recor
     error = where(mask, tile_of(grid, piece.cell) - ramp(lens, plane.a, plane.b, plane.c), 0)
     quadric.stray += total(error) ** 2 / count(mask)
     quadric.pieces += 1
-    terms = where(mask, 1, 0), s, t, s * s, s * t, t * t, error
-    for row in range(UNKNOWNS):
-        for column in range(UNKNOWNS + 1):
-            if column >= row:
-                sums[row, column] += total(terms[row] * terms[column])
+    ss, st, tt = s * s, s * t, t * t
+    _add_products(sums, 0, (where(mask, 1, 0), s, t, ss, st, tt, error))
+    _add_products(sums, 1, (s, t, ss, st, tt, error))
+    _add_products(sums, 2, (t, ss, st, tt, error))
+    _add_products(sums, _SS, (ss, st, tt, error))
+    _add_products(sums, _ST, (st, tt, error))
+    _add_products(sums, _TT, (tt, error))
+
+
+@inline
+def _add_products(sums: np.ndarray, row: int, terms: tuple[Tile, ...]) -> None:
+    """One row of the upper triangle: the first term times each."""
+    for index in range(len(terms)):
+        sums[row][row + index] += total(terms[0] * terms[index])
 
 
 @inline

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid, depth_at, ramp
+from rgbd_segmentation.planar.grid import Grid, depth_at, ramp, tile_of
 from rgbd_segmentation.regions.masks import FULL
 from rgbd_segmentation.regions.tiles import (
     AREA,
@@ -43,7 +43,7 @@ PATCH = np.dtype(
 
 _FULL_SPREAD = np.float32(AREA * (SIDE**2 - 1) / 12)
 _RIDGE = np.float32(0.01)  # keeps a single row of pixels solvable
-_MAX_FITS = 3
+_MAX_REFITS = 2
 _SUSPECT_SHARE = 0.004  # of the depth; a cell that scatters more may hold stray pixels
 _STRAY = 10.0  # times the scatter
 _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
@@ -59,21 +59,24 @@ def measure(
             cell, depth = row * grid.stride + column, depth_at(grid, row, column)
             valid = grid.valid[cell] = (depth >= nearest) & (depth <= farthest)
             tile = where(valid, grid.units_per_metre / depth, 0)
-            _fit_without_strays(patches[cell], tile, valid, grid.lens[cell])
+            fit_patch(patches[cell], tile, valid, grid.lens[cell])
+        # Apart from the loop above, which runs faster for having no branch that waits on a fit.
+        for cell in range(row * grid.stride, (row + 1) * grid.stride):
+            _drop_strays(grid, cell, patches[cell])
 
 
 @inline
-def _fit_without_strays(patch: np.record, tile: Tile, mask: Mask, lens: np.record) -> None:
+def _drop_strays(grid: Grid, cell: int, patch: np.record) -> None:
     """Leave out lone pixels that are far off, or a few of them would spoil most cells."""
-    for _ in range(_MAX_FITS):
-        fit_patch(patch, tile, mask, lens)
-        if mask == 0 or patch.scatter < (_SUSPECT_SHARE * patch.w) ** 2:
+    for _ in range(_MAX_REFITS):
+        if (patch.mask == 0) | (patch.scatter < (_SUSPECT_SHARE * patch.w) ** 2):
             return
-        squares = squared_errors(patch, tile, lens)
-        strays = mask & (squares > _STRAY * patch.scatter)
-        if total(where(strays, squares, 0)) < _STRAYS_SHARE * count(mask) * patch.scatter:
+        tile = tile_of(grid, cell)
+        squares = squared_errors(patch, tile, grid.lens[cell])
+        strays = patch.mask & (squares > _STRAY * patch.scatter)
+        if total(where(strays, squares, 0)) < _STRAYS_SHARE * count(patch.mask) * patch.scatter:
             return
-        mask &= ~strays
+        fit_patch(patch, tile, patch.mask & ~strays, grid.lens[cell])
 
 
 @inline

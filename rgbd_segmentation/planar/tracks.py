@@ -64,7 +64,8 @@ def update_tracks(
             _continue(plane, tracks[match], is_warm, next_tracks[new])
     size = len(planes)
     for track in tracks:
-        if not track.is_continued and track.missed < MEMORY_FRAMES and size < len(next_tracks):
+        is_lost = track.is_shown and not track.is_continued
+        if is_lost and track.missed < MEMORY_FRAMES and size < len(next_tracks):
             next_tracks[size] = track
             size += 1
     return size, has_new

@@ -44,18 +44,18 @@ class Memory:
         camera_height: float = 0.0,
     ) -> Bearings:
         """Take in the next frame. An `up` of NOWHERE, or a height of 0, is left to the scene."""
-        # Copies of one type, so that each kernel compiles once whichever pipeline ran.
-        ids, counts = np.array(planes.ids, np.int64), np.array(planes.pixel_counts, np.int64)
-        normals = np.array(planes.normals, float, order="C")
-        offsets = np.array(planes.offsets, float)
-        motion = _STILL if planes.motion is None else np.array(planes.motion, float, order="C")
+        # Of one type, so that each kernel compiles once whichever pipeline ran.
+        ids, counts = planes.ids.astype(np.int64), np.asarray(planes.pixel_counts, np.int64)
+        normals, offsets = np.ascontiguousarray(planes.normals), planes.offsets
+        motion = _STILL if planes.motion is None else planes.motion
         if planes.motion is None:
             self._up, self._camera_height = NOWHERE, math.nan
 
-        carried = motion[:3, :3] @ self._up
-        self._camera_height -= float(carried @ motion[:3, 3])
+        *rows, _ = motion.tolist()  # plain floats, since NumPy is slow on so few
+        carried = [x * self._up[0] + y * self._up[1] + z * self._up[2] for x, y, z, _ in rows]
+        self._camera_height -= sum(part * row[3] for part, row in zip(carried, rows, strict=True))
         if up == NOWHERE:
-            up = up_from_scene(normals, offsets, counts, tuple(carried.tolist()))
+            up = up_from_scene(normals, offsets, counts, tuple(carried))
         self._up = up
 
         plane_tracks = self._planes.update(frame, planes.labels, ids, normals, motion)
