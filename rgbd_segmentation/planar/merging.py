@@ -32,6 +32,7 @@ STEP_PIXELS = 120.0  # and one more for each time that its border fits in this l
 # Last frame's verdict stands unless this frame is well against it.
 TOGETHER_LENIENCY = 2.0
 APART_LENIENCY = 0.8
+APART_DEGREES = 40.0  # two narrow faces of a post can fit one plane by chance
 NECK = 1.0  # a fickle plane stays apart while the border is under this share of its width
 
 
@@ -127,6 +128,8 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     elif small.origin != NO_PLANE and large.origin != NO_PLANE and not is_sliver:
         # A narrow passage may open and close with the noise, and the ids would flicker with it.
         if small.is_fickle and contact.length < NECK * math.sqrt(small.pixels):
+            return False
+        if cosine(small, large) < math.cos(math.radians(APART_DEGREES)):
             return False
         leniency = APART_LENIENCY
     strain = _strain(small, large, surfaces[0])
