@@ -90,7 +90,7 @@ def measure(segmenter: Segmenter, frames: Iterable[Any], jobs: dict[str, Job]) -
     """Each job's median over the frames, after `process` and the part of it that serves outputs."""
     times = defaultdict(list)
 
-    def timed(name: str, function: Callable, *arguments: object) -> Any:  # noqa: ANN401
+    def timed(name: str, function: Callable, *arguments: object) -> Any:
         start = time.thread_time()
         value = function(*arguments)
         times[name].append(1000 * (time.thread_time() - start))

@@ -97,7 +97,7 @@ def beside_yardstick(contender: Contender, frames: Sequence[Any], count: int) ->
     return list(time_in_turns(pair, frames, count).values())
 
 
-def _with_depth(frame: Any, depth: np.ndarray) -> SimpleNamespace:  # noqa: ANN401
+def _with_depth(frame: Any, depth: np.ndarray) -> SimpleNamespace:
     return SimpleNamespace(camera=frame.camera, depth=depth, color=frame.color)
 
 

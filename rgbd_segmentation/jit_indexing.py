@@ -20,7 +20,7 @@ class _UnsignedIndices(FunctionPass):
     def __init__(self) -> None:
         super().__init__()
 
-    def run_pass(self, state: Any) -> bool:  # noqa: ANN401
+    def run_pass(self, state: Any) -> bool:
         for node, signature in list(state.calltypes.items()):
             is_access = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
             if is_access and isinstance(signature.args[0], types.Array):

@@ -14,7 +14,7 @@ def parameter(
     *,
     choices: tuple[str, ...] = (),
     limits: tuple[float, float] = (-math.inf, math.inf),
-) -> Any:  # noqa: ANN401
+) -> Any:
     """Declare a field of a `Checked` dataclass. Its type is its default's."""
     metadata = {"description": description, "choices": choices, "limits": limits}
     return field(default=default, metadata=metadata)
@@ -98,7 +98,7 @@ class Parameters(Checked):
             )
 
 
-def _checked(declared: Field, value: Any) -> object:  # noqa: ANN401
+def _checked(declared: Field, value: Any) -> object:
     default, choices = declared.default, declared.metadata["choices"]
     low, high = declared.metadata["limits"]
     if isinstance(default, bool):

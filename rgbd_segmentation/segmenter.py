@@ -24,7 +24,7 @@ class Segmenter:
     Takes any of `Parameters` as a keyword. Call it from one thread at a time.
     """
 
-    def __init__(self, camera: Camera, **parameters: Any) -> None:  # noqa: ANN401
+    def __init__(self, camera: Camera, **parameters: Any) -> None:
         if not isinstance(camera, Camera):
             raise ValueError(f"camera is {type(camera).__name__}; it must be a Camera")
         Parameters.check_names(parameters)
@@ -79,12 +79,12 @@ class Segmenter:
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
 
-    def _create(self, pipeline: str) -> Any:  # noqa: ANN401
+    def _create(self, pipeline: str) -> Any:
         # Imported when chosen, so that planar never loads gmm's kernels and weights.
         return import_module(f"rgbd_segmentation.{pipeline}").create(self.camera, self.parameters)
 
 
-def _unit(up: Any) -> Vector:  # noqa: ANN401
+def _unit(up: Any) -> Vector:
     try:
         x, y, z = up
         length = math.hypot(x, y, z)

@@ -52,7 +52,7 @@ def main(arguments: Namespace) -> int:
 class _Player:
     """Keys only leave a mark, so that errors and Ctrl-C never have to cross Open3D's event loop."""
 
-    def __init__(self, window: Any, results: Iterator[Segmented]) -> None:  # noqa: ANN401
+    def __init__(self, window: Any, results: Iterator[Segmented]) -> None:
         self._window, self._results = window, results
         self._is_playing, self._wants_next, self._is_aimed = False, True, False
         window.register_key_callback(ord("N"), self._step)

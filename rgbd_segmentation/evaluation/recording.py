@@ -62,7 +62,7 @@ class _IdTally:
         self._before: PosedLabels | None = None
         self._pairs = self._kept = self._visible = self._labelled = self._measured = 0
 
-    def add(self, frame: Any, labels: np.ndarray, has_depth: np.ndarray) -> None:  # noqa: ANN401
+    def add(self, frame: Any, labels: np.ndarray, has_depth: np.ndarray) -> None:
         now = None if frame.pose is None else PosedLabels(labels, frame.depth, frame.pose)
         if self._before and now:
             kept, visible = id_persistence(frame.camera, self._before, now)

@@ -7,7 +7,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
 
 
-def create(camera: Camera, parameters: Parameters) -> Any:  # noqa: ANN401
+def create(camera: Camera, parameters: Parameters) -> Any:
     """The pipeline for the chosen profile, with `process(frame) -> FoundPlanes`."""
     if parameters.profile == "paper":
         return import_module(f"{__name__}.paper.pipeline").PaperPlanes(camera, parameters)

@@ -60,7 +60,7 @@ def write_camera(folder: Path, camera: Camera) -> None:
     write_whole(folder / CAMERA_FILE, f"{json.dumps(asdict(camera), indent=2)}\n".encode())
 
 
-def camera_info(width: int, height: int, k: Any, d: Any, p: Any = None, model: str = "") -> Message:  # noqa: ANN401
+def camera_info(width: int, height: int, k: Any, d: Any, p: Any = None, model: str = "") -> Message:
     """The fields of a CameraInfo message for a whole sensor."""
     return SimpleNamespace(
         width=width,

@@ -32,7 +32,7 @@ def grid_step(camera: Camera, samples: int) -> int:
 
 
 @inline
-def metres(value: float, units: Units) -> Any:  # noqa: ANN401
+def metres(value: float, units: Units) -> Any:
     """A depth pixel in float32 metres, or 0 if it is missing or out of range."""
     nearest, farthest, metres_per_unit = units
     depth = np.float32(value)

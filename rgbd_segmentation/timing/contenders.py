@@ -16,7 +16,7 @@ _THRESHOLD = 0.01  # metres
 _RANSAC_PLANES = 10
 
 
-def ours(camera: Camera, **parameters: Any) -> Contender:  # noqa: ANN401
+def ours(camera: Camera, **parameters: Any) -> Contender:
     """`Segmenter.process`, compiled. Colour is passed only where it is needed."""
     segmenter = Segmenter(camera, **parameters)
     segmenter.compile()
@@ -28,7 +28,7 @@ def yardstick(camera: Camera) -> Contender:
     """`cv2.findPlanes` without normals, set for a Kinect. Its label for none is 255."""
     matrix = camera.matrix.astype(np.float32)
 
-    def find_planes(frame: Any) -> np.ndarray:  # noqa: ANN401
+    def find_planes(frame: Any) -> np.ndarray:
         points = cv2.depthTo3d(_with_nan_holes(frame.depth, camera), matrix)
         labels, _ = cv2.findPlanes(
             points,
@@ -53,7 +53,7 @@ def open3d_ransac(camera: Camera) -> Contender:
         open3d.utility.set_max_threads(1)
     rays = np.dstack([camera.rays, np.ones(camera.shape)]).reshape(-1, 3)
 
-    def segment_planes(frame: Any) -> np.ndarray:  # noqa: ANN401
+    def segment_planes(frame: Any) -> np.ndarray:
         metres = _with_nan_holes(frame.depth, camera)
         points = rays * metres.reshape(-1, 1)
         labels = np.zeros(metres.size, np.uint16)

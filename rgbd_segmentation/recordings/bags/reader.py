@@ -24,7 +24,7 @@ class Topic(NamedTuple):
 class BagReader:
     """An open bag. Get one from `reading`."""
 
-    def __init__(self, reader: Any) -> None:  # noqa: ANN401
+    def __init__(self, reader: Any) -> None:
         self._reader = reader
         self.topics = {
             name: Topic(topic.msgtype.rpartition("/")[2], topic.msgcount)
@@ -51,7 +51,7 @@ class BagReader:
             return message
         raise ValueError(f"bag is cut off: the messages of {topic} are missing")
 
-    def _deserialize(self, connection: Any, data: bytes) -> Message:  # noqa: ANN401
+    def _deserialize(self, connection: Any, data: bytes) -> Message:
         try:
             return self._reader.deserialize(data, connection.msgtype)
         except Exception:

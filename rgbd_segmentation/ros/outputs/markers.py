@@ -87,7 +87,7 @@ def _text(namespace: str, region: Region, header: Header, text: str, at: np.ndar
     return marker
 
 
-def _marker(namespace: str, region: Region, header: Header, **fields: Any) -> Marker:  # noqa: ANN401
+def _marker(namespace: str, region: Region, header: Header, **fields: Any) -> Marker:
     return Marker(header=header, ns=namespace, id=region.id, color=_color(region.color), **fields)
 
 
