@@ -52,10 +52,10 @@ class Memory:
             self._up, self._camera_height = NOWHERE, math.nan
 
         *rows, _ = motion.tolist()  # plain floats, since NumPy is slow on so few
-        carried = [x * self._up[0] + y * self._up[1] + z * self._up[2] for x, y, z, _ in rows]
-        self._camera_height -= sum(part * row[3] for part, row in zip(carried, rows, strict=True))
+        x, y, z = (a * self._up[0] + b * self._up[1] + c * self._up[2] for a, b, c, _ in rows)
+        self._camera_height -= x * rows[0][3] + y * rows[1][3] + z * rows[2][3]
         if up == NOWHERE:
-            up = up_from_scene(normals, offsets, counts, tuple(carried))
+            up = up_from_scene(normals, offsets, counts, (x, y, z))
         self._up = up
 
         plane_tracks = self._planes.update(frame, planes.labels, ids, normals, motion)
