@@ -19,6 +19,7 @@ from rgbd_segmentation.regions.vectors import add_to, unit
 
 _CELL_COUNT = 106 * 80
 _MARGIN = 0.08  # of the width or the height
+_MIN_ALIKE = 0.2  # of a cell's measured pixels; where fewer agree it is noise, and no surface
 _HOLE_REACH = 2  # cells
 _WINDOW = Window(reach=1, stride=1, iterations=2)
 _CREASE = single(0.6)  # a change of slope across which no normal is averaged
@@ -120,7 +121,8 @@ def _shrink_depth(image: np.ndarray, units: Units, step: int, depth: np.ndarray)
             pixel = middle if inside >> middle & 1 else count((inside & -inside) - 1)
             reference = single(image[top + pixel // SIDE, left + pixel % SIDE])
             alike = inside & (magnitude(values - reference) < reference * single(JUMP * 2 / 3))
-            depth[row, column] = total(where(alike, values, 0)) * units[2] / single(count(alike))
+            mean = total(where(alike, values, 0)) * units[2] / single(count(alike))
+            depth[row, column] = mean if count(alike) > _MIN_ALIKE * count(inside) else 0
 
 
 @kernel

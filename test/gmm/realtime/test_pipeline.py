@@ -215,3 +215,9 @@ def test_ids_outlast_an_empty_frame():
     first, empty, last = (segmenter.process(truth.depth * on, truth.color) for on in (1, 0, 1))
     assert empty.objects == ()
     assert ids_found(truth, first) == ids_found(truth, last)
+
+
+def test_pure_noise_under_a_real_picture_has_no_objects():
+    color = Simulator().render(SCENES["room"]).color
+    depth = np.random.default_rng(0).integers(500, 4000, KINECT.shape).astype(np.uint16)
+    assert not segmenter_for(KINECT).process(depth, color).objects
