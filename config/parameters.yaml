@@ -14,7 +14,7 @@
     # pymaxflow is the slow reference, and an optional extra. (native | pymaxflow)
     solver: "native"
 
-    # Threads for per-pixel work. Results do not change.
+    # Threads for reading large depth images. The gain is small; results do not change.
     threads: 1
 
     # Smaller planes are left unlabelled.

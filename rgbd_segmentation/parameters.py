@@ -60,7 +60,9 @@ class Parameters(Checked):
         choices=("native", "pymaxflow"),
     )
     threads: int = parameter(
-        1, "Threads for per-pixel work. Results do not change.", limits=(1, 64)
+        1,
+        "Threads for reading large depth images. The gain is small; results do not change.",
+        limits=(1, 64),
     )
     min_plane_pixels: int = parameter(
         600, "Smaller planes are left unlabelled.", limits=(16, 4096 * 3072)

@@ -38,16 +38,13 @@ class Claims(NamedTuple):
     claims: np.ndarray  # cells x MAX_CLAIMS; the masks of one cell do not overlap
     counts: np.ndarray
     unexplained: np.ndarray  # each cell's mask of pixels that no facet fits closely
+    rivals: np.ndarray  # working memory for one cell
 
     @classmethod
     def with_room(cls, cells: int) -> "Claims":
         claims = np.zeros((cells, MAX_CLAIMS), CLAIM, order="F")  # most cells use only the first
-        return cls(claims, np.zeros(cells, np.int32), np.zeros(cells, np.int64))
-
-
-def rival_space() -> np.ndarray:
-    """Working memory for one thread of `claim_pixels`."""
-    return np.zeros(MAX_CLAIMS, _RIVAL)
+        counts, unexplained = np.zeros(cells, np.int32), np.zeros(cells, np.int64)
+        return cls(claims, counts, unexplained, np.zeros(MAX_CLAIMS, _RIVAL))
 
 
 @kernel
@@ -58,9 +55,9 @@ def claim_pixels(
     surfaces: np.ndarray,
     cells: np.ndarray,
     out: Claims,
-    rivals: np.ndarray,
 ) -> None:
     """Replace the claims on these cells."""
+    rivals = out.rivals
     for cell in cells:
         valid, claims = grid.valid[cell], out.claims[cell]
         out.counts[cell], out.unexplained[cell] = 0, valid

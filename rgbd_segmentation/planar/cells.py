@@ -1,7 +1,7 @@
 """A frame as the graph cut sees it: a patch for each cell, weighed by the sensor's noise."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -33,14 +33,12 @@ class Cells:
             depth = np.zeros((height, width), depth.dtype)
             depth[: self.shape[0], : self.shape[1]] = frame.depth
         self.grid = self.grid.holding(depth, frame.metres_per_unit)
-        self.in_bands(measure, self.grid, frame.nearest, frame.farthest, self.patches)
+        # Later stages stay on one thread: moving their data between cores costs more than it gains.
+        measure_rows = partial(measure, self.grid, frame.nearest, frame.farthest, self.patches)
+        others = [self._pool.submit(measure_rows, *band) for band in self._bands[1:]]
+        measure_rows(*self._bands[0])
+        for other in others:
+            other.result()
         depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
         estimate_noise(self.grid, self.patches, depth_unit, self.noise)
         weigh_patches(self.grid, self.patches, self.noise.table)
-
-    def in_bands(self, work: Callable[..., None], *arguments: object) -> None:
-        """Call `work(*arguments, first_row, stop_row)` over all rows of cells, on all threads."""
-        others = [self._pool.submit(work, *arguments, *band) for band in self._bands[1:]]
-        work(*arguments, *self._bands[0])
-        for other in others:
-            other.result()

@@ -5,7 +5,7 @@ import numpy as np
 from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.borders import Claims, claim_pixels, rival_space
+from rgbd_segmentation.planar.borders import Claims, claim_pixels
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import DIRECTIONS, grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
@@ -50,7 +50,8 @@ class Labeller:
         self._sweep(self._everywhere, min_support=DIRECTIONS)
 
     def claim_pixels(self) -> None:
-        self._cells.in_bands(self._claim_rows)
+        sites = self._cells.grid, self._patches, self.labelling.labels, self.facets.surfaces
+        claim_pixels(*sites, self._everywhere, self.claims)
 
     def label_thin_faces(self) -> None:
         """Run the graph cut again, on the pixels that are still unexplained."""
@@ -71,8 +72,3 @@ class Labeller:
         moves = self._offers.leading(make_offers(*problem, count, self._offers))
         self._solver.expand(self._graph, self.labelling, moves, self._label_costs[:count])
         self._facet_count = count
-
-    def _claim_rows(self, first_row: int, stop_row: int) -> None:
-        grid, labels, surfaces = self._cells.grid, self.labelling.labels, self.facets.surfaces
-        cells = self._everywhere[(first_row - 1) * grid.stride : (stop_row - 1) * grid.stride]
-        claim_pixels(grid, self._patches, labels, surfaces, cells, self.claims, rival_space())

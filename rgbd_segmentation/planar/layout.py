@@ -52,6 +52,6 @@ class Layout:
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
         grid, (height, width) = self._cells.grid, self._cells.shape
         image = np.empty(grid.image_shape, np.uint16)
-        self._cells.in_bands(paint_planes, grid.stride, self.regions, self.plane_of, planes, image)
+        paint_planes(grid.stride, self.regions, self.plane_of, planes, image)
         labels = np.ascontiguousarray(image[:height, :width])
         return FoundPlanes(labels, *shown_planes(planes), motion)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.borders import Claims, claim_pixels, error_from, rival_space
+from rgbd_segmentation.planar.borders import Claims, claim_pixels, error_from
 from rgbd_segmentation.planar.grid import Grid, steps, tile_of
 from rgbd_segmentation.planar.patches import fit_patch, squared_errors
 from rgbd_segmentation.planar.surfaces import misfit
@@ -26,12 +26,11 @@ class Leftovers(NamedTuple):
     changed: np.ndarray
     nearby: np.ndarray
     is_listed: np.ndarray  # all False between uses
-    rivals: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int) -> "Leftovers":
         changed, nearby = np.zeros((2, cells), np.int32)
-        return cls(changed, nearby, np.zeros(cells, np.bool_), rival_space())
+        return cls(changed, nearby, np.zeros(cells, np.bool_))
 
 
 @kernel
@@ -80,7 +79,7 @@ def follow_arms(
     """Claim pixels around the changed cells, and let faces run on into gaps, a cell at a time."""
     for length in range(MAX_ARM_CELLS + 1):
         nearby = work.nearby[: _list_nearby(grid.stride, labels, work, changed_count)]
-        claim_pixels(grid, patches, labels, surfaces, nearby, claims, work.rivals)
+        claim_pixels(grid, patches, labels, surfaces, nearby, claims)
         if length < MAX_ARM_CELLS:
             cells = nearby if length else everywhere
             changed_count = _extend_arms(

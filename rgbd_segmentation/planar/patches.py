@@ -51,7 +51,7 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 @kernel
 def measure(
-    grid: Grid, nearest: float, farthest: float, patches: np.ndarray, first_row: int, stop_row: int
+    grid: Grid, nearest: Real, farthest: Real, patches: np.ndarray, first_row: int, stop_row: int
 ) -> None:
     """Find the valid pixels and the patches of rows of cells. Limits are in the image's units."""
     for row in range(first_row, stop_row):

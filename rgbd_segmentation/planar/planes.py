@@ -56,16 +56,10 @@ def list_planes(
 
 @kernel
 def paint_planes(
-    stride: int,
-    regions: Regions,
-    plane_of: np.ndarray,
-    planes: np.ndarray,
-    image: np.ndarray,
-    first_row: int,
-    stop_row: int,
+    stride: int, regions: Regions, plane_of: np.ndarray, planes: np.ndarray, image: np.ndarray
 ) -> None:
-    """Write the ids of the shown planes over rows of cells."""
-    for row in range(first_row, stop_row):
+    """Write the ids of the shown planes, and 0 elsewhere."""
+    for row in range(1, len(image) // SIDE + 1):
         top = (row - 1) * SIDE
         image[top : top + SIDE] = 0
         start, stop = regions.first_piece[row * stride], regions.first_piece[(row + 1) * stride]
