@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -36,7 +36,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a small step of a kernel into each of its callers."""
-    return _compile(function, _nrt=False, forceinline=True)
+    return cast(Function, _Step(function))
 
 
 def allocating_kernel(function: Function) -> Function:
@@ -48,6 +48,23 @@ def cache_directory() -> Path:
     """Where compiled code is kept: outside the install, which may be read-only."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "rgbd_segmentation"
+
+
+class _Step:
+    """Kernels see a version that Python cannot call, which compiles much faster."""
+
+    def __init__(self, function: Callable) -> None:
+        functools.update_wrapper(self, function)
+        options = {**_OPTIONS, "_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+        self._function, self._for_kernels = function, numba.njit(**options)(function)
+        self._numba_type_ = numba.typeof(self._for_kernels)
+
+    @functools.cached_property
+    def _for_python(self) -> Callable:
+        return kernel(self._function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._for_python(*arguments, **keywords)
 
 
 def _compile(function: Function, **options: bool) -> Function:

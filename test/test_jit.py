@@ -24,10 +24,10 @@ def test_literal_and_slice_indices_count_from_the_end_and_computed_ones_do_not()
 
 def test_compiled_code_is_cached_outside_the_package_and_used_again(tmp_path):
     script = (
-        "from rgbd_segmentation.regions.masks import dilate;"
-        "print(dilate(1), sum(dilate.stats.cache_hits.values()))"
+        "import numpy; from rgbd_segmentation.planar.elimination import eliminate;"
+        "eliminate(numpy.eye(7)); print(len(eliminate.stats.cache_hits))"
     )
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": ":".join(sys.path)}
     runs = [subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12"]
-    assert [run.split() for run in runs] == [[b"259", b"0"], [b"259", b"1"]]
-    assert list((tmp_path / "rgbd_segmentation").rglob("*dilate*.nbc"))
+    assert [run.split() for run in runs] == [[b"0"], [b"1"]]
+    assert list((tmp_path / "rgbd_segmentation").rglob("*eliminate*.nbc"))
