@@ -20,6 +20,7 @@ import numpy as np
 import yaml
 
 from rgbd_segmentation import Camera, Result, Segmenter
+from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.regions.gravity import NOWHERE
 from rgbd_segmentation.regions.memory import Memory
@@ -112,6 +113,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--pipeline", default="planar")
     arguments = parser.parse_args()
+    keep_freed_memory()  # as the node does
     cv2.setNumThreads(1)
     jobs = VALUES | (message_jobs() if find_spec("rclpy") else {})
     columns = {
