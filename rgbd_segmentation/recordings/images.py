@@ -1,18 +1,19 @@
 """Depth, colour and label images on disk."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from rgbd_segmentation.image_files import decode_image
+from rgbd_segmentation.image_files import decode_image, decode_rgb
 from rgbd_segmentation.recordings.files import blaming, write_whole
 
 
 def read_depth(path: Path, shape: tuple[int, int] | None = None) -> np.ndarray:
     """Read a 16-bit depth image, which must have `shape` if that is given."""
     with blaming(path):
-        depth = _decode(path, cv2.IMREAD_UNCHANGED, shape)
+        depth = _read(path, decode_image, shape)
         if depth.dtype != np.uint16 or depth.ndim != 2:
             raise ValueError(f"is {_describe(depth)}; depth must be 16-bit with one channel")
     return depth
@@ -21,14 +22,13 @@ def read_depth(path: Path, shape: tuple[int, int] | None = None) -> np.ndarray:
 def read_color(path: Path, shape: tuple[int, int]) -> np.ndarray:
     """Read a picture as RGB."""
     with blaming(path):
-        bgr = _decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION, shape)
-    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+        return _read(path, decode_rgb, shape)
 
 
 def read_labels(path: Path, shape: tuple[int, int]) -> np.ndarray:
     """Read an 8-bit or 16-bit label image as uint16."""
     with blaming(path):
-        labels = _decode(path, cv2.IMREAD_UNCHANGED, shape)
+        labels = _read(path, decode_image, shape)
         if labels.ndim != 2:
             raise ValueError(f"is {_describe(labels)}; labels must be grey, with one channel")
     return labels.astype(np.uint16, copy=False)
@@ -46,8 +46,10 @@ def write_image(path: Path, image: np.ndarray) -> None:
     write_whole(path, encode(image, path.suffix))
 
 
-def _decode(path: Path, flags: int, shape: tuple[int, int] | None) -> np.ndarray:
-    image = decode_image(path.read_bytes(), flags)
+def _read(
+    path: Path, decode: Callable[[bytes], np.ndarray], shape: tuple[int, int] | None
+) -> np.ndarray:
+    image = decode(path.read_bytes())
     if shape is not None and image.shape[:2] != shape:
         height, width = image.shape[:2]
         raise ValueError(f"is {width}x{height}; the camera's images are {shape[1]}x{shape[0]}")
