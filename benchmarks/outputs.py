@@ -60,7 +60,9 @@ def message_jobs() -> dict[str, Job]:
         def send(result: Result) -> None:
             answer = Answer(result, Header(), CameraInfo(), Slots(1))
             for topic in chosen:
-                serialize_message(builders[topic](answer))
+                message = builders[topic](answer)
+                if not isinstance(message, bytes):
+                    serialize_message(message)
 
         return send
 

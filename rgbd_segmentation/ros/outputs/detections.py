@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from std_msgs.msg import Header
-from vision_msgs.msg import BoundingBox3D, Detection3D, Detection3DArray, ObjectHypothesisWithPose
+from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
 
 from rgbd_segmentation.result import Object
-from rgbd_segmentation.ros.outputs.poses import pose_message, size_message
+from rgbd_segmentation.rotations import quaternion
 
 MESSAGE_TYPE = Detection3DArray
 
@@ -17,9 +17,14 @@ def detections_message(objects: Sequence[Object], header: Header) -> Detection3D
 
 
 def _detection(found: Object, header: Header) -> Detection3D:
-    pose = pose_message(found)
+    detection = Detection3D(header=header, id=str(found.id))
+    pose, size = detection.bbox.center, detection.bbox.size
+    p, q = pose.position, pose.orientation
+    p.x, p.y, p.z = found.center.tolist()
+    q.x, q.y, q.z, q.w = quaternion(found.rotation).tolist()
+    size.x, size.y, size.z = found.size.tolist()
     # Objects have no class, but consumers read `results[0]` without looking.
     result = ObjectHypothesisWithPose()
     result.hypothesis.class_id, result.hypothesis.score, result.pose.pose = "object", 1.0, pose
-    box = BoundingBox3D(center=pose, size=size_message(found))
-    return Detection3D(header=header, id=str(found.id), bbox=box, results=[result])
+    detection.results = [result]
+    return detection
