@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.drawing.palette import object_palette, plane_palette
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.sampling import end_of_run
 
 _TINT = 160  # of 256: enough for a region to match its colour in 3D, with the picture still visible
 _HALF_BRIGHT_DEPTH = 3.0  # metres
@@ -12,14 +13,16 @@ _HALF_BRIGHT_DEPTH = 3.0  # metres
 
 def overlay(picture: np.ndarray, plane_labels: np.ndarray, object_labels: np.ndarray) -> np.ndarray:
     """Tint and outline each region of an HxWx3 RGB picture. Objects cover planes."""
-    drawn = np.array(picture, np.uint8, order="C")
-    if not drawn.shape[:2] == plane_labels.shape == object_labels.shape:
+    if not picture.shape[:2] == plane_labels.shape == object_labels.shape:
         raise ValueError(
             f"labels have shapes {plane_labels.shape} and {object_labels.shape}; "
-            f"this picture needs {drawn.shape[:2]}"
+            f"this picture needs {picture.shape[:2]}"
         )
-    _tint(drawn, plane_labels, object_labels, plane_palette(), object_palette())
-    return drawn
+    rows = np.ascontiguousarray(picture, np.uint8).reshape(len(picture), -1)
+    drawn = rows.copy()
+    _tint(rows, plane_labels, plane_palette(), drawn)
+    _tint(rows, object_labels, object_palette(), drawn)
+    return drawn.reshape(picture.shape)
 
 
 def depth_picture(metres: np.ndarray) -> np.ndarray:
@@ -29,23 +32,26 @@ def depth_picture(metres: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _tint(
-    picture: np.ndarray,
-    planes: np.ndarray,
-    objects: np.ndarray,
-    plane_colors: np.ndarray,
-    object_colors: np.ndarray,
-) -> None:
-    height, width = planes.shape
-    for row in range(height):
-        for column in range(width):
-            on_object = objects[row, column] != 0
-            labels, colors = (objects, object_colors) if on_object else (planes, plane_colors)
-            label = labels[row, column]
-            if label == 0:
-                continue
-            inside = label == labels[max(row - 1, 0), column] == labels[row, max(column - 1, 0)]
-            tint = _TINT if inside else 256
-            for channel in range(3):
-                mixed = picture[row, column, channel] * (256 - tint) + colors[label, channel] * tint
-                picture[row, column, channel] = mixed >> 8
+def _tint(picture: np.ndarray, labels: np.ndarray, palette: np.ndarray, drawn: np.ndarray) -> None:
+    """Draw run by run, solid on left and top edges. The pictures are Hx3W, which vectorises."""
+    for row in range(len(labels)):
+        source, target, above = picture[row], drawn[row], labels[max(row - 1, 0)]
+        start = 0
+        while start < labels.shape[1]:
+            label, stop = labels[row, start], end_of_run(labels[row], start)
+            if label != 0:
+                red, green, blue = palette[label, 0], palette[label, 1], palette[label, 2]
+                for column in range(start, stop):
+                    tint = _TINT if above[column] == label else 256
+                    target[3 * column] = _mixed(source[3 * column], red, tint)
+                    target[3 * column + 1] = _mixed(source[3 * column + 1], green, tint)
+                    target[3 * column + 2] = _mixed(source[3 * column + 2], blue, tint)
+                if start > 0:
+                    target[3 * start], target[3 * start + 1] = red, green
+                    target[3 * start + 2] = blue
+            start = stop
+
+
+@inline
+def _mixed(value: int, color: int, tint: int) -> int:
+    return (value * (256 - tint) + color * tint) >> 8

@@ -19,6 +19,20 @@ def test_regions_are_tinted_and_edged_and_objects_cover_planes():
         np.testing.assert_allclose(drawn[row, column + 1], 40 * 0.375 + color * 0.625, atol=1)
 
 
+def test_every_pixel_equals_numpys():
+    random = np.random.default_rng(0)
+    picture = random.integers(0, 256, (12, 120, 3), np.uint8)
+    planes, objects = random.integers(0, 3, (2, 6, 3), np.uint16).repeat(2, 1).repeat(40, 2)
+    expected = picture
+    for labels, palette in ((planes, plane_palette()), (objects, object_palette())):
+        padded = np.pad(labels, (1, 0), "edge")
+        is_inside = (labels == padded[:-1, 1:]) & (labels == padded[1:, :-1])
+        tint = np.where(is_inside, 0.625, 1)[..., None]
+        mixed = np.floor(picture * (1 - tint) + palette[labels] * tint)
+        expected = np.where(labels[..., None] > 0, mixed, expected)
+    np.testing.assert_array_equal(overlay(picture, planes, objects), expected)
+
+
 def test_labels_of_another_size_are_refused():
     labels = np.zeros((4, 4), np.uint16)
     with pytest.raises(ValueError, match=r"\(4, 4\).*\(5, 4\)"):
