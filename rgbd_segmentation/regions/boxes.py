@@ -50,18 +50,17 @@ def object_box(points: np.ndarray, track: np.void, support_offset: float | None)
     """
     if not len(points):
         return Box(track["centroid"].copy(), _lined_up(points, track), np.full(3, _THINNEST))
-    distance = points[:, 2].mean()
+    distance = float(points[:, 2].sum()) / len(points)
     if support_offset is not None:
-        is_raised = points @ track["z_axis"] + support_offset > _SUPPORT_NOISE * distance
+        is_raised = points @ track["z_axis"] > _SUPPORT_NOISE * distance - support_offset
         # A card is as low as the support's own points; of anything taller, those are strays.
-        points = points[is_raised] if is_raised.mean() > 0.5 else points
+        if np.count_nonzero(is_raised) > len(points) / 2:
+            points = points.compress(is_raised, axis=0)
     points = _without_strays(points, _GAP * distance)
     rotation = _lined_up(points, track)
-    ordered = np.sort((rotation.T @ points.T).astype(np.float32))
-    # A face that looks at the camera has noise on both sides of it.
-    bands = _NOISE_BAND * distance * points.mean(axis=0) @ rotation
-    low = np.array(list(map(_face, ordered, bands)))
-    high = -np.array(list(map(_face, -ordered[:, ::-1], -bands)))
+    ordered = (rotation.T @ points.T).astype(np.float32)
+    ordered.sort()
+    low, high = np.array([_faces(values, _NOISE_BAND * distance) for values in ordered]).T
     if support_offset is not None:
         low[2] = -support_offset
     size = np.maximum(high - low, _THINNEST)
@@ -84,24 +83,40 @@ def _ragged_side(local: np.ndarray, axis: int, sign: int, angle: float) -> float
     return total / count
 
 
-def _face(ordered: np.ndarray, band: float) -> float:
-    """Where sorted values begin: the median of those within a band of the start."""
-    first = int(_TRIM * len(ordered))
-    last = np.searchsorted(ordered, ordered[first] + np.float32(max(band, 0)))
-    return float(ordered[max(first, (first + last) // 2)])
+@kernel
+def _faces(ordered: np.ndarray, noise: float) -> tuple[float, float]:
+    """Where the sorted coordinates along an axis begin and end.
+
+    The face that looks at the camera has points on both sides of it, so it is put at the median
+    of those in a band: `noise` times their mean coordinate.
+    """
+    total = 0.0
+    for i in range(len(ordered)):
+        total += ordered[i]
+    band = noise * total / len(ordered)
+    first = past_first = int(_TRIM * len(ordered))
+    last = before_last = len(ordered) - 1 - first
+    while past_first < len(ordered) and ordered[past_first] < ordered[first] + band:
+        past_first += 1
+    while before_last >= 0 and ordered[before_last] > ordered[last] + band:
+        before_last -= 1
+    return ordered[(first + past_first) // 2], ordered[(last + before_last + 1) // 2]
 
 
 def _without_strays(points: np.ndarray, gap: float) -> np.ndarray:
     coordinates = np.array(points.T, np.float32, order="C")
+    ordered = np.sort(coordinates)
+    is_gap = ordered[:, 1:] - ordered[:, :-1] > gap
+    if not is_gap.any():
+        return points
     core = int(_CORE * len(points))
     is_kept = np.ones(len(points), bool)
-    for values, ordered in zip(coordinates, np.sort(coordinates), strict=True):
-        for cut in np.flatnonzero(ordered[1:] - ordered[:-1] > gap).tolist():
-            if cut < core:
-                is_kept &= values > ordered[cut]
-            elif cut >= len(points) - 1 - core:
-                is_kept &= values <= ordered[cut]
-    return points[is_kept]
+    for axis, cut in np.argwhere(is_gap).tolist():
+        if cut < core:
+            is_kept &= coordinates[axis] > ordered[axis, cut]
+        elif cut >= len(points) - 1 - core:
+            is_kept &= coordinates[axis] <= ordered[axis, cut]
+    return points.compress(is_kept, axis=0)
 
 
 def _lined_up(points: np.ndarray, track: np.void) -> np.ndarray:

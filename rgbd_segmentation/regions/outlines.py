@@ -10,7 +10,7 @@ import numpy as np
 
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.pixels import ROW, START, RegionPixels, pixel_count
+from rgbd_segmentation.regions.pixels import ROW, START, RegionPixels, columns
 from rgbd_segmentation.regions.polygons import END, FIRST, simplify
 from rgbd_segmentation.regions.sampling import Units, metres
 from rgbd_segmentation.regions.vectors import Vector, cross, dot, minus, plus, scaled
@@ -36,7 +36,8 @@ def trace(pixels: RegionPixels, label: int, normal: np.ndarray, offset: float) -
     """Follow the border of a plane's pixels."""
     runs, camera = pixels.runs(label), pixels.frame.camera
     tolerance = _TOLERANCE * max(camera.width / 640, 1)
-    sides = np.empty((2 * pixel_count(runs) + 3 * len(runs), 4))
+    # Each ring repeats its first side, and there are no more rings than runs.
+    sides = np.empty((_count_sides(pixels.labels, label, runs) + len(runs), 4))
     rings, is_walked = np.empty((len(runs), 3), np.int64), np.zeros(len(runs), bool)
     rings = rings[: _walk_rings(pixels.labels, label, runs, is_walked, sides, rings)]
     area = _area(sides, rings, tuple(normal.tolist()), (camera.fx, camera.fy), *pixels.geometry)
@@ -85,6 +86,17 @@ def _area(
             point = scaled(plus(ray, step), np.float64(metres(depth[row, column], units)))
             total, previous = total + dot(cross(previous, point), normal), point
     return abs(total) / 2
+
+
+@kernel
+def _count_sides(labels: np.ndarray, label: int, runs: np.ndarray) -> int:
+    """The length of a region's border: each left or top side has a right or bottom one."""
+    count = len(runs)
+    for run in runs:
+        above = labels[max(run[ROW] - 1, 0)]
+        for column in columns(run):
+            count += (run[ROW] == 0) | (above[column] != label)
+    return 2 * count
 
 
 @kernel

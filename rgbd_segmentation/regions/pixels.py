@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,9 @@ from rgbd_segmentation.regions.vectors import Vector, plus, store
 # The fields of PCL's PointXYZRGBL, without its padding. `rgb` holds the bytes 0x00RRGGBB: with
 # an alpha of 255 half of all colours would be NaN, and readers that skip NaN would drop them.
 POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("rgb", "f4"), ("label", "u4")])
-ROW, START, STOP, LABEL = range(4)
-_RGB_WORD, _LABEL_WORD, _WORDS = 3, 4, 5
+ROW, START, STOP, LABEL = range(4)  # of a run
+_RGB_WORD, _LABEL_WORD, _WORDS = 3, 4, 5  # of a POINT
+_NO_RUNS = np.zeros((0, 4), np.int32)
 _NO_PICTURE = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -44,7 +46,7 @@ class RegionPixels:
 
     def runs(self, label: int) -> np.ndarray:
         """A region's runs in reading order, Nx4 int32: row, start, stop and label."""
-        return self._runs_by_label.get(label, np.zeros((0, 4), np.int32))
+        return self._runs_by_label.get(label, _NO_RUNS)
 
     def cloud(self, labels: Sequence[int], photo: bool = False) -> np.ndarray:
         """The measured points of these regions, as `POINT` records in their ids' colours.
@@ -52,7 +54,7 @@ class RegionPixels:
         With `photo`, they take the picture's colours if there is one.
         """
         frame = self.frame
-        runs = np.concatenate([self.runs(label) for label in (0, *labels)])
+        runs = np.concatenate([_NO_RUNS, *map(self.runs, labels)])
         cloud = np.empty(pixel_count(runs), POINT)
         floats = cloud.view(np.float32).reshape(-1, _WORDS)
         picture = frame.color if photo and frame.color is not None else _NO_PICTURE
@@ -68,8 +70,9 @@ class RegionPixels:
     def inner_points(self, label: int, wanted: int) -> np.ndarray:
         """About `wanted` of a region's points, leaving out those that fly off its border."""
         runs = self.runs(label)
-        stride = max(pixel_count(runs) // wanted, 1)
-        points = np.empty((pixel_count(runs) // stride + 1, 3))
+        pixels = pixel_count(runs)
+        stride = max(pixels // wanted, 1)
+        points = np.empty((pixels // stride + 1, 3))
         count = _fill_inner_points(
             points, runs, stride, steepest_slope(self.frame.camera), *self.geometry
         )
@@ -84,18 +87,22 @@ class RegionPixels:
         count, total, squares = _sum_over_plane(self.runs(label), plane, depth, units, rays)
         return Spread(np.array(total) / count, math.sqrt(squares / count))
 
-    @property
+    @cached_property
     def geometry(self) -> tuple[np.ndarray, Units, np.ndarray]:
         """The depth, units and rays that turn pixels into points."""
         return self.frame.depth, depth_units(self.frame), self.frame.camera.rays
 
     @cached_property
     def _runs_by_label(self) -> dict[int, np.ndarray]:
-        runs = np.empty((self.labels.size, 4), np.int32)  # Only the pages in use are touched.
-        runs = runs[: _find_runs(self.labels, runs)]
-        runs = runs[np.argsort(runs[:, LABEL].astype(np.uint16), kind="stable")]
-        labels, firsts = np.unique(runs[:, LABEL], return_index=True)
-        return dict(zip(labels.tolist(), np.split(runs, firsts[1:]), strict=False))
+        labels = self.labels
+        changes = np.count_nonzero(labels[:, 1:] != labels[:, :-1])
+        runs = np.empty((changes + len(labels), 4), np.int32)
+        runs = runs[: _find_runs(labels, runs)]
+        # As 16-bit keys, they get a radix sort.
+        runs = runs.take(runs[:, LABEL].astype(np.uint16).argsort(kind="stable"), axis=0)
+        firsts = np.flatnonzero(np.diff(runs[:, LABEL], prepend=0)).tolist()
+        spans = pairwise([*firsts, len(runs)])
+        return {int(runs[first, LABEL]): runs[first:end] for first, end in spans}
 
 
 def pixel_count(runs: np.ndarray) -> int:
@@ -125,7 +132,7 @@ def _fill_points(
     count = 0
     for run in runs:
         row = run[ROW]
-        for column in _columns(run):
+        for column in columns(run):
             z = metres(depth[row, column], units)
             if z:
                 store(points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
@@ -148,7 +155,7 @@ def _fill_cloud(
     for run in runs:
         row, label = run[ROW], run[LABEL]
         rgb = _packed(palette[label])
-        for column in _columns(run):
+        for column in columns(run):
             z = metres(depth[row, column], units)
             if z:
                 store(floats[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
@@ -199,7 +206,7 @@ def _sum_over_plane(
         row = run[ROW]
         # Single precision vectorises, and is enough for one row.
         run_x = run_y = run_z = run_squares = np.float32(0)
-        for column in _columns(run):
+        for column in columns(run):
             z = metres(depth[row, column], units)
             x, y = rays[row, column].real * z, rays[row, column].imag * z
             distance = a * x + b * y + c * z + offset
@@ -211,7 +218,8 @@ def _sum_over_plane(
 
 
 @inline
-def _columns(run: np.ndarray) -> range:
+def columns(run: np.ndarray) -> range:
+    """The columns of a run."""
     return range(np.uint64(run[START]), np.uint64(run[STOP]))  # Unsigned indices vectorise.
 
 

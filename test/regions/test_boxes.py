@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation import Camera, Segmenter
+from rgbd_segmentation.regions.boxes import _faces
 from rgbd_segmentation.simulation.paths import look_at, still
 from rgbd_segmentation.simulation.scenes import BOX, CYLINDER, RED, SCENES, on_table
 from rgbd_segmentation.simulation.simulator import Simulator
@@ -45,6 +46,16 @@ def test_a_label_that_spills_over_its_object_leaves_the_box_alone(sensor):
     labels[5:12, 300:307] = labels.max()
     (box,) = true_result(truth, object_labels=labels).objects
     assert_fits(box, *truth.boxes.values())
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 1500])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_the_face_towards_the_camera_is_the_median_of_its_band(count, side):
+    distances = np.sort(np.random.default_rng(count).uniform(1, 1.2, count)).astype(np.float32)
+    trimmed = distances[count // 500 : count - count // 500]
+    band = trimmed[trimmed < trimmed[0] + 0.1 * distances.mean()]
+    near, far = _faces(np.sort(side * distances), 0.1)[::side]
+    assert (side * near, side * far) == (distances[count // 500 + len(band) // 2], trimmed[-1])
 
 
 def test_a_box_seen_from_above_reaches_down_to_its_support():

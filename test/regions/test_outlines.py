@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rgbd_segmentation import Camera, Parameters, Segmenter
 from rgbd_segmentation.drawing.palette import plane_palette
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.regions.outlines import trace
+from rgbd_segmentation.regions.outlines import _count_sides, trace
 from rgbd_segmentation.regions.pixels import RegionPixels
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
@@ -40,6 +40,15 @@ def test_any_region_gives_a_valid_polygon_near_its_pixels(seed, grain, share_mis
 
     assert polygon.is_valid
     assert shapely.distance(polygon, shapely.points(np.argwhere(mask)[:, ::-1])).max() <= 2.5
+
+
+@given(st.integers(0, 10**6))
+def test_the_count_of_sides_is_the_borders_length(seed):
+    labels = np.random.default_rng(seed).integers(0, 3, (7, 9), np.uint16)
+    labels.flags.writeable = False
+    runs = RegionPixels(None, labels, plane_palette()).runs(1)
+    mask = np.pad(labels == 1, 1)
+    assert _count_sides(labels, 1, runs) == sum(np.diff(mask, axis=axis).sum() for axis in (0, 1))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 1), (2, 2)])
