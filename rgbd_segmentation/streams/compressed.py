@@ -47,8 +47,9 @@ def decompress_color(message: Message) -> tuple[np.ndarray, str]:
 def _from_inverse_depth(values: np.ndarray, a: float, b: float) -> np.ndarray:
     if not (0 < a < np.inf and -np.inf < b < 1):
         raise ValueError(f"compressed depth header is corrupt: its quantisation is {a}, {b}")
+    metres = np.subtract(values, b, dtype=np.float32)
     with np.errstate(all="ignore"):
-        metres = np.float32(a) / (values - np.float32(b))
+        np.divide(np.float32(a), metres, out=metres)
     metres[values == 0] = np.nan
     return metres
 

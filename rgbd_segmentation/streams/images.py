@@ -68,7 +68,7 @@ def _to_rgb(pixels: np.ndarray, encoding: str) -> np.ndarray:
     if channels == 2 and pixels.shape[1] % 2:
         raise ValueError(f"colour width is {pixels.shape[1]}; {encoding} needs an even one")
     if pixels.dtype == np.uint16:
-        pixels = (pixels >> 8).astype(np.uint8)
+        pixels = np.right_shift(pixels, 8, out=np.empty(pixels.shape, np.uint8), casting="unsafe")
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
