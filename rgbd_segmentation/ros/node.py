@@ -78,11 +78,10 @@ class SegmentationNode(Node):
             # QoS overrides are declared with the subscriptions.
             if ready or not sentence.startswith("qos_overrides."):
                 self._problems.report("names", Level.WARN, sentence)
-        self._monitor.check(wanted=self._outputs.wanted())
+        self._monitor.check(wanted=bool(self._outputs.wanted()))
 
     def _apply(self, settings: Settings) -> None:
-        needs_color = settings.segmenter.pipeline == "gmm"
-        self._inbox.configure(needs_color=needs_color, max_rate=settings.node.max_rate)
+        self._inbox.configure(needs_color=settings.needs_color, max_rate=settings.node.max_rate)
         with self.worker.outputs_lock:
             self._outputs.set_plane_slots(settings.node.plane_slots)
             self._outputs.photo = settings.node.cloud_colors == "photo"

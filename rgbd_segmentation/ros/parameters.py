@@ -40,6 +40,11 @@ class Settings(NamedTuple):
     stream: StreamParameters = StreamParameters()
     node: NodeParameters = NodeParameters()
 
+    @property
+    def needs_color(self) -> bool:
+        """Whether the pipeline segments with colour, and does not merely draw with it."""
+        return self.segmenter.pipeline == "gmm"
+
     def flat(self) -> dict[str, Any]:
         """Every value by name."""
         return {name: value for group in self for name, value in asdict(group).items()}

@@ -66,12 +66,13 @@ class Worker(threading.Thread):
         self.on_ready()
         while delivery := self._inbox.take():
             with self.outputs_lock:
-                if self.paused or not self._outputs.wanted():
-                    self.color_problem = ""
-                    continue
+                wanted = self._outputs.wanted()
+            if self.paused or not wanted:
+                self.color_problem = ""
+                continue
             self.busy_since = time.monotonic()
             try:
-                self._answer(delivery, self.settings)
+                self._answer(delivery, self.settings, wanted)
             except ValueError as error:
                 self._refuse(str(error))
             except Exception:  # A robot is better served by the next frame than by a dead node.
@@ -81,25 +82,26 @@ class Worker(threading.Thread):
 
     def report_color(self, problem: str, level: Level = Level.WARN) -> None:
         """Report unusable colour, which is an error if the pipeline needs it."""
-        if self.settings.segmenter.pipeline == "gmm":
+        if self.settings.needs_color:
             self._problems.report("color", Level.ERROR, f"gmm needs colour: {problem}")
         else:
             self._problems.report("color", level, f"Going on from depth alone: {problem}")
 
-    def _answer(self, delivery: Delivery, settings: Settings) -> None:
+    def _answer(self, delivery: Delivery, settings: Settings, wanted: set[str]) -> None:
         pair, assembler = delivery.pair, self.assembler
         assembler.parameters = settings.stream
         assembler.depth_info, assembler.color_info = delivery.depth_info, delivery.color_info
-        images = assembler.assemble(pair.depth, pair.color)
+        with_color = settings.needs_color or self._outputs.show_picture(wanted)
+        images = assembler.assemble(pair.depth, pair.color, with_color=with_color)
         self._watch_color(images.color_problem, pair.color)
-        if settings.segmenter.pipeline == "gmm" and images.color is None:
+        if settings.needs_color and images.color is None:
             self.refused += 1
             return
         segmenter = self._segmenter_for(images.camera, settings.segmenter, pair.epoch)
         gravity = self._gravity(settings.node.gravity_frame, pair.depth)
         result = segmenter.process(images.depth, images.color, **gravity)
         with self.outputs_lock:
-            self._outputs.publish(result, pair.depth.header, delivery.depth_info)
+            self._outputs.publish(wanted, result, pair.depth.header, delivery.depth_info)
         self.published += 1
         self.latencies.append(time.monotonic() - pair.arrival)
         self._watch_frames(pair.depth.header.frame_id, delivery.depth_info.header.frame_id)

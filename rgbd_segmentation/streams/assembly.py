@@ -23,7 +23,7 @@ _UNPAIRED = (
 
 
 class Images(NamedTuple):
-    """One frame. `color` is registered to `depth`, or else None with the reason beside it."""
+    """One frame. `color` is registered to `depth`, or None; if unusable, with the reason."""
 
     camera: Camera
     depth: np.ndarray
@@ -46,22 +46,33 @@ class Assembler:
         self._camera: Camera | None = None
         self._registration: Registration | None = None
 
-    def assemble(self, depth_message: Message, color_message: Message | None) -> Images:
-        """Raises ValueError for unusable depth. An unchanged camera stays the same object."""
+    def assemble(
+        self, depth_message: Message, color_message: Message | None, *, with_color: bool = True
+    ) -> Images:
+        """Raises ValueError for unusable depth. An unchanged camera stays the same object.
+
+        Unless `with_color`, colour is checked for problems but neither registered nor returned.
+        """
         depth = decode_depth(depth_message)
         if self.depth_info is None:
             raise ValueError("no CameraInfo has arrived for the depth image")
         camera = self._read_camera(self.depth_info, depth, self.depth_topic)
-        if self._camera is not None and camera == self._camera:
-            camera = self._camera
-        self._camera = camera
+        if self._camera is None or camera != self._camera:
+            self._camera = camera
+        camera = self._camera
         if color_message is None:
             return Images(camera, depth, None, _UNPAIRED)
         try:
-            color = self._register(camera, depth, depth_message, color_message)
+            color = decode_color(color_message)
+            view = self._color_view(camera, color, color_message.header.frame_id, depth_message)
         except ValueError as error:
             return Images(camera, depth, None, str(error))
-        return Images(camera, depth, color, "")
+        if with_color and view:
+            color_camera, to_color = view
+            if self._registration is None or self._registration.cameras != (camera, color_camera):
+                self._registration = Registration(camera, color_camera)
+            color = self._registration(depth, color, to_color)
+        return Images(camera, depth, color if with_color else None, "")
 
     def _read_camera(self, info: Message, image: np.ndarray, topic: str) -> Camera:
         lens = self.parameters.lens
@@ -70,15 +81,15 @@ class Assembler:
             info, image.shape, rectified=rectified, depth_scale=self.parameters.depth_scale
         )
 
-    def _register(
-        self, camera: Camera, depth: np.ndarray, depth_message: Message, color_message: Message
-    ) -> np.ndarray:
-        color, info = decode_color(color_message), self.color_info
-        depth_frame, color_frame = depth_message.header.frame_id, color_message.header.frame_id
-        alike = color_frame == depth_frame and color.shape[:2] == depth.shape
-        if info is None or (alike and not pinholes_differ(info, self.depth_info)):
-            if alike:
-                return color
+    def _color_view(
+        self, camera: Camera, color: np.ndarray, color_frame: str, depth_message: Message
+    ) -> tuple[Camera, np.ndarray] | None:
+        """The colour camera and the transform to it, or None if colour is registered already."""
+        info, depth_frame = self.color_info, depth_message.header.frame_id
+        is_alike = color_frame == depth_frame and color.shape[:2] == camera.shape
+        if is_alike and (info is None or not pinholes_differ(info, self.depth_info)):
+            return None
+        if info is None:
             raise ValueError(
                 f"colour ({color.shape[1]}x{color.shape[0]} in frame {color_frame!r}) is not "
                 f"registered to depth ({camera.width}x{camera.height} in {depth_frame!r}); "
@@ -88,10 +99,7 @@ class Assembler:
             color_camera = self._read_camera(info, color, self.color_topic)
         except ValueError as error:
             raise ValueError(f"colour {error}") from error
-        to_color = self._extrinsics(color_frame or info.header.frame_id, depth_message)
-        if self._registration is None or self._registration.cameras != (camera, color_camera):
-            self._registration = Registration(camera, color_camera)
-        return self._registration(depth, color, to_color)
+        return color_camera, self._extrinsics(color_frame or info.header.frame_id, depth_message)
 
     def _extrinsics(self, color_frame: str, depth_message: Message) -> np.ndarray:
         given = np.array(self.parameters.color_extrinsics)

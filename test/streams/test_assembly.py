@@ -46,6 +46,15 @@ def test_extrinsics_come_from_the_parameter_or_else_from_tf():
     assert made.assemble(DEPTH, color).color[9, 10, 0] == 5
 
 
+def test_colour_that_is_not_wanted_is_checked_but_not_registered():
+    made, color = assembler(), image(COLUMNS, "rgb8", frame_id="rgb")
+    made.color_info = info(CAMERA, frame_id="rgb")
+    assert "set color_extrinsics" in made.assemble(DEPTH, color, with_color=False).color_problem
+    made.transforms.add(transform("rgb", "depth", FIVE_PIXELS), static=True)
+    images = made.assemble(DEPTH, color, with_color=False)
+    assert (images.color, images.color_problem) == (None, "")
+
+
 def test_colour_in_the_same_frame_with_another_pinhole_is_resampled():
     made = assembler()
     made.color_info = info(replace(CAMERA, cx=22.5))

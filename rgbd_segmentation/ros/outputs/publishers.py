@@ -116,13 +116,20 @@ class Outputs:
             self._node.destroy_publisher(publisher)
         self._slots.resize(count)
 
-    def wanted(self) -> bool:
-        """Whether any output has a subscriber."""
-        return any(publisher.get_subscription_count() for publisher, _ in self._outputs.values())
+    def wanted(self) -> set[str]:
+        """The topics that have a subscriber."""
+        outputs = self._outputs.items()
+        return {topic for topic, (publisher, _) in outputs if publisher.get_subscription_count()}
 
-    def publish(self, result: Result, header: Header, camera_info: CameraInfo) -> None:
-        """Send a result, with the depth image's header and CameraInfo."""
+    def show_picture(self, wanted: set[str]) -> bool:
+        """Whether any of these topics takes colours from the picture."""
+        return "overlay" in wanted or (self.photo and any("/cloud" in topic for topic in wanted))
+
+    def publish(
+        self, wanted: set[str], result: Result, header: Header, camera_info: CameraInfo
+    ) -> None:
+        """Send a result on these topics, with the depth image's header and CameraInfo."""
         answer = Answer(result, header, camera_info, self._slots, self.photo)
-        for publisher, build in self._outputs.values():
-            if publisher.get_subscription_count():
+        for topic, (publisher, build) in self._outputs.items():
+            if topic in wanted:
                 publisher.publish(build(answer))

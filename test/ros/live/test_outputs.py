@@ -53,7 +53,7 @@ def exchange(ros, node):
             keep = lambda message, topic=topic: received.update({topic: message})  # noqa: E731
             node.create_subscription(table[topic][0], f"~/{topic}", keep, 1)
         for _ in range(3000):
-            outputs.publish(result, header, CameraInfo(width=CAMERA.width))
+            outputs.publish(outputs.wanted(), result, header, CameraInfo(width=CAMERA.width))
             for _ in table:
                 ros.spin_once(node, timeout_sec=0.001)
             if len(received) == len(chosen or table):
@@ -163,6 +163,13 @@ def test_nothing_is_computed_for_topics_without_subscribers(node, exchange):
     assert not Outputs(node, SLOTS).wanted()
     exchange(result, "planes/labels")
     assert set(vars(result)) == untouched
+
+
+def test_only_the_overlay_and_photo_clouds_show_the_picture(node):
+    outputs = Outputs(node, 1)
+    clouds = {"planes/cloud", "planes/cloud_0", "objects/cloud"}
+    for outputs.photo, expected in ((False, {"overlay"}), (True, {"overlay", *clouds})):
+        assert {topic for topic in topics(1) if outputs.show_picture({topic})} == expected
 
 
 def test_the_rviz_config_shows_our_topics():
