@@ -21,7 +21,8 @@ _COLOR_LAYOUTS = {
     "bayer_gbrg": (1, cv2.COLOR_BayerGR2RGB),
     "bayer_grbg": (1, cv2.COLOR_BayerGB2RGB),
 }
-_COLOR_ENCODINGS = {
+# The type of a value, then as above.
+COLOR_ENCODINGS = {
     f"{name}{8 * size}": (f"u{size}", *layout)
     for name, layout in _COLOR_LAYOUTS.items()
     for size in (1, 2)
@@ -55,12 +56,12 @@ def decode_color(message: Message) -> np.ndarray:
 
 
 def _color_encoding(encoding: str) -> tuple[str, int, int | None]:
-    if encoding not in _COLOR_ENCODINGS:
+    if encoding not in COLOR_ENCODINGS:
         raise ValueError(
             f"colour encoding is {encoding!r}; it must be RGB, BGR, mono, YUV 4:2:2 or Bayer, "
             "such as rgb8"
         )
-    return _COLOR_ENCODINGS[encoding]
+    return COLOR_ENCODINGS[encoding]
 
 
 def _to_rgb(pixels: np.ndarray, encoding: str) -> np.ndarray:

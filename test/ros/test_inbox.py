@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.stream_messages import header
 from rgbd_segmentation.ros import inbox as module
 from rgbd_segmentation.ros.inbox import Inbox
-from test.streams.messages import header
 
 
 @pytest.fixture

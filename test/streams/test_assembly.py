@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.stream_messages import image, info, transform
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.streams.assembly import Assembler
 from rgbd_segmentation.streams.parameters import StreamParameters
-from test.streams.messages import image, info, transform
 
 CAMERA = Camera(40, 30, 50.0, 50.0, 19.5, 14.5)
 DEPTH = image(np.full(CAMERA.shape, 1000, np.uint16), "16UC1", frame_id="depth")

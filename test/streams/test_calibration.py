@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from benchmarks.stream_messages import info
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.streams.calibration import camera_from_info
-from test.streams.messages import info
 
 CAMERA = Camera(640, 480, 520.0, 510.0, 322.0, 238.0, distortion=(0.1, -0.2, 0.01, 0.02, 0.03))
 

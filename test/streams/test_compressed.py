@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from benchmarks.stream_messages import compressed, compressed_depth
 from rgbd_segmentation.streams.images import decode_color, decode_depth
 from rgbd_segmentation.streams.rvl import decode_rvl
-from test.streams.messages import compressed, compressed_depth
 
 DEPTH = np.random.default_rng(0).integers(0, 4, (24, 31)).astype(np.uint16) * 700
 ORANGE = np.full((16, 16, 3), (250, 120, 30), np.uint8)

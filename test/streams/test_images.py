@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.stream_messages import image
 from rgbd_segmentation.streams.images import decode_color, decode_depth
 from test.streams.bridge import call_bridge
-from test.streams.messages import image
 
 DEPTH_TYPES = {"16UC1": np.uint16, "mono16": np.uint16, "32FC1": np.float32}
 ORANGE = np.array([250, 120, 30], np.uint8)

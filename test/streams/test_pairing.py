@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.stream_messages import header
 from rgbd_segmentation.streams.pairing import Pairer
-from test.streams.messages import header
 
 PERIOD = 1 / 30
 

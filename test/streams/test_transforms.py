@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from benchmarks.stream_messages import transform
 from rgbd_segmentation.streams.transforms import TransformTree
-from test.streams.messages import transform
 
 QUARTER_TURN = (0, 0, 0.5**0.5, 0.5**0.5)
 

@@ -15,6 +15,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from benchmarks import stream_messages as messages
 from benchmarks.node_rig import ros_arguments, running
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.ros.launching import NAME, plan
@@ -23,7 +24,6 @@ from rgbd_segmentation.ros.outputs.publishers import topics
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.streams.pairing import stamp_seconds
-from test.streams import messages
 
 CAMERA = Camera(320, 240, 262.0, 262.0, 159.5, 119.5)
 FRAME = Simulator(CAMERA).render(SCENES["box"])

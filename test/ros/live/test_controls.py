@@ -9,12 +9,12 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from std_srvs.srv import SetBool, Trigger
 
+from benchmarks.stream_messages import image, info, transform
 from rgbd_segmentation.records import read_planes
 from rgbd_segmentation.rotations import quaternion
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams.images import decode_depth
 from test.ros.live.bench import CAMERA, FRAME, fill, frame_fields
-from test.streams.messages import image, info, transform
 
 OVERRIDE = "qos_overrides.{namespace}/camera/depth/image_raw.subscription.reliability"
 

@@ -14,6 +14,7 @@ import pytest
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import PointCloud2
 
+from benchmarks import stream_messages as messages
 from rgbd_segmentation.records import read_cloud
 from rgbd_segmentation.ros.outputs.publishers import topics
 from rgbd_segmentation.rotations import pose_matrix, quaternion
@@ -21,7 +22,6 @@ from rgbd_segmentation.simulation.paths import look_at
 from rgbd_segmentation.simulation.scenes import SCENES, TABLE_HEIGHT
 from rgbd_segmentation.simulation.simulator import Simulator
 from test.ros.live.bench import CAMERA, FRAME, fill, frame_fields
-from test.streams import messages
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 DEBIAN_PACKAGES = Path("/usr/lib/python3/dist-packages")

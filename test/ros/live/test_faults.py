@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
+from benchmarks.stream_messages import compressed, compressed_depth, image, info
 from rgbd_segmentation.records import read_planes
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams.images import decode_depth
 from rgbd_segmentation.streams.pairing import stamp_seconds
 from test.ros.live.bench import CAMERA, FRAME, frame_fields
-from test.streams.messages import compressed, compressed_depth, image, info
 
 STALLING = """
 import signal, sys, rclpy, sensor_msgs.msg

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.stream_messages import image, info
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.records import read_cloud, read_objects, read_planes
 from rgbd_segmentation.ros.launching import PRESETS
@@ -14,7 +15,6 @@ from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.simulation.solids import TOP
 from rgbd_segmentation.streams.images import decode_depth
-from test.streams.messages import image, info
 
 SCENE = SCENES["box"]
 RATIONAL = (0.6, -2.7, 0.0005, -0.0003, 1.6, 0.48, -2.5, 1.5)

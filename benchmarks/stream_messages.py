@@ -1,18 +1,29 @@
-"""The fields of sensor_msgs messages, written as drivers and image_transport write them."""
+"""The fields of sensor_msgs messages, written as drivers and image_transport write them.
 
+The tests use them too.
+"""
+
+import functools
 import struct
+from collections.abc import Sequence
 from types import SimpleNamespace
+from typing import Any
 
 import cv2
 import numpy as np
 
+from rgbd_segmentation import Camera
+from rgbd_segmentation.streams import Message
 
-def header(stamp=0.0, frame_id="camera"):
+
+def header(stamp: float = 0.0, frame_id: str = "camera") -> Message:
     sec, nanosec = divmod(round(stamp * 1e9), 10**9)
     return SimpleNamespace(stamp=SimpleNamespace(sec=sec, nanosec=nanosec), frame_id=frame_id)
 
 
-def image(pixels, encoding, *, padding=0, big_endian=False, **where):
+def image(
+    pixels: np.ndarray, encoding: str, *, padding: int = 0, big_endian: bool = False, **where: Any
+) -> Message:
     ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">" if big_endian else "<"))
     rows = np.pad(ordered.reshape(len(pixels), -1).view(np.uint8), [(0, 0), (0, padding)], "edge")
     return SimpleNamespace(
@@ -26,7 +37,7 @@ def image(pixels, encoding, *, padding=0, big_endian=False, **where):
     )
 
 
-def info(camera, *, model="plumb_bob", **where):
+def info(camera: Camera, *, model: str = "plumb_bob", **where: Any) -> Message:
     return SimpleNamespace(
         header=header(**where),
         width=camera.width,
@@ -41,11 +52,11 @@ def info(camera, *, model="plumb_bob", **where):
     )
 
 
-def compressed(data, format_text, **where):
+def compressed(data: bytes | np.ndarray, format_text: str, **where: Any) -> Message:
     return SimpleNamespace(header=header(**where), format=format_text, data=bytes(data))
 
 
-def compressed_depth(depth, codec, **where):
+def compressed_depth(depth: np.ndarray, codec: str, **where: Any) -> Message:
     """For uint16 the header's floats are uninitialised memory."""
     encoding, a, b = "16UC1", np.nan, -3e38
     if depth.dtype.kind == "f":
@@ -56,7 +67,7 @@ def compressed_depth(depth, codec, **where):
     return compressed(struct.pack("<iff", 0, a, b) + payload, format_text, **where)
 
 
-def rvl(depth):
+def rvl(depth: np.ndarray) -> bytes:
     values, numbers, previous, start = depth.ravel().astype(np.int16).tolist(), [], 0, 0
     while start < len(values):
         middle = next((i for i in range(start, len(values)) if values[i]), len(values))
@@ -73,11 +84,18 @@ def rvl(depth):
     return struct.pack(f"<II{len(words)}I", *depth.shape[::-1], *words)
 
 
-def _nibbles(number):
+@functools.cache
+def _nibbles(number: int) -> str:
     return f"{number:x}" if number < 8 else f"{number & 7 | 8:x}{_nibbles(number >> 3)}"
 
 
-def transform(parent, child, translation=(0, 0, 0), rotation=(0, 0, 0, 1), stamp=0.0):
+def transform(
+    parent: str,
+    child: str,
+    translation: Sequence[float] = (0, 0, 0),
+    rotation: Sequence[float] = (0, 0, 0, 1),
+    stamp: float = 0.0,
+) -> Message:
     link = SimpleNamespace(
         header=header(stamp, parent),
         child_frame_id=child,
