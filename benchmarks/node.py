@@ -16,14 +16,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.node_rig import Listener, listening, running
-from rgbd_segmentation.ros.launching import NAME, plan
+from rgbd_segmentation.ros.launching import NAME, plan, rviz_topics
 from rgbd_segmentation.ros.outputs.publishers import topics
-from rgbd_segmentation.ros.share import config_path
 
-SUBSCRIBED = {
-    "cloud": ["planes/cloud_0"],
-    "rviz": re.findall(rf"Value: /{NAME}/(\S+)", config_path(f"{NAME}.rviz").read_text()),
-}
+SUBSCRIBED = {"cloud": ["planes/cloud_0"], "rviz": rviz_topics()}
 _WARM_UP = 3.0  # seconds
 
 

@@ -17,18 +17,17 @@ from typing import Any
 
 import cv2
 import numpy as np
-import yaml
 
 from rgbd_segmentation import Camera, Result, Segmenter
 from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.regions.gravity import NOWHERE
 from rgbd_segmentation.regions.memory import Memory
+from rgbd_segmentation.ros.launching import rviz_topics
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 
 _FRAMES = 12
-_RVIZ = Path(__file__).parent.parent / "config" / "rgbd_segmentation.rviz"
 
 Job = Callable[[Result], object]
 
@@ -66,9 +65,7 @@ def message_jobs() -> dict[str, Job]:
 
         return send
 
-    displays = yaml.safe_load(_RVIZ.read_text())["Visualization Manager"]["Displays"]
-    in_rviz = [d["Topic"]["Value"].split("/", 2)[2] for d in displays if "Topic" in d]
-    return {f"`~/{topic}`": job(topic) for topic in builders} | {"all in rviz": job(*in_rviz)}
+    return {f"`~/{topic}`": job(topic) for topic in builders} | {"all in rviz": job(*rviz_topics())}
 
 
 def inputs(folders: Iterable[Path]) -> Iterator[tuple[str, Camera, Iterable[Any]]]:

@@ -14,6 +14,7 @@ from rgbd_segmentation.ros.share import config_path
 
 NAME = "rgbd_segmentation"
 PRESETS: dict[str, Any] = yaml.safe_load(config_path("cameras.yaml").read_bytes())
+_RVIZ_CONFIG = config_path(f"{NAME}.rviz")
 TRANSPORTS = {"depth/image": "/compressedDepth", "color/image": "/compressed"}
 TOPIC_ARGUMENTS = {
     "depth/image": "depth_topic",
@@ -73,13 +74,16 @@ def plan(given: Mapping[str, str]) -> list[Process]:
         chosen = {"frame_id": preset["frame"], "folder": folder}
         processes.append(Process(NAME, "demo_camera", namespace, chosen, topics))
     if _flag(arguments, "rviz"):
-        config = config_path(f"{NAME}.rviz")
-        shown = re.findall(rf"Value: /{NAME}(/\S+)", config.read_text())
-        moved = {f"/{NAME}{topic}": node_name + topic for topic in shown}
+        moved = {f"/{NAME}/{topic}": f"{node_name}/{topic}" for topic in rviz_topics()}
         clock = {"use_sim_time": parameters.get("use_sim_time", False)}
-        options = "-d", str(config), "-f", arguments["fixed_frame"] or preset["frame"]
+        options = "-d", str(_RVIZ_CONFIG), "-f", arguments["fixed_frame"] or preset["frame"]
         processes.append(Process("rviz2", "rviz2", namespace, clock, moved, options))
     return processes
+
+
+def rviz_topics() -> list[str]:
+    """The outputs that the rviz config has a display for, such as planes/cloud."""
+    return re.findall(rf"Value: /{NAME}/(\S+)", _RVIZ_CONFIG.read_text())
 
 
 def _topics(preset: dict[str, Any], arguments: dict[str, str]) -> dict[str, str]:
