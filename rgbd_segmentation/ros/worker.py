@@ -9,18 +9,17 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.ros.compiling import load_kernels
 from rgbd_segmentation.ros.inbox import Delivery, Inbox
+from rgbd_segmentation.ros.mistakes import depth_out_of_range, foreign_calibration
 from rgbd_segmentation.ros.outputs.publishers import Outputs
 from rgbd_segmentation.ros.parameters import Settings
 from rgbd_segmentation.ros.problems import Level, Problems
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams import Message
-from rgbd_segmentation.streams.assembly import Assembler, Images
+from rgbd_segmentation.streams.assembly import Assembler
 from rgbd_segmentation.streams.pairing import stamp_seconds
 
 COMPILING = "Compiling with Numba: up to a minute the first time, then cached"
@@ -57,7 +56,7 @@ class Worker(threading.Thread):
         self._compiled: set[tuple] = set()
         self._segmenter: Segmenter | None = None
         self._setup: tuple = ()
-        self._history: tuple = ()
+        self._epoch = self._resets_done = 0
         self._had_color = False
 
     def run(self) -> None:
@@ -104,22 +103,23 @@ class Worker(threading.Thread):
             self._outputs.publish(wanted, result, pair.depth.header, delivery.depth_info)
         self.published += 1
         self.latencies.append(time.monotonic() - pair.arrival)
-        self._watch_frames(pair.depth.header.frame_id, delivery.depth_info.header.frame_id)
-        if not result.planes:
-            self._watch_range(images, settings.segmenter)
+        if mistake := foreign_calibration(pair.depth, delivery.depth_info):
+            self._problems.report("calibration", Level.WARN, mistake)
+        if not result.planes and (mistake := depth_out_of_range(images, settings.segmenter)):
+            self._problems.report("range", Level.WARN, mistake)
 
     def _segmenter_for(self, camera: Camera, parameters: Parameters, epoch: int) -> Segmenter:
-        setup, history = (camera, parameters), (epoch, self.resets)
+        setup, resets = (camera, parameters), self.resets
         if self._segmenter is None or setup != self._setup:
             self._compile(parameters)
             self._segmenter = Segmenter(camera, **asdict(parameters))
             text = f"Segmenting {camera.width}x{camera.height} with {parameters.pipeline}"
             self._problems.report("setup", Level.OK, text)  # A CameraInfo may change every frame.
-        elif history != self._history:
+        elif epoch != self._epoch or resets != self._resets_done:
             self._segmenter.reset()
-            if epoch != self._history[0]:
+            if epoch != self._epoch:
                 self._problems.report("time", Level.OK, "Time jumped; earlier frames are forgotten")
-        self._setup, self._history = setup, history
+        self._setup, self._epoch, self._resets_done = setup, epoch, resets
         return self._segmenter
 
     def _compile(self, parameters: Parameters) -> None:
@@ -164,25 +164,3 @@ class Worker(threading.Thread):
         if not self.color_problem:
             self.colorless_since = time.monotonic()
         self.color_problem = problem
-
-    def _watch_frames(self, image_frame: str, info_frame: str) -> None:
-        if info_frame and info_frame != image_frame:
-            self._problems.report(
-                "calibration",
-                Level.WARN,
-                f"Depth is in frame {image_frame!r}, but its CameraInfo is for {info_frame!r}; "
-                "if those are two cameras, turn on the driver's alignment or set depth_info_topic",
-            )
-
-    def _watch_range(self, images: Images, parameters: Parameters) -> None:
-        metres = images.camera.to_metres(images.depth[::4, ::4])
-        metres = metres[np.isfinite(metres) & (metres > 0)]
-        if not ((metres >= parameters.min_depth) & (metres <= parameters.max_depth)).any():
-            seen = f"its median is {np.median(metres):.3f} m" if metres.size else "it is empty"
-            unit = "that floats are metres" if images.depth.dtype.kind == "f" else "depth_scale"
-            self._problems.report(
-                "range",
-                Level.WARN,
-                f"Expected depth from {parameters.min_depth} to {parameters.max_depth} m, but "
-                f"{seen}; check the camera's view, {unit}, min_depth and max_depth",
-            )
