@@ -64,7 +64,8 @@ class Input:
             if self._publishers:
                 self.topic = topic
                 break
-        choice = (self.topic, *self._policies(reliability))
+        qos = self._qos(reliability)
+        choice = self.topic, qos.reliability, qos.durability
         if choice == self._choice:
             return
         if self._subscription:
@@ -75,7 +76,7 @@ class Input:
                 self._type(),
                 self.topic,
                 self._receive,
-                QoSProfile(depth=_HISTORY, reliability=choice[1], durability=choice[2]),
+                qos,
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
                 qos_overriding_options=QoSOverridingOptions(self._overridden_policies()),
             )
@@ -136,7 +137,7 @@ class Input:
     def _type(self) -> type:
         return CompressedImage if self.topic.endswith(_COMPRESSED) else self._plain_type
 
-    def _policies(self, reliability: str) -> tuple[ReliabilityPolicy, DurabilityPolicy]:
+    def _qos(self, reliability: str) -> QoSProfile:
         offers = [publisher.qos_profile for publisher in self._publishers]
         if reliability == "auto":
             lossy = any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers)
@@ -144,7 +145,11 @@ class Input:
         # A latched CameraInfo may have been sent just once. A latched image is only stale.
         latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         durability = "TRANSIENT_LOCAL" if latched and self._type() is CameraInfo else "VOLATILE"
-        return ReliabilityPolicy[reliability.upper()], DurabilityPolicy[durability]
+        return QoSProfile(
+            depth=_HISTORY,
+            reliability=ReliabilityPolicy[reliability.upper()],
+            durability=DurabilityPolicy[durability],
+        )
 
     def _overridden_policies(self) -> list[QoSPolicyKind]:
         """Only those the user gave: a declared override would pin its policy for good."""

@@ -108,17 +108,17 @@ class Monitor:
     def _figures(self, now: float) -> dict[str, str]:
         """Rates and latencies since the last call, and totals."""
         worker, elapsed = self._worker, now - self._published_at
-        counts = self._inbox.received, worker.published
-        received, published = (new - old for new, old in zip(counts, self._counts, strict=True))
-        self._counts, self._published_at = counts, now
+        received, published = self._inbox.received, worker.published
+        received_before, published_before = self._counts
+        self._counts, self._published_at = (received, published), now
         latencies = [worker.latencies.popleft() * 1000 for _ in range(len(worker.latencies))]
         return {
-            "Input rate (Hz)": f"{received / elapsed:.1f}",
-            "Output rate (Hz)": f"{published / elapsed:.1f}",
+            "Input rate (Hz)": f"{(received - received_before) / elapsed:.1f}",
+            "Output rate (Hz)": f"{(published - published_before) / elapsed:.1f}",
             "Median latency (ms)": f"{statistics.median(latencies):.1f}" if latencies else "",
             "Worst latency (ms)": f"{max(latencies):.1f}" if latencies else "",
-            "Frames received": str(counts[0]),
-            "Frames published": str(counts[1]),
+            "Frames received": str(received),
+            "Frames published": str(published),
             "Frames dropped": str(self._inbox.dropped),
             "Frames refused": str(worker.refused),
         }

@@ -1,5 +1,7 @@
 """A small TF tree, fed with geometry_msgs TransformStamped."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rgbd_segmentation.rotations import pose_matrix
@@ -10,19 +12,27 @@ _HISTORY = 400  # transforms kept per frame
 _MAX_AGE = 0.5  # seconds between a moving frame's transform and the time asked for
 
 
+class _Link(NamedTuple):
+    """A frame's pose in its parent."""
+
+    parent: str
+    stamp: float | None  # None if it is static
+    transform: Message
+
+
 class TransformTree:
     """Answers with the transforms nearest in time. One thread may add while another looks up."""
 
     def __init__(self) -> None:
-        # By child frame. A static transform's stamp is None.
-        self._links: dict[str, tuple[tuple[float | None, Message], ...]] = {}
+        self._links: dict[str, tuple[_Link, ...]] = {}  # by child frame, oldest first
 
     def add(self, message: Message, *, static: bool) -> None:
         """Take a tf2_msgs TFMessage."""
-        for link in message.transforms:
-            child = link.child_frame_id.lstrip("/")
+        for stamped in message.transforms:
+            parent, child = stamped.header.frame_id.lstrip("/"), stamped.child_frame_id.lstrip("/")
+            link = _Link(parent, None if static else stamp_seconds(stamped), stamped.transform)
             earlier = () if static else self._links.get(child, ())[1 - _HISTORY :]
-            self._links[child] = (*earlier, (None if static else stamp_seconds(link), link))
+            self._links[child] = (*earlier, link)
 
     def lookup(self, target: str, source: str, time: float) -> np.ndarray:
         """The 4x4 matrix that takes points from source to target. Time 0 means the newest."""
@@ -37,8 +47,7 @@ class TransformTree:
     def _path_to_root(self, frame: str) -> list[str]:
         path = [frame.lstrip("/")]
         while path[-1] in self._links and path[-1] not in path[:-1]:
-            _, link = self._links[path[-1]][-1]
-            path.append(link.header.frame_id.lstrip("/"))
+            path.append(self._links[path[-1]][-1].parent)
         return path
 
     def _chain(self, frames: list[str], time: float) -> np.ndarray:
@@ -49,11 +58,11 @@ class TransformTree:
             matrix = pose_matrix((t.x, t.y, t.z), (q.x, q.y, q.z, q.w)) @ matrix
         return matrix
 
-    def _nearest(self, frame: str, time: float) -> Message:
-        def age(entry: tuple[float | None, Message]) -> float:
-            return 0 if entry[0] is None or not time else abs(entry[0] - time)
+    def _nearest(self, frame: str, time: float) -> _Link:
+        def age(link: _Link) -> float:
+            return 0 if link.stamp is None or not time else abs(link.stamp - time)
 
-        entry = min(reversed(self._links[frame]), key=age)
-        if age(entry) > _MAX_AGE:
-            raise ValueError(f"TF for {frame!r} is {age(entry):.1f} s away from the image's stamp")
-        return entry[1]
+        link = min(reversed(self._links[frame]), key=age)
+        if age(link) > _MAX_AGE:
+            raise ValueError(f"TF for {frame!r} is {age(link):.1f} s away from the image's stamp")
+        return link
