@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.evaluation.overlaps import check_labels, overlaps, totals
+from rgbd_segmentation.evaluation.overlaps import check_labels, overlaps, region_ids, totals
 
 
 class HooverCounts(NamedTuple):
@@ -61,4 +61,4 @@ def hoover_counts(
 
 
 def _count(labels: np.ndarray) -> int:
-    return int(np.count_nonzero(np.unique(labels)))
+    return len(region_ids(labels))

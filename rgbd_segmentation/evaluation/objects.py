@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.evaluation.assignment import best_assignment
-from rgbd_segmentation.evaluation.overlaps import check_labels, overlaps
+from rgbd_segmentation.evaluation.overlaps import check_labels, overlaps, region_ids
 
 _REACH = 3  # pixels between two outlines that count as the same
 _ROW = 1 << 20  # A pixel's key is row * _ROW + column, so that nearby keys differ by a constant.
@@ -77,8 +77,8 @@ def _matches(truth: np.ndarray, found: np.ndarray) -> list[_Match]:
 def _outlines(labels: np.ndarray) -> dict[int, np.ndarray]:
     """The keys of the pixels on each object's outer outline."""
     outlines = {}
-    for label in np.unique(labels[labels > 0]):
-        mask = (labels == label).astype(np.uint8)
+    for label in region_ids(labels):
+        mask = (labels == label).view(np.uint8)
         contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         outlines[label] = np.unique(np.concatenate(contours).reshape(-1, 2) @ (1, _ROW))
     return outlines

@@ -18,13 +18,27 @@ class Overlaps(NamedTuple):
 def overlaps(truth: np.ndarray, found: np.ndarray, counted: np.ndarray | None = None) -> Overlaps:
     """Compare two label images, over the pixels of the mask `counted` or over all."""
     check_labels(truth, found, counted)
+    if counted is not None:
+        is_counted = counted != 0
+        truth, found = truth[is_counted], found[is_counted]
+    truth, found = truth.ravel(), found.ravel()
+    # Sorting runs of equal pixels is far less work than sorting pixels.
+    starts = np.flatnonzero(_starts_run(truth) | _starts_run(found))
     stride = int(found.max(initial=0)) + 1
-    keys = truth.astype(np.int64) * stride + found.astype(np.int64)
-    pairs, shared = np.unique(keys if counted is None else keys[counted != 0], return_counts=True)
+    keys = truth[starts].astype(np.int64) * stride + found[starts].astype(np.int64)
+    pairs, pair_of_run = np.unique(keys, return_inverse=True)
+    shared = np.bincount(pair_of_run, np.diff(starts, append=truth.size)).astype(np.int64)
     true_ids, found_ids = np.divmod(pairs, stride)
     return Overlaps(
         true_ids, found_ids, shared, totals(true_ids, shared), totals(found_ids, shared)
     )
+
+
+def region_ids(labels: np.ndarray) -> np.ndarray:
+    """The different labels above 0, in order."""
+    flat = labels.ravel()
+    ids = np.unique(flat[_starts_run(flat)])
+    return ids[ids > 0]
 
 
 def totals(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -41,3 +55,9 @@ def check_labels(truth: np.ndarray, found: np.ndarray, mask: np.ndarray | None =
     for labels in (truth, found):
         if labels.dtype.kind not in "uib" or labels.min(initial=0) < 0:
             raise ValueError(f"labels are {labels.dtype}; they must be whole numbers from 0 up")
+
+
+def _starts_run(values: np.ndarray) -> np.ndarray:
+    differs = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs

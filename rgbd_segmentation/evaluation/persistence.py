@@ -34,25 +34,31 @@ def id_persistence(camera: Camera, before: PosedLabels, after: PosedLabels) -> P
         if image.shape != camera.shape:
             raise ValueError(f"an image has shape {image.shape}; this camera needs {camera.shape}")
     depth = camera.to_metres(before.depth)
-    is_labelled = (before.labels > 0) & (depth > 0) & np.isfinite(depth)
-    z = depth[is_labelled][:, None]
+    labelled = np.flatnonzero((before.labels > 0) & (depth > 0) & np.isfinite(depth))
+    # A row for each coordinate: NumPy is slow along an axis of length 3.
+    z = depth.take(labelled)
+    ray_x, ray_y = camera.rays.reshape(-1, 2).take(labelled, axis=0).T
     motion = np.linalg.inv(after.pose) @ before.pose
-    points = np.hstack([camera.rays[is_labelled] * z, z]) @ motion[:3, :3].T + motion[:3, 3]
-    is_ahead = points[:, 2] > 0
-    points, ids = points[is_ahead], before.labels[is_labelled][is_ahead]
+    points = motion[:3, :3] @ np.array([ray_x * z, ray_y * z, z], float) + motion[:3, 3:]
 
-    pixels = np.rint(_project(camera, points))
-    is_inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
-    columns, rows = pixels[is_inside].astype(int).T
-    expected = points[is_inside, 2]
-    measured = camera.to_metres(after.depth[rows, columns])
+    columns, rows = np.rint(_project(camera, points))
+    is_inside = (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
+    is_in_view = is_inside & (points[2] > 0)
+    landing = (rows[is_in_view] * camera.width + columns[is_in_view]).astype(np.intp)
+    expected = points[2][is_in_view]
+    measured = camera.to_metres(after.depth.take(landing))
     is_visible = np.abs(measured - expected) <= _SAME_DEPTH * expected
-    is_kept = is_visible & (after.labels[rows, columns] == ids[is_inside])
-    return Persistence(int(is_kept.sum()), int(is_visible.sum()))
+    is_same = after.labels.take(landing) == before.labels.take(labelled)[is_in_view]
+    return Persistence(
+        int(np.count_nonzero(is_visible & is_same)), int(np.count_nonzero(is_visible))
+    )
 
 
 def _project(camera: Camera, points: np.ndarray) -> np.ndarray:
-    if not any(camera.distortion) or len(points) == 0:
-        return points[:, :2] / points[:, 2:] * (camera.fx, camera.fy) + (camera.cx, camera.cy)
-    unmoved, lens = np.zeros(3), np.array(camera.distortion)
-    return cv2.projectPoints(points, unmoved, unmoved, camera.matrix, lens)[0].reshape(-1, 2)
+    """The 2xN pixel positions of 3xN points. Those that are not ahead get any value."""
+    if any(camera.distortion) and points.size:
+        unmoved, lens = np.zeros(3), np.array(camera.distortion)
+        pixels, _ = cv2.projectPoints(points.T.copy(), unmoved, unmoved, camera.matrix, lens)
+        return pixels.reshape(-1, 2).T
+    with np.errstate(all="ignore"):
+        return points[:2] / points[2] * [[camera.fx], [camera.fy]] + [[camera.cx], [camera.cy]]

@@ -70,7 +70,7 @@ class _IdTally:
             self._kept += kept
             self._visible += visible
         self._before = now
-        self._labelled += int(np.count_nonzero(labels[has_depth]))
+        self._labelled += int(np.count_nonzero(has_depth & (labels > 0)))
         self._measured += int(np.count_nonzero(has_depth))
 
     def scores(self) -> IdScores | None:
