@@ -28,13 +28,14 @@ def geometries(result: "Result") -> list[Geometry]:
 def point_cloud(result: "Result", region: "Plane | Object", *, photo: bool = False) -> Geometry:
     """One plane's or object's points, in its id's colour or with `photo` in the picture's."""
     open3d = require("open3d")
-    records = result.cloud([region], photo=photo)
-    points = np.column_stack([records[axis] for axis in "xyz"]).astype(float)
-    blue_green_red = records["rgb"].copy().view(np.uint8).reshape(-1, 4)[:, :3]
-    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
-    cloud.colors = open3d.utility.Vector3dVector(
-        np.ascontiguousarray(blue_green_red[:, ::-1]) / 255
+    cloud = open3d.geometry.PointCloud(
+        open3d.utility.Vector3dVector(result.points(region).astype(float))
     )
+    if not photo:
+        return cloud.paint_uniform_color(np.divide(region.color, 255))
+    # Each point's four bytes are blue, green, red and 0.
+    red_green_blue = result.cloud([region], photo=True)["rgb"].view((np.uint8, 4))[:, 2::-1]
+    cloud.colors = open3d.utility.Vector3dVector(red_green_blue / 255)
     return cloud
 
 
