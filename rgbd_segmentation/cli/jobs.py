@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.messages import EXPECTED_ERRORS, show_error, show_warnings
 
 Item = TypeVar("Item")
@@ -92,6 +93,7 @@ def _start_worker(shared: _Shared) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # An idle worker would print a traceback.
+    keep_freed_memory()
     show_warnings()
 
 

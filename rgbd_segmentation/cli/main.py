@@ -7,12 +7,14 @@ import signal
 from collections.abc import Sequence
 from importlib import import_module
 
+from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.arguments import build_parser
 from rgbd_segmentation.cli.messages import EXPECTED_ERRORS, show_error, show_warnings
 
 _INTERRUPTED = 130
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # On matrices this small, more threads only spin.
+    "OPENCV_FOR_THREADS_NUM": "1",  # Its pool would spin beside the reader and the writer.
     "OPENCV_FFMPEG_LOGLEVEL": "-8",  # Quiet: a video that fails gets a line of our own.
 }
 
@@ -23,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit would be a wait for nothing.
+    keep_freed_memory()
     show_warnings()
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
