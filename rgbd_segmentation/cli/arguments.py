@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.recordings.options import PINHOLE
 from rgbd_segmentation.streams.parameters import StreamParameters
 
 _INPUT = "a frame folder, a TUM RGB-D folder, a 16-bit depth PNG, or a ROS 1 or ROS 2 bag"
@@ -100,7 +101,7 @@ def _add_input_flags(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
         "--camera", type=_path, metavar="FILE", help="a camera.json or a ROS calibration YAML"
     )
-    for name in ("fx", "fy", "cx", "cy"):
+    for name in PINHOLE:
         meaning = "focal length" if name[0] == "f" else "principal point"
         group.add_argument(f"--{name}", type=float, metavar="PIXELS", help=f"{meaning}, {name[1]}")
     group.add_argument("--distortion", type=float, nargs="+", metavar="K", help="in OpenCV's order")

@@ -13,12 +13,14 @@ from typing import Any
 import cv2
 import numba
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.cli.jobs import with_progress
 from rgbd_segmentation.cli.messages import say, table
 from rgbd_segmentation.cli.settings import Settings, read_settings
 from rgbd_segmentation.extras import require
+from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.simulation.scenes import SCENES
-from rgbd_segmentation.simulation.simulator import Simulator
+from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 from rgbd_segmentation.timing.contenders import HAS_YARDSTICK, open3d_ransac, ours, yardstick
 from rgbd_segmentation.timing.turns import Contender, fair_clock, time_in_turns
 
@@ -39,9 +41,9 @@ def main(arguments: Namespace) -> int:
         f"{_processor()}, Numba {numba.__version__}, OpenCV {cv2.__version__}.\n"
     )
     given = partial(ours, camera, **asdict(settings.parameters))
-    pipelines, absent = ["planar", "gmm"], []
-    if any(frame.color is None for frame in frames):
-        absent.append(f"{pipelines.pop()}: this needs colour in every frame")
+    has_color = all(frame.color is not None for frame in frames)
+    pipelines = ["planar", "gmm"] if has_color else ["planar"]
+    absent = [] if has_color else ["gmm: this needs colour in every frame"]
     contenders = {
         f"{pipeline}, {start}": given(pipeline=pipeline, warm_start=start == "warm")
         for pipeline in pipelines
@@ -81,10 +83,16 @@ def main(arguments: Namespace) -> int:
 
 def _load(path: Path | None, settings: Settings, count: int) -> list[Any]:
     """Frames of one camera, in memory, so that reading them is not timed."""
-    source: Any = settings.open(path) if path else Simulator()
-    count = min(count, max(_MAX_PIXELS_HELD // (source.camera.width * source.camera.height), 1))
-    frames = list(islice(source, count) if path else source.frames(SCENES["room"], count))
-    return [frame for frame in frames if frame.camera == frames[0].camera]
+    if path is None:
+        return list(Simulator().frames(SCENES["room"], min(count, _frames_held(KINECT))))
+    recording = settings.open(path)
+    frames = settings.frames(recording, Parts(truth=False))
+    held = list(islice(frames, min(count, _frames_held(recording.camera))))
+    return [frame for frame in held if frame.camera == held[0].camera]
+
+
+def _frames_held(camera: Camera) -> int:
+    return max(_MAX_PIXELS_HELD // (camera.width * camera.height), 1)
 
 
 def _rows(

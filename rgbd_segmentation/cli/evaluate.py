@@ -14,6 +14,7 @@ from rgbd_segmentation.cli.messages import say, table
 from rgbd_segmentation.cli.settings import Settings, read_settings
 from rgbd_segmentation.evaluation.recording import RecordingScores, score_recording
 from rgbd_segmentation.recordings.playback import read_ahead
+from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.segmenter import Segmenter
 
 _ID_COLUMNS = {"persistence": "persistence", "labelled": "labelled"}
@@ -54,15 +55,13 @@ def main(arguments: Namespace) -> int:
 
 def _score(path: Path, settings: Settings) -> RecordingScores:
     recording = settings.open(path)
-    finds_objects = settings.parameters.pipeline == "gmm"
-    if not recording.truths - (set() if finds_objects else {"objects"}):
-        if recording.truths:
-            raise ValueError(f"{path}: has ground truth for objects only; add --pipeline gmm")
+    if not recording.truths:
         raise ValueError(f"{path}: has no ground truth: no planes/, objects/ or poses")
+    if recording.truths == {"objects"} and settings.parameters.pipeline != "gmm":
+        raise ValueError(f"{path}: has ground truth for objects only; add --pipeline gmm")
     segmenter = Segmenter(recording.camera, **asdict(settings.parameters))
-    with closing(
-        with_progress(read_ahead(recording), path.resolve().name, len(recording))
-    ) as frames:
+    frames = read_ahead(settings.frames(recording, Parts(color_stride=0)))
+    with closing(with_progress(frames, path.resolve().name, len(recording))) as frames:
         scores = score_recording(frames, segmenter)
     if not any(getattr(scores, kind) for kind in _TABLES):
         raise ValueError(f"{path}: no frame can be scored; ids need two frames in a row with poses")

@@ -12,6 +12,7 @@ from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import Settings, read_settings
 from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.playback import segment
+from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.recordings.results.folder import (
     REPORT,
     OutputOptions,
@@ -44,8 +45,10 @@ def main(arguments: Namespace) -> int:
 def _run(path: Path, folders: dict[Path, Path], settings: Settings, options: OutputOptions) -> str:
     start, name = time.perf_counter(), path.resolve().name
     recording = settings.open(path)
-    results = with_progress(segment(recording, settings.parameters), name, len(recording))
     report = Report(name, settings.parameters, len(recording))
+    parts = Parts(color_stride=1 if options.colors_every_frame else report.stride, truth=False)
+    results = segment(settings.frames(recording, parts), settings.parameters)
+    results = with_progress(results, name, len(recording))
     with closing(results):
         count = write_results(folders[path], results, report, options)
     camera = recording.camera

@@ -2,6 +2,7 @@
 
 import logging
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from rgbd_segmentation.parameters import Checked, Parameters
 from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import PINHOLE, InputOptions
-from rgbd_segmentation.recordings.recording import Recording
+from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
 from rgbd_segmentation.ros.parameters import NodeParameters
 from rgbd_segmentation.streams.parameters import StreamParameters
 
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _Filed(NodeParameters, StreamParameters, Parameters):
+class _ParameterFile(NodeParameters, StreamParameters, Parameters):
     """All that a parameter file may hold."""
 
 
@@ -35,19 +36,29 @@ class Settings(NamedTuple):
     input: InputOptions
 
     def open(self, path: Path) -> Recording:
-        """Open a recording of any kind, with a note if its depth unit looks wrong."""
-        recording = open_recording(path, self.input)
-        first = next(iter(recording))
+        """Open a recording of any kind."""
+        return open_recording(path, self.input)
+
+    def frames(self, recording: Recording, parts: Parts) -> Iterator[RecordedFrame]:
+        """These parts and what the pipeline needs, with a note if the depth unit looks wrong."""
+        if self.input.needs_color:
+            parts = parts._replace(color_stride=1)
+        for index, frame in enumerate(recording.frames(parts)):
+            if index == 0:
+                self._check_range(recording.path, frame)
+            yield frame
+
+    def _check_range(self, path: Path, first: RecordedFrame) -> None:
         frame = Frame(first.camera, self.parameters, first.depth, None)
-        measured = frame.depth[np.isfinite(frame.depth) & (frame.depth > 0)]
-        if measured.size and not frame.metres.any():
+        if frame.metres.any():
+            return
+        if (measured := frame.depth[np.isfinite(frame.depth) & (frame.depth > 0)]).size:
             _log.warning(
                 "%s: the first frame's depth, about %.3g m, is all outside min_depth to max_depth; "
                 "check those and depth_scale, which is metres per unit",
                 path,
                 np.median(measured) * frame.metres_per_unit,
             )
-        return recording
 
 
 def read_settings(arguments: Namespace) -> Settings:
@@ -76,8 +87,8 @@ def _read_file(path: Path) -> dict[str, Any]:
         if name.partition(".")[0] not in _BUILT_INTO_ROS
     }
     with blaming(path):
-        _Filed.check_names(values)
-        _Filed(**values)
+        _ParameterFile.check_names(values)
+        _ParameterFile(**values)
     return values
 
 

@@ -16,6 +16,7 @@ from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import read_settings
 from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.playback import Segmented, segment
+from rgbd_segmentation.recordings.recording import Parts
 
 _KEYS = "N: next frame. Space: play or pause. Q: quit. Drag to turn, scroll to zoom."
 _NO_WINDOW = "Open3D cannot open a window; without a display, use run --clouds ply"
@@ -35,7 +36,8 @@ def main(arguments: Namespace) -> int:
     ):
         raise OSError(_NO_WINDOW)
     # Earlier frames are segmented too, so that ids match those that `run` writes.
-    results, count = segment(recording, settings.parameters), arguments.frame + 1
+    frames = settings.frames(recording, Parts(color_stride=0, truth=False))
+    results, count = segment(frames, settings.parameters), arguments.frame + 1
     reached = deque(with_progress(islice(results, count), path.resolve().name, count), maxlen=1)
     window = open3d.visualization.VisualizerWithKeyCallback()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):

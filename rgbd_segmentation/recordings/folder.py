@@ -13,7 +13,7 @@ from rgbd_segmentation.recordings.calibration import find_camera, write_camera
 from rgbd_segmentation.recordings.files import entry, write_whole
 from rgbd_segmentation.recordings.images import read_color, read_depth, read_labels, write_image
 from rgbd_segmentation.recordings.options import InputOptions
-from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.recordings.recording import EVERYTHING, Parts, RecordedFrame, Recording
 from rgbd_segmentation.recordings.tables import (
     POSE_COLUMNS,
     Row,
@@ -35,7 +35,7 @@ _SUFFIXES = {
 _log = logging.getLogger(__name__)
 
 
-class FrameFolder:
+class FrameFolder(Recording):
     """A folder's frames, in the natural order of their names. Images are read on each access.
 
     Files are paired by name, so that a missing one cannot shift the others.
@@ -63,20 +63,27 @@ class FrameFolder:
     def __len__(self) -> int:
         return len(self._keys)
 
-    def __iter__(self) -> Iterator[RecordedFrame]:
-        return (self[index] for index in range(len(self)))
-
     def __getitem__(self, index: int) -> RecordedFrame:
+        return self._frame(index, EVERYTHING)
+
+    def frames(self, parts: Parts) -> Iterator[RecordedFrame]:
+        """The frames, with these parts."""
+        return (self._frame(index, parts) for index in range(len(self)))
+
+    def _frame(self, index: int, parts: Parts) -> RecordedFrame:
         key = self._keys[index]
         depth_file = self._folders["depth"] / self._files["depth"][key]
-        labelled = self._image("labelled", key, read_labels)
+        planes, objects, labelled = (
+            self._image(kind, key, read_labels) if parts.truth else None
+            for kind in ("planes", "objects", "labelled")
+        )
         return RecordedFrame(
             name=depth_file.stem,
             camera=self.camera,
             depth=read_depth(depth_file, self.camera.shape),
-            color=self._image("color", key, read_color),
-            planes=self._image("planes", key, read_labels),
-            objects=self._image("objects", key, read_labels),
+            color=self._image("color", key, read_color) if parts.has_color(index) else None,
+            planes=planes,
+            objects=objects,
             labelled=None if labelled is None else labelled > 0,
             stamp=self._stamps.get(key),
             pose=self._poses.get(key),
@@ -155,7 +162,7 @@ def _index(folder: Path, suffixes: tuple[str, ...]) -> dict[Key, str]:
             other = names.setdefault(_key(file.stem), file.name)
             if other != file.name:
                 raise ValueError(f"{file}: is the same frame as {other}; remove one of them")
-    numbered = {key: name for key, name in names.items() if key[::2] == ("", "")}
+    numbered = {key: name for key, name in names.items() if _is_plain_number(key)}
     if not len(names) / 2 < len(numbered) < len(names):
         return names
     strays = [name for key, name in names.items() if key not in numbered]
@@ -169,9 +176,14 @@ def _key(name: str) -> Key:
     return tuple(Decimal(part) if index % 2 else part for index, part in enumerate(parts))
 
 
+def _is_plain_number(key: Key) -> bool:
+    texts = key[::2]
+    return texts == ("", "")
+
+
 def _without_gaps(keys: list[Key], count: int) -> list[Key]:
     """`count` consecutively numbered keys, if they start and end as `keys` do."""
-    if len(keys[0]) < 3:
+    if not any(isinstance(part, Decimal) for part in keys[0]):
         return keys
     *prefix, first, suffix = keys[0]
     filled = [(*prefix, Decimal(first) + step, suffix) for step in range(count)]

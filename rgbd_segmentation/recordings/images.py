@@ -34,6 +34,13 @@ def read_labels(path: Path, shape: tuple[int, int]) -> np.ndarray:
     return labels.astype(np.uint16, copy=False)
 
 
+def check_shape(image: np.ndarray, shape: tuple[int, int]) -> None:
+    """Raise ValueError unless an image has the camera's height and width."""
+    height, width = image.shape[:2]
+    if (height, width) != shape:
+        raise ValueError(f"is {width}x{height}; the camera's images are {shape[1]}x{shape[0]}")
+
+
 def encode(image: np.ndarray, suffix: str, *options: int) -> bytes:
     """Encode a grey or RGB image in the format of a file suffix, with OpenCV's options."""
     if image.ndim == 3:
@@ -50,9 +57,8 @@ def _read(
     path: Path, decode: Callable[[bytes], np.ndarray], shape: tuple[int, int] | None
 ) -> np.ndarray:
     image = decode(path.read_bytes())
-    if shape is not None and image.shape[:2] != shape:
-        height, width = image.shape[:2]
-        raise ValueError(f"is {width}x{height}; the camera's images are {shape[1]}x{shape[0]}")
+    if shape is not None:
+        check_shape(image, shape)
     return image
 
 

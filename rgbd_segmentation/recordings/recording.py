@@ -1,8 +1,10 @@
 """What every kind of recording offers."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,12 +28,33 @@ class RecordedFrame:
     epoch: int = 0  # changes where time jumps, so that nothing carries over
 
 
-class Recording(Protocol):
+class Parts(NamedTuple):
+    """Which images to decode beside depth. Decoding costs more than segmenting."""
+
+    color_stride: int = 1  # colour for one frame in this many, from the first; 0 for none
+    truth: bool = True  # the true label images
+
+    def has_color(self, index: int) -> bool:
+        """Whether the frame of this number gets its colour."""
+        return self.color_stride > 0 and index % self.color_stride == 0
+
+
+EVERYTHING = Parts()
+
+
+class Recording(ABC):
     """Frames in order, read one at a time. A bag's length counts its depth images."""
 
+    path: Path
     camera: Camera  # of the first frame
-    truths: set[str]  # which of planes, objects and poses it has
+    truths: Set[str] = frozenset()  # which of planes, objects and poses it has
 
+    @abstractmethod
     def __len__(self) -> int: ...
 
-    def __iter__(self) -> Iterator[RecordedFrame]: ...
+    @abstractmethod
+    def frames(self, parts: Parts) -> Iterator[RecordedFrame]:
+        """The frames, with at least these parts where they were recorded."""
+
+    def __iter__(self) -> Iterator[RecordedFrame]:
+        return self.frames(EVERYTHING)

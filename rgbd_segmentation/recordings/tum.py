@@ -10,7 +10,7 @@ from rgbd_segmentation.recordings.calibration import find_camera
 from rgbd_segmentation.recordings.files import entry
 from rgbd_segmentation.recordings.images import read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
-from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
 from rgbd_segmentation.recordings.tables import POSE_COLUMNS, Row, as_pose, parse_numbers, read_rows
 
 DEPTH_LIST = "depth.txt"
@@ -20,7 +20,7 @@ _MAX_STAMP_OFFSET = 0.02
 _log = logging.getLogger(__name__)
 
 
-class TumSequence:
+class TumSequence(Recording):
     """Each listed depth image, with the colour image and the pose nearest in time."""
 
     def __init__(self, path: Path, options: InputOptions) -> None:
@@ -35,15 +35,18 @@ class TumSequence:
         self.truths = {"poses"} if self._poses.stamps else set()
         if options.needs_color:
             self._keep_frames_with_color()
-        shape = read_depth(path / self._depths[0][1]).shape
+        _, first_name = self._depths[0]
+        shape = read_depth(path / first_name).shape
         self.camera = find_camera(path, shape, options, {"depth_scale": _DEPTH_SCALE})
 
     def __len__(self) -> int:
         return len(self._depths)
 
-    def __iter__(self) -> Iterator[RecordedFrame]:
-        for stamp, name in self._depths:
-            color, pose = self._colors.near(stamp), self._poses.near(stamp)
+    def frames(self, parts: Parts) -> Iterator[RecordedFrame]:
+        """The frames, with these parts."""
+        for index, (stamp, name) in enumerate(self._depths):
+            color = self._colors.near(stamp) if parts.has_color(index) else None
+            pose = self._poses.near(stamp)
             yield RecordedFrame(
                 name=Path(name).stem,
                 camera=self.camera,
@@ -54,7 +57,7 @@ class TumSequence:
             )
 
     def _keep_frames_with_color(self) -> None:
-        paired = [row for row in self._depths if self._colors.near(row[0])]
+        paired = [(stamp, name) for stamp, name in self._depths if self._colors.near(stamp)]
         if not paired:
             raise ValueError(
                 f"{self.path / 'rgb.txt'}: lists no colour for any frame; gmm needs it"

@@ -4,13 +4,16 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
 import pytest
 
 from rgbd_segmentation import Segmenter
-from rgbd_segmentation.recordings.images import read_labels
+from rgbd_segmentation.recordings import folder
+from rgbd_segmentation.recordings.images import encode, read_color, read_labels
+from rgbd_segmentation.recordings.results import report
 from test.cli.scenes import CAMERA, COMMAND, contents, frames, lengthen, records, write_scene
 from test.recordings.bag_writer import writing
 
@@ -121,6 +124,28 @@ def test_a_corrupt_image_ends_the_run_with_one_line_and_keeps_the_rest(rgbd_seg,
 
     assert len(records(out)) == 2
     assert (out / "report.html").exists()
+
+
+def test_a_jpeg_damaged_in_the_middle_ends_the_run_with_one_line(rgbd_seg, scene, out):
+    (scene / "color/0001.png").unlink()
+    jpeg, file = encode(frames()[1].color, ".jpg"), scene / "color/0001.jpg"
+    file.write_bytes(jpeg[:3000] + jpeg[3512:])
+
+    rgbd_seg("run", scene, "--out", out, "--pipeline", "gmm").assert_fails(file, "corrupt")
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [((), [0, 2]), (("--video",), [0, 1, 2, 3]), (("--pipeline", "gmm"), [0, 1, 2, 3])],
+)
+def test_only_images_that_are_used_are_read(rgbd_seg, scene, out, monkeypatch, flags, expected):
+    monkeypatch.setattr(report, "MAX_PICTURES", 2)
+    monkeypatch.setattr(folder, "read_color", reader := Mock(wraps=read_color))
+    (scene / "planes/0001.png").write_bytes(b"")
+
+    assert rgbd_seg("run", scene, "--out", out, *flags).status == 0
+
+    assert [int(call.args[0].stem) for call in reader.call_args_list] == expected
 
 
 def test_jobs_give_the_same_files_and_survive_a_bad_input(rgbd_seg, out, tmp_path):

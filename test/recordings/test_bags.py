@@ -8,6 +8,7 @@ from rgbd_segmentation.recordings.calibration import write_camera
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.recordings.recording import Parts
 from test.recordings.bag_writer import FORMATS, writing
 from test.recordings.samples import CAMERA, ROS_YAML, numbered_frame, numbers_in, whole
 
@@ -59,6 +60,13 @@ def test_missing_colour_shifts_nothing(tmp_path, caplog):
     frames = open_recording(path, InputOptions(needs_color=True))
     assert [frame.name for frame in frames] == ["000000", "000001", "000003"]
     assert "1 of 4 frames were skipped" in caplog.text
+
+
+def test_colour_that_was_not_asked_for_is_left_out_without_a_note(tmp_path, caplog):
+    frames = open_recording(write(tmp_path)).frames(Parts(color_stride=3))
+
+    assert [numbers_in(frame).get("color") for frame in frames] == [0, None, None, 3]
+    assert not caplog.text
 
 
 def test_other_transports_infrared_and_the_nodes_outputs_are_no_choice(tmp_path):

@@ -5,6 +5,7 @@ from rgbd_segmentation.recordings.folder import write_frame_folder
 from rgbd_segmentation.recordings.images import write_image
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import InputOptions
+from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.recordings.tables import format_pose
 from test.recordings.samples import CAMERA, numbered_frame, numbers_in, whole
 
@@ -37,6 +38,12 @@ def test_tum_frames_are_joined_by_stamp(tum):
         whole(2, ("depth", "stamp", "pose")),
         whole(3, TUM_PARTS),
     ]
+
+
+def test_tum_colour_is_read_only_for_the_frames_asked_for(tum):
+    frames = open_recording(tum).frames(Parts(color_stride=3))
+
+    assert [numbers_in(frame).get("color") for frame in frames] == [0, None, None, 3]
 
 
 def test_tum_frames_without_colour_are_skipped_aloud_where_it_is_needed(tum, caplog):

@@ -15,7 +15,7 @@ from rgbd_segmentation.recordings.bags.topics import ImageTopic, TopicFinder
 from rgbd_segmentation.recordings.calibration import GIVE_INTRINSICS, camera_info, find_camera
 from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.options import InputOptions
-from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.assembly import Assembler, is_rectified
 from rgbd_segmentation.streams.pairing import MAX_STAMP_OFFSET, Pair, Pairer, stamp_seconds
@@ -24,13 +24,12 @@ _UNPAIRED = f"no colour image is stamped within {1000 * MAX_STAMP_OFFSET:.0f} ms
 _log = logging.getLogger(__name__)
 
 
-class Bag:
+class Bag(Recording):
     """One frame per depth image, named by its number. Those that lack needed colour are skipped."""
 
     def __init__(self, path: Path, options: InputOptions) -> None:
         self.path, self._needs_color = path, options.needs_color
         self._gravity_frame, self._gravity_problem = options.gravity_frame, ""
-        self.truths: set[str] = set()
         with blaming(path), reading(path) as bag:
             finder = TopicFinder(bag)
             depth = finder.depth(options.depth_topic)
@@ -48,14 +47,17 @@ class Bag:
     def __len__(self) -> int:
         return self._length
 
-    def __iter__(self) -> Iterator[RecordedFrame]:
-        count, without_color, problem = 0, 0, ""
+    def frames(self, parts: Parts) -> Iterator[RecordedFrame]:
+        """The frames, with these parts, and always with colour where that is needed."""
+        count, wanting_color, without_color, problem = 0, 0, 0, ""
         with blaming(self.path), reading(self.path) as bag:
             assembler = self._assembler(bag)
             for count, pair in enumerate(self._pairs(bag, assembler), 1):
+                wants_color = self._needs_color or parts.has_color(count - 1)
+                wanting_color += wants_color
                 with blaming(f"image {count} of {self._depth_topic}"):
-                    images = assembler.assemble(pair.depth, pair.color)
-                if images.color is None:
+                    images = assembler.assemble(pair.depth, pair.color if wants_color else None)
+                if wants_color and images.color is None:
                     without_color += 1
                     problem = images.color_problem if pair.color else _UNPAIRED
                     if self._needs_color:
@@ -77,15 +79,15 @@ class Bag:
                 raise ValueError(f"gmm needs colour, but {problem}. planar needs none")
         if without_color and self._color_topic:
             outcome = "were skipped" if self._needs_color else "are drawn without colour"
-            _log.warning(
-                "%s: %d of %d frames %s: %s", self.path, without_color, count, outcome, problem
-            )
+            share = f"{without_color} of {wanting_color} frames"
+            _log.warning("%s: %s %s: %s", self.path, share, outcome, problem)
 
     def _nearest_color(self, bag: BagReader) -> float:
         """The least time between the stamps of any depth image and any colour image."""
         images = bag.messages([self._depth_topic, self._color_topic])
         stamps = sorted((stamp_seconds(message), topic) for topic, _, message in images)
-        return min((b[0] - a[0] for a, b in pairwise(stamps) if a[1] != b[1]), default=math.inf)
+        gaps = (end - start for (start, one), (end, other) in pairwise(stamps) if one != other)
+        return min(gaps, default=math.inf)
 
     def _up(self, assembler: Assembler, depth: Message) -> np.ndarray | None:
         if not self._gravity_frame:

@@ -1,6 +1,6 @@
 """A bag's messages, with every kind of damage reported as one ValueError."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,6 +26,7 @@ class BagReader:
 
     def __init__(self, reader: Any) -> None:
         self._reader = reader
+        self._firsts: dict[str, Message] = {}
         self.topics = {
             name: Topic(topic.msgtype.rpartition("/")[2], topic.msgcount)
             for name, topic in reader.topics.items()
@@ -36,7 +37,9 @@ class BagReader:
         """The topics of these types."""
         return [name for name, topic in self.topics.items() if topic.type in types]
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, float, Message]]:
+    def messages(
+        self, topics: Collection[str]
+    ) -> Generator[tuple[str, float, Message], None, None]:
         """Each message of these topics, after its topic and the time it was recorded."""
         connections = [each for each in self._reader.connections if each.topic in topics]
         if not connections:  # To rosbags, none means all.
@@ -47,9 +50,12 @@ class BagReader:
 
     def first(self, topic: str) -> Message:
         """A topic's first message."""
-        for _, _, message in self.messages([topic]):
-            return message
-        raise ValueError(f"bag is cut off: the messages of {topic} are missing")
+        if topic not in self._firsts:
+            with closing(self.messages([topic])) as messages:
+                if (found := next(messages, None)) is None:
+                    raise ValueError(f"bag is cut off: the messages of {topic} are missing")
+            _, _, self._firsts[topic] = found
+        return self._firsts[topic]
 
     def _deserialize(self, connection: Any, data: bytes) -> Message:
         try:

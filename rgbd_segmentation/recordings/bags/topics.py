@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from rgbd_segmentation.recordings.bags.reader import BagReader
+from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.images import decode_color, decode_depth
 
+_Decoder = Callable[[Message], np.ndarray]
 _TRANSPORT = re.compile(r"/compressed(Depth)?$")
 # Images that decode like depth or colour, the node's own outputs among them.
 _LOOKALIKE = re.compile(
@@ -68,20 +71,17 @@ class TopicFinder:
         for name in (f"{parent}/camera_info", f"{parent.removesuffix('/image')}/info/camera_info"):
             if name in infos:
                 return name
-        alike = [name for name in infos if _describes(self._bag.first(name), image)]
+        alike = [name for name in infos if _calibrates(self._bag.first(name), image)]
         return alike[0] if len(alike) == 1 else None
 
-    def _wanted(self, wanted: str, decode: Callable[[Message], np.ndarray]) -> ImageTopic:
+    def _wanted(self, wanted: str, decode: _Decoder) -> ImageTopic:
         name = next((name for name in self._images if name.strip("/") == wanted.strip("/")), None)
         if name is None:
             raise ValueError(f"has no images on {wanted}; {self._listing()}")
-        message = self._bag.first(name)
-        try:
-            return ImageTopic(name, message.header.frame_id, decode(message).shape[:2])
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
+        with blaming(name):
+            return _described(name, self._bag.first(name), decode)
 
-    def _decodable(self, decode: Callable[[Message], np.ndarray]) -> list[ImageTopic]:
+    def _decodable(self, decode: _Decoder) -> list[ImageTopic]:
         """One topic for each stream that decodes: of its transports, the one with most images."""
         streams: dict[str, ImageTopic] = {}
         for name in sorted(self._images, key=lambda name: (-self._bag.topics[name].length, name)):
@@ -89,16 +89,16 @@ class TopicFinder:
             if stream in streams or _LOOKALIKE.search(name):
                 continue
             message = self._bag.first(name)
-            try:
-                streams[stream] = ImageTopic(
-                    name, message.header.frame_id, decode(message).shape[:2]
-                )
-            except ValueError:
-                continue
+            with suppress(ValueError):
+                streams[stream] = _described(name, message, decode)
         return list(streams.values())
 
     def _listing(self) -> str:
         return f"its image topics are: {', '.join(self._images) or 'none'}"
+
+
+def _described(name: str, first: Message, decode: _Decoder) -> ImageTopic:
+    return ImageTopic(name, first.header.frame_id, decode(first).shape[:2])
 
 
 def _says_depth(name: str) -> int:
@@ -106,7 +106,7 @@ def _says_depth(name: str) -> int:
     return _TRANSPORT.sub("", name).lower().replace("_to_depth", "").count("depth")
 
 
-def _describes(info: Message, image: ImageTopic) -> bool:
+def _calibrates(info: Message, image: ImageTopic) -> bool:
     return (info.header.frame_id, (info.height, info.width)) == (image.frame, image.shape)
 
 

@@ -34,6 +34,11 @@ class OutputOptions:
     cloud_format: str | None = None
     video_rate: float | None = None
 
+    @property
+    def colors_every_frame(self) -> bool:
+        """Whether colour is seen beyond the frames that the report shows."""
+        return bool(self.cloud_format or self.video_rate)
+
 
 def check_folder(folder: Path, options: OutputOptions) -> None:
     """Raise ValueError if writing here would lose anything that the user did not give up."""
@@ -110,10 +115,13 @@ class _FrameWriter:
             write_whole(folder / "objects" / f"{name}.png", _blank_png(result.camera.shape))
         if self._cloud_format:
             write_clouds(folder / "clouds" / name, result, self._cloud_format)
+        overlay = functools.cache(result.overlay)
         if self._add_to_video:
-            self._add_to_video(result.overlay())
+            self._add_to_video(overlay())
         self._records.add(line)
-        self._report.add(index, segmented, line)
+        self._report.add(segmented)
+        if index % self._report.stride == 0:
+            self._report.show(line, result.camera, overlay())
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from array import array
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.files import replacing
 from rgbd_segmentation.recordings.images import encode
@@ -29,24 +31,25 @@ class Report:
             "planes": array("H"),
             "objects": array("H"),
         }
-        self._stride = max(-(-length // MAX_PICTURES), 1)
+        self.stride = max(math.ceil(length / MAX_PICTURES), 1)
         self._heading = {
             "title": title,
             "length": length,
-            "stride": self._stride,
+            "stride": self.stride,
             "parameters": asdict(parameters),
         }
         self._pictures: list[str] = []
 
-    def add(self, index: int, segmented: Segmented, line: str) -> None:
-        """Take the next frame, and its line of `frames.jsonl`."""
-        result = segmented.result
+    def add(self, segmented: Segmented) -> None:
+        """Plot the next frame."""
         self._series["milliseconds"].append(segmented.milliseconds)
-        self._series["planes"].append(len(result.planes))
-        self._series["objects"].append(len(result.objects))
-        if index % self._stride == 0:
-            camera, picture = json.dumps(asdict(result.camera)), _as_jpeg(result.overlay())
-            self._pictures.append(f'{{"record":{line},"camera":{camera},"jpeg":"{picture}"}}')
+        self._series["planes"].append(len(segmented.result.planes))
+        self._series["objects"].append(len(segmented.result.objects))
+
+    def show(self, line: str, camera: Camera, overlay: np.ndarray) -> None:
+        """Show a frame, given its line of `frames.jsonl`. Call this for one in every `stride`."""
+        values, picture = json.dumps(asdict(camera)), _as_jpeg(overlay)
+        self._pictures.append(f'{{"record":{line},"camera":{values},"jpeg":"{picture}"}}')
 
     def write(self, path: Path) -> None:
         """Write the page for the frames so far, if there are any."""

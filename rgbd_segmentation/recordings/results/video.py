@@ -23,7 +23,10 @@ def video(path: Path, size: tuple[int, int], rate: float) -> Iterator[Callable[[
         raise OSError(errno.EIO, "OpenCV cannot write this video", str(path))
 
     def add(picture: np.ndarray) -> None:
-        writer.write(cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_RGB2BGR))
+        height, width = picture.shape[:2]
+        if (width, height) != size:  # The camera has changed.
+            picture = cv2.resize(picture, size)
+        writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
 
     try:
         yield add
