@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from rgbd_segmentation.simulation.solids import Vector
+from rgbd_segmentation.simulation.solids import Vector, rotation
 
 LOOP_SECONDS = 12.0
 
@@ -39,16 +38,12 @@ def still(view: View, _seconds: float) -> np.ndarray:
 def sway(view: View, seconds: float) -> np.ndarray:
     """A camera carried from side to side around its target, in a closed loop."""
     phase = math.tau * seconds / LOOP_SECONDS
-    arm = _about_z(18 * math.sin(phase)) @ np.subtract(view.eye, view.target)
+    arm = rotation(z=18 * math.sin(phase)) @ np.subtract(view.eye, view.target)
     arm[2] *= 1 + 0.12 * math.sin(2 * phase)
     return look_at(view.target + arm, view.target)
 
 
 def pan(view: View, seconds: float) -> np.ndarray:
     """A camera swung fast on the spot, at up to 125 degrees a second."""
-    gaze = _about_z(40 * math.sin(math.pi * seconds)) @ np.subtract(view.target, view.eye)
+    gaze = rotation(z=40 * math.sin(math.pi * seconds)) @ np.subtract(view.target, view.eye)
     return look_at(view.eye, view.eye + gaze)
-
-
-def _about_z(degrees: float) -> np.ndarray:
-    return cv2.Rodrigues(np.radians([0.0, 0.0, degrees]))[0]

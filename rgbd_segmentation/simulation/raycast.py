@@ -135,6 +135,7 @@ def _hit_round(form: int, eye: Triple, ray: Triple) -> tuple[Single, int]:
         return _hit_cup(eye, ray)
     if form == Shape.SPHERE.value:
         return _through_ball(eye[0], eye[1], eye[2], ray[0], ray[1], ray[2])[0], CURVED
+    # A bowl is the lower half of a ball that is twice its height.
     height, climb = (eye[2] - 1) / 2, ray[2] / 2
     enters, leaves = _through_ball(eye[0], eye[1], height, ray[0], ray[1], climb)
     if height + enters * climb <= 0:

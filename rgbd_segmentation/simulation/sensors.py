@@ -10,6 +10,7 @@ from rgbd_segmentation.camera import Camera
 
 _NOISE_MARGIN = 256  # A frame's noise is a random window of a field that is this much larger.
 _JUMP = 0.03  # share of the depth; a larger change between neighbours is an edge
+_JITTER_GRAIN = 1.5  # pixels over which an outline wanders the same way
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Sensor:
     def _roughen_edges(self, disparity: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Near an edge, a matching window locks on to either side."""
         columns, rows = (
-            pixels + self.edge_jitter * noise(disparity.shape, 1.5, random)
+            pixels + self.edge_jitter * noise(disparity.shape, _JITTER_GRAIN, random)
             for pixels in _pixel_grid(disparity.shape)
         )
         moved = cv2.remap(disparity, columns, rows, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)

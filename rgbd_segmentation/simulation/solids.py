@@ -64,15 +64,18 @@ class Solid:
     @property
     def pose(self) -> np.ndarray:
         """The 4x4 transform from the solid's own centred frame to the world."""
-        turn = cv2.Rodrigues(np.radians([0.0, 0.0, self.yaw]))[0]
-        tip = cv2.Rodrigues(np.radians([self.tilt, 0.0, 0.0]))[0]
         pose = np.eye(4)
-        pose[:3, :3] = turn @ tip
+        pose[:3, :3] = rotation(z=self.yaw) @ rotation(x=self.tilt)
         pose[:3, 3] = self.at + pose[:3, 2] * self.size[2] / 2
         return pose
 
 
-RECORD = np.dtype(
+def rotation(*, x: float = 0.0, z: float = 0.0) -> np.ndarray:
+    """The 3x3 matrix that turns by so many degrees about one of these axes."""
+    return cv2.Rodrigues(np.radians([x, 0.0, z]))[0]
+
+
+_RECORD = np.dtype(
     [
         ("form", np.int32),
         ("pattern", np.int32),
@@ -92,4 +95,4 @@ def as_records(solids: Sequence[Solid], camera_to_solids: np.ndarray) -> np.ndar
         (s.shape, s.pattern, s.period, np.divide(s.size, 2), s.color, s.ink, to[:3, 3], to[:3, :3])
         for s, to in zip(solids, camera_to_solids, strict=True)
     ]
-    return np.array(rows, RECORD)
+    return np.array(rows, _RECORD)
