@@ -29,10 +29,10 @@ class RecordedFrame:
 
 
 class Parts(NamedTuple):
-    """Which images to decode beside depth. Decoding costs more than segmenting."""
+    """What to read beside depth. Decoding costs more than segmenting."""
 
     color_stride: int = 1  # colour for one frame in this many, from the first; 0 for none
-    truth: bool = True  # the true label images
+    truth: bool = True  # true labels and poses
 
     def has_color(self, index: int) -> bool:
         """Whether the frame of this number gets its colour."""

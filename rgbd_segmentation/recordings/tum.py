@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Generic
 
+import numpy as np
+
 from rgbd_segmentation.recordings.calibration import find_camera
-from rgbd_segmentation.recordings.files import entry
+from rgbd_segmentation.recordings.files import blaming, entry
 from rgbd_segmentation.recordings.images import read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
@@ -46,22 +48,24 @@ class TumSequence(Recording):
         """The frames, with these parts."""
         for index, (stamp, name) in enumerate(self._depths):
             color = self._colors.near(stamp) if parts.has_color(index) else None
-            pose = self._poses.near(stamp)
             yield RecordedFrame(
                 name=Path(name).stem,
                 camera=self.camera,
                 depth=read_depth(self.path / name, self.camera.shape),
                 color=None if color is None else read_color(self.path / color, self.camera.shape),
                 stamp=stamp,
-                pose=None if pose is None else as_pose(pose),
+                pose=self._pose(stamp) if parts.truth else None,
             )
+
+    def _pose(self, stamp: float) -> np.ndarray | None:
+        numbers = self._poses.near(stamp)
+        with blaming(f"{self._poses.path}, near {stamp}"):
+            return None if numbers is None else as_pose(numbers)
 
     def _keep_frames_with_color(self) -> None:
         paired = [(stamp, name) for stamp, name in self._depths if self._colors.near(stamp)]
         if not paired:
-            raise ValueError(
-                f"{self.path / 'rgb.txt'}: lists no colour for any frame; gmm needs it"
-            )
+            raise ValueError(f"{self._colors.path}: lists no colour for any frame; gmm needs it")
         if skipped := len(self._depths) - len(paired):
             _log.warning("%s: skipping %d depth images that have no colour", self.path, skipped)
         self._depths = paired
@@ -71,6 +75,7 @@ class _Timeline(Generic[Row]):
     """The rows of an optional file, by stamp."""
 
     def __init__(self, path: Path, parse: Callable[[str], tuple[float, Row]]) -> None:
+        self.path = path
         self._rows = dict(read_rows(path, parse)) if path.exists() else {}
         self.stamps = sorted(self._rows)
 

@@ -46,6 +46,13 @@ def test_tum_colour_is_read_only_for_the_frames_asked_for(tum):
     assert [numbers_in(frame).get("color") for frame in frames] == [0, None, None, 3]
 
 
+def test_a_tum_pose_that_is_no_rotation_is_refused_with_its_file_and_stamp(tum):
+    (tum / "groundtruth.txt").write_text("100.1 0 0 0 0 0 0 0\n")
+
+    with pytest.raises(ValueError, match=r"groundtruth.txt, near 100.1: .* must have length 1"):
+        list(open_recording(tum))
+
+
 def test_tum_frames_without_colour_are_skipped_aloud_where_it_is_needed(tum, caplog):
     frames = open_recording(tum, InputOptions(needs_color=True))
 
