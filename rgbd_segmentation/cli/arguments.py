@@ -1,6 +1,7 @@
 """The commands and their flags. Each parameter's flag comes from its one definition."""
 
 import argparse
+import re
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,6 +11,7 @@ from rgbd_segmentation.recordings.options import PINHOLE
 from rgbd_segmentation.streams.parameters import StreamParameters
 
 _INPUT = "a frame folder, a TUM RGB-D folder, a 16-bit depth PNG, or a ROS 1 or ROS 2 bag"
+_VIDEO_RATES = 0.1, 1000  # frames a second; far outside these the encoder does not start
 _EXAMPLES = {
     "run": [
         "run my_bag --out results",
@@ -24,6 +26,11 @@ _EXAMPLES = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        # argparse would take a lens coefficient such as -1e-05 for a flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
@@ -47,9 +54,9 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--video", action="store_true", help="add overlay.mp4")
     run.add_argument(
         "--video-rate",
-        type=_count,
+        type=_rate,
         default=30,
-        metavar="N",
+        metavar="X",
         help="its frames a second (default: 30)",
     )
 
@@ -147,6 +154,13 @@ def _number(text: str) -> float:
         return int(text) if text.isdecimal() else float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _rate(text: str) -> float:
+    slowest, fastest = _VIDEO_RATES
+    if not slowest <= (rate := _number(text)) <= fastest:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {slowest} to {fastest}")
+    return rate
 
 
 def _count(text: str) -> int:

@@ -148,6 +148,15 @@ def test_only_images_that_are_used_are_read(rgbd_seg, scene, out, monkeypatch, f
     assert [int(call.args[0].stem) for call in reader.call_args_list] == expected
 
 
+def test_numbers_may_be_typed_as_calibrations_and_cameras_give_them(rgbd_seg, scene, out):
+    flags = "--distortion", "-.01", "-1e-05", "0", "0", "--video", "--video-rate", "7.5"
+
+    assert rgbd_seg("run", scene, "--out", out, *flags).status == 0
+
+    assert cv2.VideoCapture(str(out / "overlay.mp4")).get(cv2.CAP_PROP_FPS) == 7.5
+    assert "[-0.01, -1e-05, 0.0, 0.0]" in (out / "report.html").read_text(encoding="utf-8")
+
+
 def test_jobs_give_the_same_files_and_survive_a_bad_input(rgbd_seg, out, tmp_path):
     inputs = [write_scene(tmp_path / day / "scene") for day in ("monday", "tuesday")]
 
