@@ -150,6 +150,17 @@ def test_planar_goes_on_when_colour_stops(start):
     assert has_planes(bench.answer(depth_only(FRAME.depth)))
 
 
+def test_planar_draws_with_colour_for_a_subscriber_that_comes_late(start):
+    bench, fields = start(), frame_fields()
+    fields["color/image"] = image(
+        np.full_like(FRAME.color, (255, 0, 255)), "rgb8", frame_id="optical"
+    )
+    fields["depth/image"] = image(np.zeros_like(FRAME.depth), "16UC1", frame_id="optical")
+    bench.answer(fields)
+    overlay = np.frombuffer(bench.answer(fields, "overlay").data, np.uint8).reshape(-1, 3)
+    assert (overlay == (255, 0, 255)).all()
+
+
 def test_unregistered_colour_is_never_mixed_in_and_gmm_names_the_fix(start):
     bench, fields = start(color_topic="rgb/image"), frame_fields()
     fields["color/image"] = image(np.full_like(FRAME.color, (255, 0, 255)), "rgb8", frame_id="")
