@@ -7,8 +7,8 @@ import numpy as np
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.surfaces import centre, cosine, height
-from rgbd_segmentation.regions.masks import dilate, without_specks
-from rgbd_segmentation.regions.tiles import AREA, Mask, Tile, blur, count, where
+from rgbd_segmentation.simd.masks import dilate, without_specks
+from rgbd_segmentation.simd.tiles import AREA, Mask, Tile, blur, count, where
 
 MAX_CLAIMS = 5
 CLAIM = np.dtype(

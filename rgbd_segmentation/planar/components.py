@@ -9,8 +9,8 @@ from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.grid import Grid, tile_of
 from rgbd_segmentation.planar.patches import PATCH, fit_patch
 from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, empty, height, solve
-from rgbd_segmentation.regions.masks import FULL, dilate, first_part, touching_above, touching_left
-from rgbd_segmentation.regions.tiles import Mask, count
+from rgbd_segmentation.simd.masks import FULL, dilate, first_part, touching_above, touching_left
+from rgbd_segmentation.simd.tiles import Mask, count
 
 _PIECES_PER_CELL = 8
 WELL_FITTED_PIXELS = 2000

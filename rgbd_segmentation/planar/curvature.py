@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, cosine, nearness, spread, variance
-from rgbd_segmentation.regions.tiles import Tile, count, total, where
+from rgbd_segmentation.simd.tiles import Tile, count, total, where
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt

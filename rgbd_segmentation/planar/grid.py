@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.regions.tiles import SIDE, Tile, columns, load, rows, where
+from rgbd_segmentation.simd.tiles import SIDE, Tile, columns, load, rows, where
 
 # The ray (x, y, 1) through a cell's centre, and its change per pixel across (u) and down (v).
 # Over one cell any lens is this linear, so distortion costs nothing per frame.

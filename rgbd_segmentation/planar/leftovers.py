@@ -10,8 +10,8 @@ from rgbd_segmentation.planar.grid import Grid, steps, tile_of
 from rgbd_segmentation.planar.patches import fit_patch, squared_errors
 from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.planar.tolerances import MIN_PATCH_PIXELS, weigh
-from rgbd_segmentation.regions.masks import first_part, touches
-from rgbd_segmentation.regions.tiles import Mask, count
+from rgbd_segmentation.simd.masks import first_part, touches
+from rgbd_segmentation.simd.tiles import Mask, count
 
 MAX_TRIMS = 3
 TRIM = 2.0  # a trim drops the pixels beyond this many times the patch's scatter

@@ -12,7 +12,7 @@ import numpy as np
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, steps, tile_of
 from rgbd_segmentation.planar.patches import tilt
-from rgbd_segmentation.regions.tiles import AREA, Mask, Tile, count, total, where
+from rgbd_segmentation.simd.tiles import AREA, Mask, Tile, count, total, where
 
 PIXEL, LEVEL, TILT = range(3)
 _BINS_PER_OCTAVE = 8

@@ -9,8 +9,8 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, depth_at, ramp, tile_of
-from rgbd_segmentation.regions.masks import FULL
-from rgbd_segmentation.regions.tiles import (
+from rgbd_segmentation.simd.masks import FULL
+from rgbd_segmentation.simd.tiles import (
     AREA,
     SIDE,
     Mask,

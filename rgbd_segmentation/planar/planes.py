@@ -8,7 +8,7 @@ from rgbd_segmentation.jit import allocating_kernel, inline, kernel
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, nearness, spread
-from rgbd_segmentation.regions.tiles import SIDE, paint
+from rgbd_segmentation.simd.tiles import SIDE, paint
 
 PLANE = np.dtype(
     [

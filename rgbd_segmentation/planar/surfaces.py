@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.patches import solve_2x2, tilt
-from rgbd_segmentation.regions.tiles import count
+from rgbd_segmentation.simd.tiles import count
 
 NO_PLANE = -1
 SURFACE = np.dtype(

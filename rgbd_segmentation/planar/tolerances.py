@@ -5,7 +5,7 @@ import numpy as np
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.noise import LEVEL, MAX_SHARE, PIXEL, TILT, bin_of
-from rgbd_segmentation.regions.tiles import count
+from rgbd_segmentation.simd.tiles import count
 
 MIN_PATCH_PIXELS = 10
 FLAT = 7.0  # a patch is flat if its scatter is under this many pixel variances

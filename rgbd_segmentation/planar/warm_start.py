@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups, departure
 from rgbd_segmentation.planar.motion import bring_plane_forward, look_back
 from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit
-from rgbd_segmentation.regions.tiles import count
+from rgbd_segmentation.simd.tiles import count
 
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected

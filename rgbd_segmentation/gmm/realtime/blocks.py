@@ -3,7 +3,7 @@
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.regions.sampling import Units
-from rgbd_segmentation.regions.tiles import SIDE, Mask, Tile, columns, rows, where
+from rgbd_segmentation.simd.tiles import SIDE, Mask, Tile, columns, rows, where
 
 MIDDLE = (SIDE - 1) / 2  # of a tile, from its first pixel
 

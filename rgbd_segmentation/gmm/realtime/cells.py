@@ -14,8 +14,8 @@ from rgbd_segmentation.gmm.meanshift import Window, mean_shift
 from rgbd_segmentation.gmm.realtime.blocks import magnitude, measured, window
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.sampling import Units, depth_units, grid_step
-from rgbd_segmentation.regions.tiles import SIDE, count, load, total, where
 from rgbd_segmentation.regions.vectors import add_to, unit
+from rgbd_segmentation.simd.tiles import SIDE, count, load, total, where
 
 _CELL_COUNT = 106 * 80
 _MARGIN = 0.08  # of the width or the height

@@ -15,7 +15,8 @@ from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.sampling import Units
-from rgbd_segmentation.regions.tiles import (
+from rgbd_segmentation.regions.vectors import dot, vector
+from rgbd_segmentation.simd.tiles import (
     AREA,
     SIDE,
     Mask,
@@ -27,7 +28,6 @@ from rgbd_segmentation.regions.tiles import (
     rows,
     store,
 )
-from rgbd_segmentation.regions.vectors import dot, vector
 
 # A pixel's misfit to a cell is its distance from that cell's surface, in cell widths.
 _SIDEWAYS = single(0.08)  # what distance along the surface counts for

@@ -23,7 +23,7 @@ from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.tiles import SIDE
+from rgbd_segmentation.simd.tiles import SIDE
 
 _SAMPLE_STRIDE = 3  # cells between the samples that the mixtures are fitted to
 _NO_PAST = Past(

@@ -12,7 +12,7 @@ from rgbd_segmentation.planar.paper.stages import MullerBrink, Stages
 from rgbd_segmentation.planar.surfaces import SURFACE
 from rgbd_segmentation.planar.tracker import Tracker
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.regions.tiles import AREA, SIDE
+from rgbd_segmentation.simd.tiles import AREA, SIDE
 
 
 class PaperPlanes:

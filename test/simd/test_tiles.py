@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rgbd_segmentation.regions import masks
-from rgbd_segmentation.regions.tiles import (
+from rgbd_segmentation.simd import masks
+from rgbd_segmentation.simd.tiles import (
     blur,
     columns,
     count,

@@ -1,7 +1,7 @@
 """Sets of a tile's pixels as the 64 bits of an integer: bit `8 * row + column`."""
 
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.regions.tiles import AREA, SIDE, Mask, count
+from rgbd_segmentation.simd.tiles import AREA, SIDE, Mask, count
 
 FULL = -1
 TOP_ROW = 0xFF
