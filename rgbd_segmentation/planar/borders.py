@@ -5,169 +5,116 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
-from rgbd_segmentation.planar.surfaces import centre, cosine, height
-from rgbd_segmentation.simd.masks import dilate, without_specks
-from rgbd_segmentation.simd.tiles import AREA, Mask, Tile, blur, count, where
+from rgbd_segmentation.planar.grid import Grid, around, batches, ramp
+from rgbd_segmentation.planar.pieces import END, Pieces, add_piece, clear_cell
+from rgbd_segmentation.planar.rivals import MAX_RIVALS, RIVAL, list_rivals
+from rgbd_segmentation.planar.surfaces import centre, cosine, height, planes_of
+from rgbd_segmentation.simd.batches import append, read
+from rgbd_segmentation.simd.masks import FULL, dilate, without_specks
+from rgbd_segmentation.simd.tables import Row, batch, one
+from rgbd_segmentation.simd.tiles import AREA, Mask, Tile, blur, where
 
-MAX_CLAIMS = 5
-CLAIM = np.dtype(
-    [
-        ("mask", np.int64),
-        ("label", np.int32),
-        ("lift", np.float32),  # of the measured surface above the facet's plane, near this cell
-        ("weight", np.float32),  # the `level_weight` of the facet's patches there
-    ],
-    align=True,
-)
-# A facet that has cells in a 3x3 neighbourhood: their centre, and how far its pixels may stray.
-_RIVAL = np.dtype([(name, np.float32) for name in ("x", "y", "variance", "reach")], align=True)
-
-LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
-INLIER = 7.0  # variances within which a facet claims a pixel
-LOOSE = 36.0  # the same for a gap beside its pixels, and in a cell that it surrounds
-SURROUNDED = 6  # cells of the nine
-EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
 CREASE_COSINE = 0.97  # planes nearer to parallel have no sharp line in common
 LIFT_SHARE = 0.5  # a crease follows the sensor's warp only so far, to stay straight
 CREASE_PRIOR = 2.0  # variances per pixel that it takes to cross that line
 _BLUR_PIXELS = 9
+_CHUNK = 32  # cells whose rivals stay in the fastest cache
 
 
 class Claims(NamedTuple):
-    claims: np.ndarray  # cells x MAX_CLAIMS; the masks of one cell do not overlap
-    counts: np.ndarray
+    pieces: Pieces
     unexplained: np.ndarray  # each cell's mask of pixels that no facet fits closely
-    rivals: np.ndarray  # working memory for one cell
+    free: np.ndarray  # the same for pixels that none has claimed, while it is being claimed
+    cells: np.ndarray  # room for a list
+    rivals: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int) -> "Claims":
-        claims = np.zeros((cells, MAX_CLAIMS), CLAIM, order="F")  # most cells use only the first
-        counts, unexplained = np.zeros(cells, np.int32), np.zeros(cells, np.int64)
-        return cls(claims, counts, unexplained, np.zeros(MAX_CLAIMS, _RIVAL))
+        unexplained, free = np.zeros((2, cells), np.int64)
+        rivals = np.zeros(_CHUNK * MAX_RIVALS, RIVAL)
+        return cls(Pieces.with_room(cells), unexplained, free, np.zeros(cells, np.int32), rivals)
 
 
 @kernel
-def claim_pixels(
-    grid: Grid,
-    patches: np.ndarray,
-    labels: np.ndarray,
-    surfaces: np.ndarray,
-    cells: np.ndarray,
-    out: Claims,
+def find_unexplained(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> int:
+    """Set `unexplained` for the cells with depth and no label. Lists them, and counts them."""
+    size = 0
+    for start in batches(grid):
+        has_depth = batch(grid.patches, start).valid_pixels > 0
+        size = append(claims.cells, size, start, has_depth & (read(labels, start) == 0))
+    for start in range(0, size, _CHUNK):
+        cells = claims.cells[start : min(start + _CHUNK, size)]
+        list_rivals(grid, labels, surfaces, cells, claims.rivals, claims.unexplained)
+    return size
+
+
+@kernel
+def claim_pixels(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
+    """A facet takes all of a cell that no other is near. The other cells are shared out."""
+    pieces, size = claims.pieces, 0
+    pieces.size[0] = len(labels)
+    for cell in range(len(labels)):
+        is_labelled = -(labels[cell] != 0)
+        one(pieces.table, cell).mask = grid.valid[cell] & is_labelled
+        claims.unexplained[cell] = grid.valid[cell] & ~is_labelled
+    for start in batches(grid):
+        patch, piece = batch(grid.patches, start), batch(pieces.table, start)
+        label = read(labels, start)
+        piece.label, piece.pixels, piece.next = label, where(label != 0, patch.valid_pixels, 0), END
+        piece.lift = patch.w - height(planes_of(surfaces, label), patch.x, patch.y)
+        is_plain = _is_alone(grid, labels, start) & (patch.pixels == patch.valid_pixels)
+        size = append(claims.cells, size, start, ~is_plain & (patch.valid_pixels > 0))
+    share_out(grid, labels, surfaces, claims.cells[:size], claims)
+
+
+@kernel
+def share_out(
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, cells: np.ndarray, claims: Claims
 ) -> None:
-    """Replace the claims on these cells."""
-    rivals = out.rivals
-    for cell in cells:
-        valid, claims = grid.valid[cell], out.claims[cell]
-        out.counts[cell], out.unexplained[cell] = 0, valid
-        if valid == 0:
-            continue
-        if _is_alone(labels, cell, grid.stride) and patches[cell].mask == valid:
-            if labels[cell] != 0:
-                patch, claim = patches[cell], claims[0]
-                claim.mask, claim.label, claim.weight = valid, labels[cell], patch.level_weight
-                claim.lift = patch.w - height(surfaces[labels[cell]], patch.x, patch.y)
-                out.counts[cell], out.unexplained[cell] = 1, 0
-            continue
-        size = _gather_rivals(patches, labels, surfaces, cell, grid.stride, claims, rivals)
-        tile, lens = tile_of(grid, cell), grid.lens[cell]
-        for index in range(size):
-            claim = claims[index]
-            error = error_from(surfaces[claim.label], claim.lift, tile, lens)
-            claim.mask = valid & (error * error < rivals[index].reach * rivals[index].variance)
-            out.unexplained[cell] &= error * error > EXPLAINED * rivals[index].variance
-            if claim.label == labels[cell]:
-                claim.mask |= patches[cell].mask
-        for index in range(1, size):
-            for other in range(index):
-                if claims[index].mask & claims[other].mask:
-                    _settle(tile, lens, surfaces, claims, rivals, index, other)
-        _tidy(tile, lens, valid, surfaces, claims[:size], rivals)
-        out.counts[cell] = size
+    """Replace the pieces of these cells."""
+    for start in range(0, len(cells), _CHUNK):
+        chunk = cells[start : start + _CHUNK]
+        for cell in chunk:
+            clear_cell(claims.pieces, cell)
+            claims.free[cell] = grid.valid[cell]
+        size = list_rivals(grid, labels, surfaces, chunk, claims.rivals, claims.unexplained)
+        rivals = claims.rivals[:size]
+        for index, rival in enumerate(rivals):
+            for other in range(index - rival.rank, index):
+                if rival.mask & rivals[other].mask:
+                    _settle(one(grid.lens, rival.cell), surfaces, rival, rivals[other])
+        _tidy(grid, rivals, claims.free)
+        for rival in rivals:
+            add_piece(claims.pieces, rival.cell, rival.mask, rival.label, rival.lift, rival.weight)
 
 
 @inline
-def _is_alone(labels: np.ndarray, cell: int, stride: int) -> bool:
-    """Whether no other facet has a cell beside this one."""
-    is_alone = True
-    for row in range(cell - stride, cell + stride + 1, stride):
-        for other in range(row - 1, row + 2):
-            is_alone &= (labels[other] == labels[cell]) | (labels[other] == 0)
+def _is_alone(grid: Grid, labels: np.ndarray, start: int) -> Mask:
+    """The cells of a batch that have no other facet's cell beside them."""
+    own, is_alone, steps = read(labels, start), FULL, around(grid)
+    for place in range(1, len(steps)):
+        other = read(labels, start + steps[place])
+        is_alone &= (other == own) | (other == 0)
     return is_alone
 
 
 @inline
-def _gather_rivals(
-    patches: np.ndarray,
-    labels: np.ndarray,
-    surfaces: np.ndarray,
-    cell: int,
-    stride: int,
-    claims: np.ndarray,
-    rivals: np.ndarray,
-) -> int:
-    """List the facets that have cells around this one, its own first. Returns their count."""
-    around = (0, -1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1)
-    unlisted = size = 0  # a bit for each place around
-    for place in range(len(around)):
-        unlisted |= (labels[cell + around[place]] != 0) << place
-    while unlisted and size < MAX_CLAIMS:
-        nearest = cell + around[count(~unlisted & (unlisted - 1))]
-        label, weight = labels[nearest], patches[nearest].level_weight
-        cells = x = y = w = np.float32(0)
-        for place in range(len(around)):
-            is_same, patch = labels[cell + around[place]] == label, patches[cell + around[place]]
-            unlisted &= ~(is_same << place)
-            vote = np.float32(is_same)  # multiplied in, as a branch here is unpredictable
-            cells += vote
-            x, y, w = x + vote * patch.x, y + vote * patch.y, w + vote * patch.w
-        claim, rival = claims[size], rivals[size]
-        rival.x, rival.y = x / cells, y / cells
-        rival.variance = patches[nearest].noise + LEVEL_SHARE / weight
-        rival.reach = LOOSE if cells >= SURROUNDED else INLIER
-        claim.label, claim.weight = label, weight
-        claim.lift = w / cells - height(surfaces[label], rival.x, rival.y)
-        size += 1
-    return size
-
-
-@inline
-def error_from(surface: np.record, lift: float, tile: Tile, lens: np.record) -> Tile:
-    """Each pixel's inverse depth above a facet's plane, raised by `lift`."""
-    return tile - ramp(lens, surface.a, surface.b, surface.c + lift)
-
-
-@inline
-def _settle(
-    tile: Tile,
-    lens: np.record,
-    surfaces: np.ndarray,
-    claims: np.ndarray,
-    rivals: np.ndarray,
-    first: int,
-    second: int,
-) -> None:
+def _settle(lens: Row, surfaces: np.ndarray, rival: np.record, other: np.record) -> None:
     """Give each pixel that two facets both claim to one of them."""
-    claim, other_claim = claims[first], claims[second]
-    rival, other_rival = rivals[first], rivals[second]
-    surface, other = surfaces[claim.label], surfaces[other_claim.label]
-    a, b, c = surface.a - other.a, surface.b - other.b, surface.c - other.c
-    error = error_from(surface, claim.lift, tile, lens)
-    other_error = error_from(other, other_claim.lift, tile, lens)
-    either = claim.mask | other_claim.mask
-    lead = where(either, other_error * other_error - error * error, 0) * (1 / rival.variance)
-    own_side = _side_of_crease(surface, other, rival, other_rival)
+    plane, other_plane = surfaces[rival.label], surfaces[other.label]
+    lead = where(rival.mask | other.mask, read(other.squares, 0) - read(rival.squares, 0), 0)
+    own_side = _side_of_crease(plane, other_plane, rival, other)
     if own_side != 0:
         # Near a crease noise decides which plane is nearer, so favour the line where they meet.
-        side = ramp(lens, a, b, c + LIFT_SHARE * (claim.lift - other_claim.lift)) * own_side > 0
+        a, b, c = plane.a - other_plane.a, plane.b - other_plane.b, plane.c - other_plane.c
+        side = ramp(lens, a, b, c + LIFT_SHARE * (rival.lift - other.lift)) * own_side > 0
         prior = where(side, CREASE_PRIOR, -CREASE_PRIOR)
     else:
-        prior = _nearer(lens, rival, other_rival)
-    wins = blur(lead) + prior * _BLUR_PIXELS > 0
-    contested = claim.mask & other_claim.mask
-    claim.mask &= ~contested | wins
-    other_claim.mask &= ~(contested & wins)
+        prior = _nearer(lens, rival, other)
+    wins = blur(lead) + prior * (_BLUR_PIXELS * rival.variance) > 0
+    contested = rival.mask & other.mask
+    rival.mask &= ~contested | wins
+    other.mask &= ~(contested & wins)
 
 
 @inline
@@ -196,7 +143,7 @@ def _gap(surface: np.record, other: np.record, x: float, y: float) -> float:
 
 
 @inline
-def _nearer(lens: np.record, rival: np.record, other: np.record) -> Tile:
+def _nearer(lens: Row, rival: np.record, other: np.record) -> Tile:
     """Positive on the rival's side of halfway, in square cells. It decides where depth cannot."""
     dx, dy = rival.x - other.x, rival.y - other.y
     halfway = (dx * (rival.x + other.x) + dy * (rival.y + other.y)) / 2
@@ -204,21 +151,12 @@ def _nearer(lens: np.record, rival: np.record, other: np.record) -> Tile:
 
 
 @inline
-def _tidy(
-    tile: Tile,
-    lens: np.record,
-    valid: Mask,
-    surfaces: np.ndarray,
-    claims: np.ndarray,
-    rivals: np.ndarray,
-) -> None:
+def _tidy(grid: Grid, rivals: np.ndarray, free: np.ndarray) -> None:
     """Drop specks, then close pinholes and the gaps along bevels."""
-    free = valid
-    for index in range(len(claims)):
-        claims[index].mask &= without_specks(claims[index].mask | ~valid)
-        free &= ~claims[index].mask
-    for index in range(len(claims) if free else 0):
-        claim = claims[index]
-        error = error_from(surfaces[claim.label], claim.lift, tile, lens)
-        beside = dilate(claim.mask) & free & (error * error < LOOSE * rivals[index].variance)
-        claim.mask, free = claim.mask | beside, free & ~beside
+    for rival in rivals:
+        rival.mask &= without_specks(rival.mask | ~grid.valid[rival.cell])
+        free[rival.cell] &= ~rival.mask
+    for rival in rivals:
+        beside = dilate(rival.mask) & free[rival.cell] & rival.loose
+        rival.mask |= beside
+        free[rival.cell] &= ~beside

@@ -2,43 +2,46 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.planar.grid import Grid
-from rgbd_segmentation.planar.noise import Noise, estimate_noise
+from rgbd_segmentation.planar.grid import Grid, lens_table, whole_cells
+from rgbd_segmentation.planar.noise import estimate_noise, noise_table, sample_room
 from rgbd_segmentation.planar.patches import PATCH, measure
 from rgbd_segmentation.planar.tolerances import weigh_patches
+from rgbd_segmentation.simd.batches import BATCH
+from rgbd_segmentation.simd.tables import new_table
 
 _MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
 
 
 class Cells:
     def __init__(self, camera: Camera, threads: int = 1) -> None:
-        self.shape = camera.shape
-        self.grid = Grid.of(camera)
-        self.patches = np.zeros(self.grid.cell_count, PATCH)
-        self.noise = Noise.empty()
-        threads = max(min(threads, self.grid.cell_count // _MIN_CELLS_PER_THREAD), 1)
-        limits = np.linspace(1, self.grid.row_count - 1, threads + 1).astype(int).tolist()
-        self._bands = list(pairwise(limits))
+        self.camera, self.image_shape = camera, whole_cells(camera)
+        stride, lens = lens_table(camera)
+        self.count = len(lens)
+        valid, patches = np.zeros(self.count, np.int64), new_table(PATCH, self.count)
+        self.grid = Grid(stride, lens, valid, patches, noise_table())
+        self._samples = sample_room()
+        threads = max(min(threads, self.count // _MIN_CELLS_PER_THREAD), 1)
+        starts = np.arange(stride + 1, self.count - stride - BATCH, BATCH)
+        self._bands = [(int(b[0]), int(b[-1]) + 1) for b in np.array_split(starts, threads)]
         self._pool = ThreadPoolExecutor(threads)  # starts threads only when given work
 
     def measure(self, frame: Frame) -> None:
-        depth, (height, width) = frame.depth, self.grid.image_shape
-        if depth.shape != (height, width):
-            depth = np.zeros((height, width), depth.dtype)
-            depth[: self.shape[0], : self.shape[1]] = frame.depth
+        depth = frame.depth
+        if depth.shape != self.image_shape:
+            depth = np.zeros(self.image_shape, depth.dtype)
+            depth[: self.camera.height, : self.camera.width] = frame.depth
         self.grid = self.grid.holding(depth, frame.metres_per_unit)
         # Later stages stay on one thread: moving their data between cores costs more than it gains.
-        measure_rows = partial(measure, self.grid, frame.nearest, frame.farthest, self.patches)
+        measure_rows = partial(measure, self.grid, frame.nearest, frame.farthest)
         others = [self._pool.submit(measure_rows, *band) for band in self._bands[1:]]
         measure_rows(*self._bands[0])
         for other in others:
             other.result()
         depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
-        estimate_noise(self.grid, self.patches, depth_unit, self.noise)
-        weigh_patches(self.grid, self.patches, self.noise.table)
+        estimate_noise(self.grid, depth_unit, self._samples)
+        weigh_patches(self.grid)

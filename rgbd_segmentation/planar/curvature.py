@@ -6,11 +6,12 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.components import Regions
-from rgbd_segmentation.planar.elimination import UNKNOWNS, eliminate
+from rgbd_segmentation.planar.elimination import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, cosine, nearness, spread, variance
-from rgbd_segmentation.simd.tiles import Tile, count, total, where
+from rgbd_segmentation.simd.tables import Row, one
+from rgbd_segmentation.simd.tiles import count, total, where
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
@@ -97,41 +98,28 @@ def _sample_pieces(
     grid: Grid, regions: Regions, plane_of: np.ndarray, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
     sizes = regions.surfaces["pixels"]
-    for piece in regions.pieces[: regions.first_piece[-1]]:
-        index = plane_of[piece.region]
+    for piece, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
+        index = plane_of[region]
         if index == NO_PLANE:
             continue
         quadric, plane = quadrics[index], planes[index]
         if quadric.to_skip > 0:
             quadric.to_skip -= 1
-        elif sizes[piece.region] >= MAIN_SHARE * sizes[plane.region]:
-            _add_piece(quadric, grid, piece, plane)
+        elif sizes[region] >= MAIN_SHARE * sizes[plane.region]:
+            _add_piece(quadric, grid, one(regions.pieces.table, piece), plane)
             quadric.to_skip = plane.pixels // PIXELS_PER_SKIP & ~1  # an odd stride, across columns
 
 
 @inline
-def _add_piece(quadric: np.record, grid: Grid, piece: np.record, plane: np.record) -> None:
-    lens, mask, sums = grid.lens[piece.cell], piece.mask, quadric.sums
+def _add_piece(quadric: np.record, grid: Grid, piece: Row, plane: np.record) -> None:
+    lens, mask, sums = one(grid.lens, piece.cell), piece.mask, quadric.sums
     x, y, sx, tx, ty = quadric.x, quadric.y, quadric.sx, quadric.tx, quadric.ty
     s = where(mask, ramp(lens, sx, 0, -sx * x), 0)
     t = where(mask, ramp(lens, tx, ty, -tx * x - ty * y), 0)
     error = where(mask, tile_of(grid, piece.cell) - ramp(lens, plane.a, plane.b, plane.c), 0)
     quadric.stray += total(error) ** 2 / count(mask)
     quadric.pieces += 1
-    ss, st, tt = s * s, s * t, t * t
-    _add_products(sums, 0, (where(mask, 1, 0), s, t, ss, st, tt, error))
-    _add_products(sums, 1, (s, t, ss, st, tt, error))
-    _add_products(sums, 2, (t, ss, st, tt, error))
-    _add_products(sums, _SS, (ss, st, tt, error))
-    _add_products(sums, _ST, (st, tt, error))
-    _add_products(sums, _TT, (tt, error))
-
-
-@inline
-def _add_products(sums: np.ndarray, row: int, terms: tuple[Tile, ...]) -> None:
-    """One row of the upper triangle: the first term times each."""
-    for index in range(len(terms)):
-        sums[row][row + index] += total(terms[0] * terms[index])
+    add_equations(sums, (where(mask, 1, 0), s, t, s * s, s * t, t * t, error))
 
 
 @inline

@@ -4,33 +4,45 @@ import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid, steps
-from rgbd_segmentation.planar.patches import step_between
+from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches
+from rgbd_segmentation.simd.batches import interleave
+from rgbd_segmentation.simd.tables import Row, batch
+from rgbd_segmentation.simd.tiles import Mask, where
 
-DIRECTIONS = 4
 JUMP = 16.0  # a gap of this many variances between two patches is a jump edge
 
 
-def grid_graph(grid: Grid) -> Graph:
+def grid_graph(stride: int, cell_count: int) -> Graph:
     """Four edges for each cell, in the order of `steps`, all of weight 0."""
-    cells = np.arange(grid.cell_count, dtype=np.int32)
-    neighbors = (cells[:, None] + np.array(steps(grid), np.int32)) % np.int32(grid.cell_count)
-    first = np.arange(grid.cell_count + 1, dtype=np.int32) * DIRECTIONS
-    return Graph(first, neighbors.ravel(), np.zeros(neighbors.size, np.int32))
+    neighbors = (np.arange(cell_count)[:, None] + (-1, -stride, 1, stride)) % cell_count
+    first = np.arange(cell_count + 1, dtype=np.int32) * DIRECTIONS
+    return Graph(first, neighbors.astype(np.int32).ravel(), np.zeros(neighbors.size, np.int32))
 
 
 @kernel
-def link_cells(
-    graph: Graph, patches: np.ndarray, cells: np.ndarray, directions: int, smoothness: int
-) -> None:
-    """Set these cells' edges in the first few directions, at both their ends."""
-    for cell in cells:
-        for direction in range(DIRECTIONS):
-            if direction < directions:
-                other, _ = edge_of(graph, cell, direction)
-                weight = smoothness * _is_joined(patches[cell], patches[other])
-                graph.weights[DIRECTIONS * cell + direction] = weight
-                graph.weights[DIRECTIONS * other + (direction + 2) % DIRECTIONS] = weight
+def link_cells(grid: Grid, graph: Graph, smoothness: int) -> None:
+    for start in batches(grid):
+        patches = batch(grid.patches, start)
+        patches.joins_left = _is_joined(patches, batch(grid.patches, start - 1))
+        patches.joins_up = _is_joined(patches, batch(grid.patches, start - grid.stride))
+    for start in batches(grid):
+        left, up, right, down = joins(grid, start)
+        interleave(
+            graph.weights,
+            DIRECTIONS * start,
+            where(left, smoothness, 0),
+            where(up, smoothness, 0),
+            where(right, smoothness, 0),
+            where(down, smoothness, 0),
+        )
+
+
+@inline
+def joins(grid: Grid, start: int) -> tuple[Mask, Mask, Mask, Mask]:
+    """Which cells of a batch have an edge in each of the four directions."""
+    own, right = batch(grid.patches, start), batch(grid.patches, start + 1)
+    below = batch(grid.patches, start + grid.stride)
+    return own.joins_left, own.joins_up, right.joins_left, below.joins_up
 
 
 @inline
@@ -41,6 +53,8 @@ def edge_of(graph: Graph, cell: int, direction: int) -> tuple[int, int]:
 
 
 @inline
-def _is_joined(patch: np.record, other: np.record) -> bool:
-    gap = step_between(patch, other) ** 2 * max(patch.level_weight, other.level_weight)
+def _is_joined(patch: Row, other: Row) -> Mask:
+    """Judged by the gap in w where the two patches' planes meet, halfway between them."""
+    rise = (patch.a + other.a) * (other.x - patch.x) + (patch.b + other.b) * (other.y - patch.y)
+    gap = (other.w - patch.w - rise / 2) ** 2 * max(patch.level_weight, other.level_weight)
     return patch.is_flat & other.is_flat & (gap < JUMP)

@@ -2,9 +2,29 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.simd.tiles import Tile, total
 
 UNKNOWNS = 6
+
+
+@inline
+def add_equations(sums: np.ndarray, terms: tuple[Tile, ...]) -> None:
+    """Add 64 equations to the upper triangle: six regressors and, last, the value."""
+    p, q, r, s, t, u, value = terms
+    _add_row(sums[0], (p, q, r, s, t, u, value))
+    _add_row(sums[1], (q, r, s, t, u, value))
+    _add_row(sums[2], (r, s, t, u, value))
+    _add_row(sums[3], (s, t, u, value))
+    _add_row(sums[4], (t, u, value))
+    _add_row(sums[5], (u, value))
+
+
+@inline
+def _add_row(row: np.ndarray, terms: tuple[Tile, ...]) -> None:
+    """The first term times each. A tuple's length is fixed, so this loop unrolls."""
+    for index in range(len(terms)):
+        row[UNKNOWNS + 1 - len(terms) + index] += total(terms[0] * terms[index])
 
 
 @kernel

@@ -9,7 +9,8 @@ import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
+from rgbd_segmentation.planar.edges import edge_of, joins
+from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches, steps
 from rgbd_segmentation.planar.patches import tilt
 from rgbd_segmentation.planar.surfaces import (
     NO_PLANE,
@@ -20,8 +21,12 @@ from rgbd_segmentation.planar.surfaces import (
     empty,
     height,
     misfit,
+    planes_of,
     solve,
 )
+from rgbd_segmentation.simd.batches import append, read, write
+from rgbd_segmentation.simd.tables import Table, batch, one
+from rgbd_segmentation.simd.tiles import Tile, where
 
 AGREES = 3.0  # variances within which a neighbour's plane vouches for a seed
 GROWS = 7.5  # variances within which a proposal takes a patch
@@ -42,10 +47,9 @@ class Facets(NamedTuple):
 
 @kernel
 def propose(
+    grid: Grid,
     graph: Graph,
-    patches: np.ndarray,
     labelling: Labelling,
-    cells: np.ndarray,
     facets: Facets,
     facet_count: int,
     min_pixels: int,
@@ -56,18 +60,17 @@ def propose(
     This labels nothing: the graph cut decides whether a proposal is worth its cost, and where.
     """
     labels, free = labelling.labels, 0
-    for cell in cells:
-        facets.seeds[free] = cell
-        free += (labels[cell] == 0) & patches[cell].is_flat
-    for seed in facets.seeds[:free]:
-        facets.support[seed] = _support(graph, patches, labels, seed)
+    for start in batches(grid):
+        support = _support(grid, labels, start)
+        write(facets.support, start, support)
+        free = append(facets.seeds, free, start, support >= min_support)
     # Cells whose neighbours all agree with them are far from creases, and make the best seeds.
     for needed in range(DIRECTIONS, min_support - 1, -1):
         for seed in facets.seeds[:free]:
             is_due = facets.support[seed] == needed and facets.proposed[seed] == 0
             if not is_due or facet_count == len(facets.surfaces):
                 continue
-            size = _grow(graph, patches, labels, facets, seed, facet_count)
+            size = _grow(graph, grid.patches, labels, facets, seed, facet_count)
             if facets.surfaces[facet_count].pixels >= min_pixels:
                 facet_count += 1
                 continue
@@ -77,43 +80,47 @@ def propose(
 
 
 @kernel
-def refit(patches: np.ndarray, labelling: Labelling, surfaces: np.ndarray) -> None:
+def refit(grid: Grid, labelling: Labelling, surfaces: np.ndarray) -> None:
     """Fit each facet to its cells and cost them anew. Cells that are far off lose their label."""
     labels, costs = labelling
-    for label in range(1, len(surfaces)):
-        empty(surfaces[label])
+    for surface in surfaces[1:]:
+        empty(surface)
     for cell in range(len(labels)):
         if labels[cell] != 0:
-            add_patch(surfaces[labels[cell]], patches[cell])
-    for label in range(1, len(surfaces)):
-        solve(surfaces[label])
-    for cell in range(len(labels)):
-        cost = data_cost(patches[cell], surfaces[labels[cell]]) if labels[cell] else OUTLIER_COST
-        if cost > 2 * OUTLIER_COST:
-            labels[cell], cost = 0, OUTLIER_COST
-        costs[cell] = cost
+            add_patch(surfaces[labels[cell]], one(grid.patches, cell))
+    for surface in surfaces[1:]:
+        solve(surface)
+    for start in batches(grid):
+        label = read(labels, start)
+        cost = data_cost(batch(grid.patches, start), planes_of(surfaces, label))
+        is_kept = (label != 0) & (cost <= 2 * OUTLIER_COST)
+        write(labels, start, where(is_kept, label, 0))
+        write(costs, start, where(is_kept, cost, OUTLIER_COST))
 
 
 @inline
-def _support(graph: Graph, patches: np.ndarray, labels: np.ndarray, seed: int) -> int:
-    """How many unlabelled neighbours have the seed's normal."""
-    patch, support = patches[seed], 0
+def _support(grid: Grid, labels: np.ndarray, start: int) -> Tile:
+    """For a batch, how many unlabelled neighbours have each unlabelled cell's normal."""
+    patch, is_free = batch(grid.patches, start), read(labels, start) == 0
+    support = where(is_free, 0, 0)
     for direction in range(DIRECTIONS):
-        cell, weight = edge_of(graph, seed, direction)
-        other, is_open = patches[cell], (weight != 0) & (labels[cell] == 0)
-        turn = min(tilt(patch, other.a, other.b), tilt(other, patch.a, patch.b))
-        support += is_open & (turn * patch.tilt_weight < AGREES)
+        beside = start + steps(grid)[direction]
+        is_open = is_free & joins(grid, start)[direction] & (read(labels, beside) == 0)
+        if is_open:
+            other = batch(grid.patches, beside)
+            turn = min(tilt(patch, other.a, other.b), tilt(other, patch.a, patch.b))
+            support = support + where(is_open & (turn * patch.tilt_weight < AGREES), 1, 0)
     return support
 
 
 @inline
 def _grow(
-    graph: Graph, patches: np.ndarray, labels: np.ndarray, facets: Facets, seed: int, label: int
+    graph: Graph, patches: Table, labels: np.ndarray, facets: Facets, seed: int, label: int
 ) -> int:
     """Spread a label from its seed, refitting on the way. Its cells are left in the queue."""
     surface, queue = facets.surfaces[label], facets.queue
     empty(surface)
-    add_patch(surface, patches[seed])
+    add_patch(surface, one(patches, seed))
     solve(surface)
     queue[0], facets.proposed[seed], surface.origin = seed, label, NO_PLANE
     done, size, fitted_size = 0, 1, 1
@@ -124,10 +131,10 @@ def _grow(
             if (weight == 0) | (labels[other] != 0) | (facets.proposed[other] != 0):
                 continue
             # A plane through few cells is unsure of its slope, so it allows more.
-            patch, doubt = patches[other], 1 + 2 / fitted_size
+            patch, doubt = one(patches, other), 1 + 2 / fitted_size
             is_level = (patch.w - height(surface, patch.x, patch.y)) ** 2 < patch.step_limit * doubt
             if is_level and misfit(patch, surface) < GROWS * doubt:
-                add_patch(surface, patches[other])
+                add_patch(surface, patch)
                 queue[size], facets.proposed[other] = other, label
                 size += 1
         done += 1

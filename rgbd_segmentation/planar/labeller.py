@@ -5,11 +5,13 @@ import numpy as np
 from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.planar.arms import Arms, follow_arms
 from rgbd_segmentation.planar.borders import Claims, claim_pixels
 from rgbd_segmentation.planar.cells import Cells
-from rgbd_segmentation.planar.edges import DIRECTIONS, grid_graph, link_cells
+from rgbd_segmentation.planar.edges import grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
-from rgbd_segmentation.planar.leftovers import Leftovers, follow_arms, shrink_to_leftovers
+from rgbd_segmentation.planar.grid import DIRECTIONS
+from rgbd_segmentation.planar.leftovers import shrink_to_leftovers
 from rgbd_segmentation.planar.offers import Offers, make_offers
 from rgbd_segmentation.planar.surfaces import COST_UNIT, OUTLIER_COST
 
@@ -19,56 +21,50 @@ PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come late
 
 class Labeller:
     def __init__(self, cells: Cells, parameters: Parameters) -> None:
-        self._cells, self._patches = cells, cells.patches
-        size, stride = cells.grid.cell_count, cells.grid.stride
+        self._cells, size = cells, cells.count
         self.facets = Facets.with_room(size)
         self.labelling = Labelling(*np.zeros((2, size), np.int32))
         self.claims = Claims.with_room(size)
         self._facet_count = 1
-        self._graph = grid_graph(cells.grid)
+        self._graph = grid_graph(cells.grid.stride, size)
         self._offers = Offers.with_room(size)
         self._solver = create_solver(parameters.solver)
         self._smoothness = max(round(parameters.smoothness), 1)  # 0 would mean a jump edge
         self._min_pixels = int(PROPOSAL_SHARE * parameters.min_plane_pixels)
         self._label_costs = np.full(size, COST_UNIT * LABEL_VARIANCES, np.int32)
         self._label_costs[0] = 0
-        self._everywhere = np.arange(stride, size - stride, dtype=np.int32)
-        self._leftovers = Leftovers.with_room(size)
+        self._arms = Arms.with_room(size)
 
     def label_cells(self, carried_facets: int | None) -> None:
         """Label whole cells, from the labels in place or, given None, from nothing."""
-        # Visiting every cell, each edge need be set from only one of its ends.
-        self._link(self._everywhere, DIRECTIONS // 2)
-        # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
+        link_cells(self._cells.grid, self._graph, self._smoothness)
         if carried_facets is None:
             self._facet_count = 1
             self.labelling.labels[:], self.labelling.costs[:] = 0, OUTLIER_COST
-            self._sweep(self._everywhere, min_support=DIRECTIONS)
+            self._sweep(is_thin=False)
         else:
             self._facet_count = carried_facets
-        refit(self._patches, self.labelling, self.facets.surfaces[: self._facet_count])
-        self._sweep(self._everywhere, min_support=DIRECTIONS)
-
-    def claim_pixels(self) -> None:
-        sites = self._cells.grid, self._patches, self.labelling.labels, self.facets.surfaces
-        claim_pixels(*sites, self._everywhere, self.claims)
+        refit(self._cells.grid, self.labelling, self.facets.surfaces[: self._facet_count])
+        self._sweep(is_thin=False)
 
     def label_thin_faces(self) -> None:
         """Run the graph cut again, on the pixels that are still unexplained."""
-        sites = self._cells.grid, self._patches, self.labelling.labels, self._cells.noise.table
-        work = self._leftovers
-        size = shrink_to_leftovers(*sites, self.claims.unexplained, work.changed)
-        self._link(work.changed[:size], DIRECTIONS)
-        self._sweep(work.changed[:size], min_support=1)
-        follow_arms(*sites, self.facets.surfaces, self.claims, self._everywhere, work, size)
+        grid = self._cells.grid
+        shrink_to_leftovers(grid, self.labelling.labels, self.facets.surfaces, self.claims)
+        link_cells(grid, self._graph, self._smoothness)
+        self._sweep(is_thin=True)
 
-    def _link(self, cells: np.ndarray, directions: int) -> None:
-        link_cells(self._graph, self._patches, cells, directions, self._smoothness)
+    def claim_pixels(self) -> None:
+        sites = self._cells.grid, self.labelling.labels, self.facets.surfaces, self.claims
+        claim_pixels(*sites)
+        follow_arms(*sites, self._arms)
 
-    def _sweep(self, cells: np.ndarray, min_support: int) -> None:
+    def _sweep(self, is_thin: bool) -> None:
         """Propose facets where none fits, then expand every facet once."""
-        problem = self._graph, self._patches, self.labelling, cells, self.facets
+        problem = self._cells.grid, self._graph, self.labelling, self.facets
+        # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
+        min_support = 1 if is_thin else DIRECTIONS
         count = propose(*problem, self._facet_count, self._min_pixels, min_support)
-        moves = self._offers.leading(make_offers(*problem, count, self._offers))
+        moves = self._offers.leading(make_offers(*problem, count, not is_thin, self._offers))
         self._solver.expand(self._graph, self.labelling, moves, self._label_costs[:count])
         self._facet_count = count

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.components import Regions, connect
+from rgbd_segmentation.planar.contacts import Touches
 from rgbd_segmentation.planar.curvature import QUADRIC, measure_bends
 from rgbd_segmentation.planar.merging import Groups, merge
+from rgbd_segmentation.planar.pieces import Pieces
 from rgbd_segmentation.planar.planes import PLANE, list_planes, paint_planes, shown_planes
 from rgbd_segmentation.regions.found import FoundPlanes
 
@@ -14,8 +15,9 @@ MAX_PLANES = 2000  # the largest are kept
 
 
 class Layout:
-    def __init__(self, cells: Cells, min_pixels: int) -> None:
-        self.regions = Regions.with_room(cells.grid.cell_count)
+    def __init__(self, cells: Cells, pieces: Pieces, min_pixels: int) -> None:
+        self._touches = Touches.with_room(cells.count, len(pieces.table))
+        self.regions = Regions.of(pieces, self._touches)
         self.region_count = 1
         self.groups = Groups.with_room(len(self.regions.surfaces))
         self.plane_of = np.zeros(len(self.regions.surfaces), np.int32)
@@ -25,8 +27,8 @@ class Layout:
         self._planes = np.zeros(MAX_PLANES + 1, PLANE)
         self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 
-    def connect(self, facets: np.ndarray, claims: Claims) -> None:
-        counts = connect(self._cells.grid, self._cells.patches, facets, claims, self.regions)
+    def connect(self, facets: np.ndarray) -> None:
+        counts = connect(self._cells.grid, facets, self.regions, self._touches)
         self.region_count, self._contact_count = counts
 
     def merge(self) -> None:
@@ -50,8 +52,8 @@ class Layout:
         measure_bends(grid, regions, contacts, self.groups, self.plane_of, planes, self._quadrics)
 
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
-        grid, (height, width) = self._cells.grid, self._cells.shape
-        image = np.empty(grid.image_shape, np.uint16)
-        paint_planes(grid.stride, self.regions, self.plane_of, planes, image)
+        grid, (height, width) = self._cells.grid, self._cells.camera.shape
+        image = np.empty(self._cells.image_shape, np.uint16)
+        paint_planes(grid, self.regions, self.region_count, self.plane_of, planes, image)
         labels = np.ascontiguousarray(image[:height, :width])
         return FoundPlanes(labels, *shown_planes(planes), motion)

@@ -5,17 +5,17 @@ cell's plane, of a cell's level, and of its tilt. Stereo noise comes in blobs wi
 so the last two do not follow from the first.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid, steps, tile_of
-from rgbd_segmentation.planar.patches import tilt
-from rgbd_segmentation.simd.tiles import AREA, Mask, Tile, count, total, where
+from rgbd_segmentation.planar.grid import Grid, batches, steps, tile_of
+from rgbd_segmentation.planar.patches import Real, tilt
+from rgbd_segmentation.simd.tables import Row, batch, one
+from rgbd_segmentation.simd.tiles import AREA, Mask, Tile, bits, count, total, where
 
-PIXEL, LEVEL, TILT = range(3)
+PIXEL, LEVEL, TILT, _LOG_W = range(4)
 _BINS_PER_OCTAVE = 8
+_BIN_RATIO = 2 ** (1 / _BINS_PER_OCTAVE)
 _OCTAVES = 11  # either side of 1 m
 
 _SAMPLES = 400
@@ -36,64 +36,66 @@ _MAX_QUANTUM = 0.0035  # 1/m; a Kinect's disparity step is 0.00285, and larger s
 _MIN_TERRACE_SHARE = 0.02
 
 
-class Noise(NamedTuple):
-    samples: np.ndarray  # log2 of each kind of variance, for each sampled cell
-    log_ws: np.ndarray  # log2 of those cells' inverse depth
-    table: np.ndarray  # each kind of variance, for each `bin_of` inverse depth
+def noise_table() -> np.ndarray:
+    """Each kind of variance, for each `bin_of` inverse depth."""
+    return np.zeros((3, 2 * _OCTAVES * _BINS_PER_OCTAVE), np.float32)
 
-    @classmethod
-    def empty(cls) -> "Noise":
-        bins = 2 * _OCTAVES * _BINS_PER_OCTAVE
-        shapes = (3, 2 * _SAMPLES), 2 * _SAMPLES, (bins, 3)
-        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
+
+def sample_room() -> np.ndarray:
+    """For each sampled cell, log2 of each kind of variance and of its inverse depth."""
+    return np.zeros((4, 2 * _SAMPLES), np.float32)
 
 
 @kernel
-def estimate_noise(grid: Grid, patches: np.ndarray, depth_unit: float, noise: Noise) -> None:
+def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
     """Fit the noise table to this frame. `depth_unit` is in metres, and 0 for floating point."""
-    sample_count, quantum = _sample(grid, patches, noise)
+    sample_count, quantum = _sample(grid, samples)
     steepest = _STEEPEST_LAW
     for kind in (PIXEL, LEVEL, TILT):
         pixels = AREA / 2 if kind == TILT else 1.0  # a tilt is summed over the cell
         at_one_metre, power = np.log2(pixels * _ASSUMED_NOISE**2), 0.0
         if sample_count >= _MIN_SAMPLES:
-            samples = noise.samples[kind, :sample_count]
-            at_one_metre, power = _lower_line(noise.log_ws, samples, steepest)
+            at_one_metre, power = _lower_line(
+                samples[_LOG_W], samples[kind][:sample_count], steepest
+            )
         # Curves add far more to the other two, so a person in front of a wall would pass for noise.
         if kind == PIXEL:
             steepest = power
-        for index in range(len(noise.table)):
-            log_w = (index + 0.5) / _BINS_PER_OCTAVE - _OCTAVES
-            w, fitted = 2.0**log_w, 2.0 ** (at_one_metre + power * log_w) * _TO_VARIANCE[kind]
+        log_w = 0.5 / _BINS_PER_OCTAVE - _OCTAVES
+        w, fitted = 2.0**log_w, 2.0 ** (at_one_metre + power * log_w) * _TO_VARIANCE[kind]
+        growth = 2.0 ** (power / _BINS_PER_OCTAVE)
+        for index in range(len(grid.noise[kind])):
             # Rounding averages out over a cell only where other noise dithers it.
             rounding = max(quantum, depth_unit * w * w) ** 2 / (12 if kind == PIXEL else 24)
             least, most = max(rounding, (_MIN_SHARE * w) ** 2), (MAX_SHARE * w) ** 2
-            noise.table[index, kind] = min(max(fitted, least * pixels), most * pixels)
+            grid.noise[kind][index] = min(max(fitted, least * pixels), most * pixels)
+            w, fitted = w * _BIN_RATIO, fitted * growth
 
 
 @inline
-def bin_of(w: float) -> int:
-    return int((_log2(w) + _OCTAVES) * _BINS_PER_OCTAVE)
+def bin_of(w: Real) -> Real:
+    """To be rounded down."""
+    return max((_log2(w) + _OCTAVES) * _BINS_PER_OCTAVE, 0)
 
 
 @inline
-def _sample(grid: Grid, patches: np.ndarray, noise: Noise) -> tuple[int, float]:
+def _sample(grid: Grid, samples: np.ndarray) -> tuple[int, float]:
     """Measure cells in rows of three. Returns their count, and the step between depth levels."""
-    usable = 0
-    for mask in grid.valid:
-        usable += count(mask) >= _MIN_SAMPLE_PIXELS
+    usable, patches = 0, grid.patches
+    for start in batches(grid):
+        usable += count(batch(patches, start).valid_pixels >= _MIN_SAMPLE_PIXELS)
     skip = usable // _SAMPLES | 1  # odd, so that the samples do not line up in columns
     taken, terraces, gaps = 0, 0, 0.0
     for cell in range(_SPAN * grid.stride, len(patches) - _SPAN * grid.stride, skip):
-        step = _SPAN * steps(grid)[taken % 2]
-        before, patch, after = patches[cell - step], patches[cell], patches[cell + step]
-        fewest = min(count(before.mask), count(patch.mask), count(after.mask))
-        if fewest < _MIN_SAMPLE_PIXELS or taken == len(noise.log_ws):
+        step, patch = _SPAN * steps(grid)[taken % 2], one(patches, cell)
+        before, after = one(patches, cell - step), one(patches, cell + step)
+        fewest = min(before.pixels, patch.pixels, after.pixels)
+        if fewest < _MIN_SAMPLE_PIXELS or taken == len(samples[_LOG_W]):
             continue
-        noise.log_ws[taken] = _log2(patch.w)
-        noise.samples[PIXEL, taken] = _log2(patch.scatter)
-        noise.samples[LEVEL, taken] = _log2(_kink(before, patch, after) ** 2)
-        noise.samples[TILT, taken] = _log2(tilt(patch, after.a, after.b))
+        samples[_LOG_W][taken] = _log2(patch.w)
+        samples[PIXEL][taken] = _log2(patch.scatter)
+        samples[LEVEL][taken] = _log2(_kink(before, patch, after) ** 2)
+        samples[TILT][taken] = _log2(tilt(patch, after.a, after.b))
         taken += 1
         gap = _terrace_step(tile_of(grid, cell) - patch.w, patch.mask)
         if 0 < gap < _MAX_QUANTUM:
@@ -102,7 +104,7 @@ def _sample(grid: Grid, patches: np.ndarray, noise: Noise) -> tuple[int, float]:
 
 
 @inline
-def _kink(before: np.record, patch: np.record, after: np.record) -> float:
+def _kink(before: Row, patch: Row, after: Row) -> float:
     """The second difference of three patches' levels, less what their uneven spacing adds."""
     x, y = before.x + after.x - 2 * patch.x, before.y + after.y - 2 * patch.y
     return before.w + after.w - 2 * patch.w - patch.a * x - patch.b * y
@@ -143,6 +145,6 @@ def _lower_line(xs: np.ndarray, ys: np.ndarray, steepest: float) -> tuple[float,
 
 
 @inline
-def _log2(value: float) -> float:
+def _log2(value: Real) -> Real:
     """Within 0.05, from the float's exponent and mantissa: several times faster than `log2`."""
-    return np.float32(value + 1e-12).view(np.int32) / (1 << 23) - 126.957
+    return bits(value + 1e-12) * 2.0**-23 - 126.957

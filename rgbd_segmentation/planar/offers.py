@@ -6,9 +6,13 @@ import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.edges import DIRECTIONS, edge_of
+from rgbd_segmentation.planar.edges import edge_of, joins
 from rgbd_segmentation.planar.facets import Facets
+from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches, steps
 from rgbd_segmentation.planar.surfaces import OUTLIER_COST, data_cost
+from rgbd_segmentation.simd.batches import append, read
+from rgbd_segmentation.simd.tables import Table, one
+from rgbd_segmentation.simd.tiles import Mask
 
 _OFFERS_PER_CELL = 6
 _END = -1
@@ -23,11 +27,12 @@ class Offers(NamedTuple):
     offered: np.ndarray  # the label last offered to each cell
     first_start: np.ndarray  # by label: a linked list of the cells it spreads from
     next_start: np.ndarray
+    starts: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int) -> "Offers":
         sites, costs, is_won = np.zeros((3, _OFFERS_PER_CELL * cells), np.int32)
-        labels, first, *lists = np.zeros((5, cells + 1), np.int32)
+        labels, first, *lists = np.zeros((6, cells + 1), np.int32)
         return cls(Moves(labels, first, sites, costs), is_won, *lists)
 
     def leading(self, count: int) -> Moves:
@@ -37,16 +42,20 @@ class Offers(NamedTuple):
 
 @kernel
 def make_offers(
+    grid: Grid,
     graph: Graph,
-    patches: np.ndarray,
     labelling: Labelling,
-    cells: np.ndarray,
     facets: Facets,
     facet_count: int,
+    is_revising: bool,
     offers: Offers,
 ) -> int:
-    """List a move for each facet in or beside `cells`, then one for label 0. Returns the count."""
-    _find_starts(graph, labelling.labels, cells, facets.proposed, facet_count, offers)
+    """List a move for each proposal. If revising, add one for each facet, then one for label 0.
+
+    Returns the count of moves.
+    """
+    patches = grid.patches
+    _find_starts(grid, labelling.labels, facets.proposed, facet_count, is_revising, offers)
     moves, move_count, size = offers.moves, 0, 0
     for label in range(1, facet_count):
         # Any one move fits in the room that is kept free.
@@ -55,44 +64,52 @@ def make_offers(
         if size > moves.first[move_count]:
             moves.labels[move_count], moves.first[move_count + 1] = label, size
             move_count += 1
-    for cell in cells:
-        facets.proposed[cell] = 0
-        moves.sites[size], moves.costs[size] = cell, OUTLIER_COST
-        size += (labelling.labels[cell] != 0) & (labelling.costs[cell] > DOUBTFUL * OUTLIER_COST)
+    facets.proposed[:] = 0
+    if not is_revising:
+        return move_count
+    for start in batches(grid):
+        is_doubtful = read(labelling.costs, start) > DOUBTFUL * OUTLIER_COST
+        size = append(moves.sites, size, start, is_doubtful & (read(labelling.labels, start) != 0))
+    moves.costs[moves.first[move_count] : size] = OUTLIER_COST
     moves.labels[move_count], moves.first[move_count + 1] = 0, size
     return move_count + 1
 
 
 @inline
 def _find_starts(
-    graph: Graph,
+    grid: Grid,
     labels: np.ndarray,
-    cells: np.ndarray,
     proposed: np.ndarray,
     facet_count: int,
+    is_revising: bool,
     offers: Offers,
 ) -> None:
     offers.first_start[:facet_count] = _END
     offers.offered[:] = 0
-    for cell in cells:
-        label = proposed[cell] + labels[cell] * _is_on_border(graph, labels, cell)
-        if label != 0:
-            offers.next_start[cell], offers.first_start[label] = offers.first_start[label], cell
+    size = 0
+    for start in batches(grid):
+        is_border = _is_on_border(grid, labels, start) if is_revising else 0
+        size = append(offers.starts, size, start, is_border | (read(proposed, start) != 0))
+    for cell in offers.starts[:size]:
+        label = proposed[cell] + labels[cell]
+        offers.next_start[cell], offers.first_start[label] = offers.first_start[label], cell
 
 
 @inline
-def _is_on_border(graph: Graph, labels: np.ndarray, cell: int) -> bool:
-    found = False
+def _is_on_border(grid: Grid, labels: np.ndarray, start: int) -> Mask:
+    """The labelled cells of a batch that have an edge to a cell with another label."""
+    own, found = read(labels, start), 0
     for direction in range(DIRECTIONS):
-        other, weight = edge_of(graph, cell, direction)
-        found |= (labels[other] != labels[cell]) & (weight != 0)
-    return found
+        found |= joins(grid, start)[direction] & (
+            read(labels, start + steps(grid)[direction]) != own
+        )
+    return found & (own != 0)
 
 
 @inline
 def _spread(
     graph: Graph,
-    patches: np.ndarray,
+    patches: Table,
     labelling: Labelling,
     facets: Facets,
     label: int,
@@ -110,7 +127,7 @@ def _spread(
         else:
             cell, start = start, offers.next_start[start]
             if facets.proposed[cell] == label:
-                sites[size], costs[size] = cell, data_cost(patches[cell], surface)
+                sites[size], costs[size] = cell, data_cost(one(patches, cell), surface)
                 offers.is_won[size], size = True, size + 1
                 continue
         for direction in range(DIRECTIONS):
@@ -119,7 +136,7 @@ def _spread(
             if is_ours | (weight == 0) | (offers.offered[other] == label):
                 continue
             offers.offered[other] = label
-            sites[size], costs[size] = other, data_cost(patches[other], surface)
+            sites[size], costs[size] = other, data_cost(one(patches, other), surface)
             loss = costs[size] - labelling.costs[other]
             offers.is_won[size] = (loss < -CLEAR_WIN * weight) & (facets.proposed[other] == 0)
             size += loss < SLACK * weight

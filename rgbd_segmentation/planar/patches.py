@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid, depth_at, ramp, tile_of
+from rgbd_segmentation.planar.grid import Grid, depth_of, ramp, tile_of
+from rgbd_segmentation.simd.batches import BATCH
 from rgbd_segmentation.simd.masks import FULL
+from rgbd_segmentation.simd.tables import Row, batch, lane, one, spare_batch
 from rgbd_segmentation.simd.tiles import (
     AREA,
     SIDE,
@@ -17,17 +19,21 @@ from rgbd_segmentation.simd.tiles import (
     Tile,
     columns,
     count,
+    first,
+    pixel,
     rows,
     total,
     where,
 )
 
-Real = Any  # float32 or float64; a kernel is compiled for whichever it is given
+Real = Any  # a float32, a float64 or a tile; a function is compiled for whichever it is given
 
 # Some or all of one cell's pixels.
 PATCH = np.dtype(
     [
         ("mask", np.int64),
+        ("pixels", np.float32),
+        ("valid_pixels", np.float32),  # in the whole cell
         *((mean, np.float32) for mean in ("x", "y", "w")),
         *((spread, np.float32) for spread in ("xx", "xy", "yy")),  # sums about the mean
         *((slope, np.float32) for slope in ("a", "b")),
@@ -37,12 +43,21 @@ PATCH = np.dtype(
         ("tilt_weight", np.float32),  # 1 / variance allowed to the tilt
         ("step_limit", np.float32),  # a squared gap in `w` that is clearly a step
         ("is_flat", np.bool_),  # only flat patches take part in the graph cut
+        *((name, np.bool_) for name in ("joins_left", "joins_up")),  # see edges.py
     ],
     align=True,
+)
+# Sums over a patch, with u and v in pixels from the cell's centre, and w less `base`.
+_SUMS = np.dtype(
+    [
+        (name, np.float32)
+        for name in ("n", "u", "v", "uu", "uv", "vv", "base", "w", "uw", "vw", "ww")
+    ]
 )
 
 _FULL_SPREAD = np.float32(AREA * (SIDE**2 - 1) / 12)
 _RIDGE = np.float32(0.01)  # keeps a single row of pixels solvable
+_ONE = np.float32(1)  # a plain 1 would widen float32 arithmetic
 _MAX_REFITS = 2
 _SUSPECT_SHARE = 0.004  # of the depth; a cell that scatters more may hold stray pixels
 _STRAY = 10.0  # times the scatter
@@ -50,65 +65,85 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 
 @kernel
-def measure(
-    grid: Grid, nearest: Real, farthest: Real, patches: np.ndarray, first_row: int, stop_row: int
-) -> None:
-    """Find the valid pixels and the patches of rows of cells. Limits are in the image's units."""
-    for row in range(first_row, stop_row):
-        for column in range(1, grid.stride - 1):
-            cell, depth = row * grid.stride + column, depth_at(grid, row, column)
-            valid = grid.valid[cell] = (depth >= nearest) & (depth <= farthest)
+def measure(grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cell: int) -> None:
+    """Find the valid pixels and the patches of some batches. Limits are in the image's units."""
+    sums = spare_batch(_SUMS)
+    for start in range(first_cell, stop_cell, BATCH):
+        for cell in range(start, start + BATCH):
+            depth = depth_of(grid, cell)
+            valid = (depth >= nearest) & (depth <= farthest) & -one(grid.lens, cell).is_inside
+            grid.valid[cell] = one(grid.patches, cell).mask = valid
             tile = where(valid, grid.units_per_metre / depth, 0)
-            fit_patch(patches[cell], tile, valid, grid.lens[cell])
-        # Apart from the loop above, which runs faster for having no branch that waits on a fit.
-        for cell in range(row * grid.stride, (row + 1) * grid.stride):
-            _drop_strays(grid, cell, patches[cell])
+            _add_up(lane(sums, cell - start), tile, valid)
+        patches = batch(grid.patches, start)
+        _fit(patches, sums, batch(grid.lens, start))
+        patches.valid_pixels = patches.pixels
+        suspects = _is_suspect(patches)
+        while suspects:
+            _drop_strays(grid, start + first(suspects))
+            suspects &= suspects - 1
 
 
 @inline
-def _drop_strays(grid: Grid, cell: int, patch: np.record) -> None:
-    """Leave out lone pixels that are far off, or a few of them would spoil most cells."""
-    for _ in range(_MAX_REFITS):
-        if (patch.mask == 0) | (patch.scatter < (_SUSPECT_SHARE * patch.w) ** 2):
-            return
-        tile = tile_of(grid, cell)
-        squares = squared_errors(patch, tile, grid.lens[cell])
-        strays = patch.mask & (squares > _STRAY * patch.scatter)
-        if total(where(strays, squares, 0)) < _STRAYS_SHARE * count(patch.mask) * patch.scatter:
-            return
-        fit_patch(patch, tile, patch.mask & ~strays, grid.lens[cell])
-
-
-@inline
-def squared_errors(patch: np.record, tile: Tile, lens: np.record) -> Tile:
-    """Of each pixel of the cell, from the patch's own plane."""
-    error = tile - ramp(lens, patch.a, patch.b, patch.w - patch.a * patch.x - patch.b * patch.y)
-    return error * error
-
-
-@inline
-def fit_patch(patch: np.record, tile: Tile, mask: Mask, lens: np.record) -> None:
-    """Fit a plane to the masked pixels in pixel units, then express it in rays."""
+def fit_patch(patch: Row, tile: Tile, mask: Mask, lens: Row) -> None:
+    """Fit a plane to a cell's masked pixels."""
+    sums = lane(spare_batch(_SUMS), 0)
+    _add_up(sums, tile, mask)
+    _fit(patch, sums, lens)
     patch.mask = mask
-    if mask == 0:
-        return
-    share = np.float32(1) / np.float32(count(mask))
-    mean_u = mean_v = uv = np.float32(0)
-    uu = vv = _FULL_SPREAD
-    if mask != FULL:
-        mean_u = total(where(mask, columns(), 0)) * share
-        mean_v = total(where(mask, rows(), 0)) * share
-        u, v = where(mask, columns() - mean_u, 0), where(mask, rows() - mean_v, 0)
-        uu, uv, vv = total(u * u) + _RIDGE, total(u * v), total(v * v) + _RIDGE
-    patch.w = total(where(mask, tile, 0)) * share
-    w = where(mask, tile - patch.w, 0)
-    uw, vw = total(w * columns()), total(w * rows())
+
+
+@inline
+def squared_errors(patch: Row, tile: Tile, lens: Row) -> Tile:
+    """Of each pixel of the cell, from the patch's own plane."""
+    offset = patch.w - patch.a * patch.x - patch.b * patch.y
+    return (tile - ramp(lens, patch.a, patch.b, offset)) ** 2
+
+
+@inline
+def solve_2x2(a: Real, b: Real, c: Real, d: Real, e: Real, f: Real) -> tuple[Real, Real]:
+    """Solve [[a, b], [c, d]] @ answer = [e, f]."""
+    scale = _ONE / (a * d - b * c)
+    return (d * e - b * f) * scale, (a * f - c * e) * scale
+
+
+@inline
+def tilt(patch: Row, a: Real, b: Real) -> Real:
+    """The squared error that slopes (a, b) add over the patch, beyond its own scatter."""
+    da, db = patch.a - a, patch.b - b
+    return da * (da * patch.xx + db * patch.xy) + db * (da * patch.xy + db * patch.yy)
+
+
+@inline
+def _add_up(sums: Row, tile: Tile, mask: Mask) -> None:
+    # Measured from one of the pixels, the sums are small enough for float32.
+    sums.n, sums.base = count(mask), pixel(tile, first(mask))
+    w = where(mask, tile - sums.base, 0)
+    sums.w, sums.ww = total(w), total(w * w)
+    sums.uw, sums.vw = total(w * columns()), total(w * rows())
+    if (mask == FULL) | (mask == 0):
+        sums.u = sums.v = sums.uv = 0
+        sums.uu = sums.vv = _FULL_SPREAD
+    else:
+        u, v = where(mask, columns(), 0), where(mask, rows(), 0)
+        sums.u, sums.v = total(u), total(v)
+        sums.uu, sums.uv, sums.vv = total(u * u), total(u * v), total(v * v)
+
+
+@inline
+def _fit(patch: Row, sums: Row, lens: Row) -> None:
+    """Solve for the plane in pixel units, then express it in rays."""
+    share = _ONE / max(sums.n, _ONE)
+    u, v, w = sums.u * share, sums.v * share, sums.w * share
+    uu, uv, vv = sums.uu - u * sums.u + _RIDGE, sums.uv - u * sums.v, sums.vv - v * sums.v + _RIDGE
+    uw, vw, ww = sums.uw - u * sums.w, sums.vw - v * sums.w, sums.ww - w * sums.w
     per_u, per_v = solve_2x2(uu, uv, uv, vv, uw, vw)
-    patch.scatter = max(total(w * w) - per_u * uw - per_v * vw, np.float32(0)) * share
+    patch.pixels, patch.w = sums.n, sums.base + w
+    patch.scatter = max(ww - per_u * uw - per_v * vw, np.float32(0)) * share
 
     xu, xv, yu, yv = lens.xu, lens.xv, lens.yu, lens.yv
-    patch.x = lens.x + xu * mean_u + xv * mean_v
-    patch.y = lens.y + yu * mean_u + yv * mean_v
+    patch.x = lens.x + xu * u + xv * v
+    patch.y = lens.y + yu * u + yv * v
     patch.xx = xu * (xu * uu + xv * uv) + xv * (xu * uv + xv * vv)
     patch.xy = yu * (xu * uu + xv * uv) + yv * (xu * uv + xv * vv)
     patch.yy = yu * (yu * uu + yv * uv) + yv * (yu * uv + yv * vv)
@@ -116,21 +151,19 @@ def fit_patch(patch: np.record, tile: Tile, mask: Mask, lens: np.record) -> None
 
 
 @inline
-def solve_2x2(a: Real, b: Real, c: Real, d: Real, e: Real, f: Real) -> tuple[Real, Real]:
-    """Solve [[a, b], [c, d]] @ answer = [e, f]."""
-    scale = np.float32(1) / (a * d - b * c)
-    return (d * e - b * f) * scale, (a * f - c * e) * scale
+def _is_suspect(patch: Row) -> Mask:
+    return patch.scatter > (_SUSPECT_SHARE * patch.w) ** 2
 
 
 @inline
-def tilt(patch: np.record, a: float, b: float) -> float:
-    """The squared error that slopes (a, b) add over the patch, beyond its own scatter."""
-    da, db = patch.a - a, patch.b - b
-    return da * (da * patch.xx + db * patch.xy) + db * (da * patch.xy + db * patch.yy)
-
-
-@inline
-def step_between(patch: np.record, other: np.record) -> float:
-    """The gap in w where two patches' planes meet, halfway between them."""
-    rise = (patch.a + other.a) * (other.x - patch.x) + (patch.b + other.b) * (other.y - patch.y)
-    return other.w - patch.w - np.float32(0.5) * rise
+def _drop_strays(grid: Grid, cell: int) -> None:
+    """Leave out lone pixels that are far off, or a few of them would spoil most cells."""
+    patch, lens, tile = one(grid.patches, cell), one(grid.lens, cell), tile_of(grid, cell)
+    for _ in range(_MAX_REFITS):
+        squares = squared_errors(patch, tile, lens)
+        strays = patch.mask & (squares > _STRAY * patch.scatter)
+        if total(where(strays, squares, 0)) < _STRAYS_SHARE * patch.pixels * patch.scatter:
+            return
+        fit_patch(patch, tile, patch.mask & ~strays, lens)
+        if not _is_suspect(patch):
+            return

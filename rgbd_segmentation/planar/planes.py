@@ -6,8 +6,10 @@ import numpy as np
 
 from rgbd_segmentation.jit import allocating_kernel, inline, kernel
 from rgbd_segmentation.planar.components import Regions
+from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, nearness, spread
+from rgbd_segmentation.simd.tables import one
 from rgbd_segmentation.simd.tiles import SIDE, paint
 
 PLANE = np.dtype(
@@ -36,7 +38,7 @@ def list_planes(
     groups: Groups, region_count: int, min_pixels: int, planes: np.ndarray, plane_of: np.ndarray
 ) -> int:
     """Fill `planes`, largest first, and each region's index into them. Returns their count."""
-    size = 0
+    size, plane_of[0] = 0, NO_PLANE
     for region in range(1, region_count):
         plane_of[region] = NO_PLANE
         pixels = groups.surfaces[region].pixels
@@ -56,18 +58,27 @@ def list_planes(
 
 @kernel
 def paint_planes(
-    stride: int, regions: Regions, plane_of: np.ndarray, planes: np.ndarray, image: np.ndarray
+    grid: Grid,
+    regions: Regions,
+    region_count: int,
+    plane_of: np.ndarray,
+    planes: np.ndarray,
+    image: np.ndarray,
 ) -> None:
     """Write the ids of the shown planes, and 0 elsewhere."""
-    for row in range(1, len(image) // SIDE + 1):
-        top = (row - 1) * SIDE
+    ids, table = regions.labels, regions.pieces.table
+    for region, index in enumerate(plane_of[:region_count]):
+        ids[region] = planes[index].id if index != NO_PLANE and planes[index].is_shown else 0
+    for top in range(0, len(image), SIDE):
         image[top : top + SIDE] = 0
-        start, stop = regions.first_piece[row * stride], regions.first_piece[(row + 1) * stride]
-        for piece in regions.pieces[start:stop]:
-            index = plane_of[piece.region]
-            if index != NO_PLANE and planes[index].is_shown:
-                left = (piece.cell - row * stride - 1) * SIDE
-                paint(image, top, left, piece.mask, planes[index].id)
+        first_cell = (top // SIDE + 1) * grid.stride + 1
+        for cell in range(first_cell, first_cell + grid.stride - 2):
+            left = (cell - first_cell) * SIDE
+            paint(image, top, left, one(table, cell).mask, ids[regions.of_piece[cell]])
+    for index in range(len(grid.valid), regions.pieces.size[0]):
+        piece = one(table, index)
+        lens = one(grid.lens, piece.cell)
+        paint(image, lens.top, lens.left, piece.mask, ids[regions.of_piece[index]])
 
 
 @allocating_kernel

@@ -14,7 +14,9 @@ class RealtimePlanes:
     def __init__(self, camera: Camera, parameters: Parameters) -> None:
         self._cells = Cells(camera, parameters.threads)
         self._labeller = Labeller(self._cells, parameters)
-        self._layout = Layout(self._cells, parameters.min_plane_pixels)
+        self._layout = Layout(
+            self._cells, self._labeller.claims.pieces, parameters.min_plane_pixels
+        )
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
 
     def process(self, frame: Frame) -> FoundPlanes:
@@ -22,9 +24,9 @@ class RealtimePlanes:
         self._cells.measure(frame)
         motion, carried_facets = tracker.follow(labeller.facets.surfaces, labeller.labelling.labels)
         labeller.label_cells(carried_facets if tracker.is_warm else None)
-        labeller.claim_pixels()
         labeller.label_thin_faces()
-        layout.connect(labeller.facets.surfaces, labeller.claims)
+        labeller.claim_pixels()
+        layout.connect(labeller.facets.surfaces)
         layout.merge()
         planes = layout.list_planes()
         layout.measure_bends(planes)

@@ -1,12 +1,15 @@
 """Planes fitted to sets of patches, by least squares in inverse depth."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.planar.patches import solve_2x2, tilt
-from rgbd_segmentation.simd.tiles import count
+from rgbd_segmentation.planar.patches import Real, solve_2x2, tilt
+from rgbd_segmentation.simd.batches import take
+from rgbd_segmentation.simd.tables import Row
+from rgbd_segmentation.simd.tiles import Tile, count
 
 NO_PLANE = -1
 SURFACE = np.dtype(
@@ -28,6 +31,24 @@ OUTLIER_COST = 9 * COST_UNIT  # what a patch pays for having no plane
 _MAX_VARIANCES = 1000.0
 
 
+Equation = Any  # a SURFACE, a PLANE or `Planes`
+
+
+class Planes(NamedTuple):
+    """A batch of equations."""
+
+    a: Tile
+    b: Tile
+    c: Tile
+
+
+@inline
+def planes_of(surfaces: np.ndarray, labels: Tile) -> Planes:
+    return Planes(
+        take(surfaces["a"], labels), take(surfaces["b"], labels), take(surfaces["c"], labels)
+    )
+
+
 @inline
 def empty(surface: np.record) -> None:
     """Forget the pixels, and keep the equation."""
@@ -37,7 +58,7 @@ def empty(surface: np.record) -> None:
 
 
 @inline
-def add_patch(surface: np.record, patch: np.record) -> None:
+def add_patch(surface: np.record, patch: Row) -> None:
     pixels, weight = count(patch.mask), np.float64(patch.level_weight)
     n = weight * pixels
     x, y = n * patch.x, n * patch.y
@@ -104,13 +125,13 @@ def solve(surface: np.record) -> None:
 
 
 @inline
-def height(surface: np.record, x: float, y: float) -> float:
+def height(surface: Equation, x: Real, y: Real) -> Real:
     """The plane's inverse depth on ray (x, y, 1)."""
     return surface.a * x + surface.b * y + surface.c
 
 
 @inline
-def nearness(surface: np.record) -> float:
+def nearness(surface: Equation) -> Real:
     """One over the plane's distance from the camera."""
     return math.sqrt(surface.a**2 + surface.b**2 + surface.c**2)
 
@@ -123,7 +144,7 @@ def cosine(surface: np.record, other: np.record) -> float:
 
 
 @inline
-def misfit(patch: np.record, surface: np.record) -> float:
+def misfit(patch: Row, surface: Equation) -> Real:
     """How far a patch's normal and depth are from a plane's, in variances."""
     level = patch.w - height(surface, patch.x, patch.y)
     return (
@@ -132,5 +153,6 @@ def misfit(patch: np.record, surface: np.record) -> float:
 
 
 @inline
-def data_cost(patch: np.record, surface: np.record) -> int:
-    return int(COST_UNIT * min(_MAX_VARIANCES, misfit(patch, surface)))
+def data_cost(patch: Row, surface: Equation) -> Real:
+    """To be rounded down."""
+    return COST_UNIT * min(misfit(patch, surface), _MAX_VARIANCES)

@@ -3,9 +3,12 @@
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.grid import Grid
+from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.noise import LEVEL, MAX_SHARE, PIXEL, TILT, bin_of
-from rgbd_segmentation.simd.tiles import count
+from rgbd_segmentation.planar.patches import fit_patch
+from rgbd_segmentation.simd.batches import take
+from rgbd_segmentation.simd.tables import Row, batch, one
+from rgbd_segmentation.simd.tiles import Mask
 
 MIN_PATCH_PIXELS = 10
 FLAT = 7.0  # a patch is flat if its scatter is under this many pixel variances
@@ -21,24 +24,31 @@ STEP_VARIANCES = 9.0  # and this many variances.
 
 
 @kernel
-def weigh_patches(grid: Grid, patches: np.ndarray, noise_table: np.ndarray) -> None:
-    for cell in range(len(patches)):
-        weigh(patches[cell], grid.lens[cell], noise_table)
+def weigh_patches(grid: Grid) -> None:
+    for start in batches(grid):
+        _weigh(batch(grid.patches, start), batch(grid.lens, start), grid.noise)
 
 
 @inline
-def weigh(patch: np.record, lens: np.record, noise_table: np.ndarray) -> None:
+def refit_patch(grid: Grid, cell: int, mask: Mask) -> None:
+    """Make a cell's patch these pixels."""
+    patch, lens = one(grid.patches, cell), one(grid.lens, cell)
+    if mask != patch.mask:
+        fit_patch(patch, tile_of(grid, cell), mask, lens)
+        _weigh(patch, lens, grid.noise)
+
+
+@inline
+def _weigh(patch: Row, lens: Row, noise: np.ndarray) -> None:
     """Set a patch's tolerances, and whether it is flat."""
-    if patch.mask == 0:
-        patch.is_flat = False
-        return
-    noise = noise_table[bin_of(patch.w)]
+    index = bin_of(patch.w)
+    of_pixel, of_level = take(noise[PIXEL], index), take(noise[LEVEL], index)
     jitter = JITTER**2 * ((patch.a * lens.xu) ** 2 + (patch.b * lens.yv) ** 2)
-    level = noise[LEVEL] + LEVEL_JITTER * jitter
-    warp = min(WARP_VARIANCES * noise[LEVEL], (WARP_SHARE * patch.w) ** 2)
-    patch.noise = noise[PIXEL] + jitter
+    level = of_level + LEVEL_JITTER * jitter
+    warp = min(WARP_VARIANCES * of_level, (WARP_SHARE * patch.w) ** 2)
+    patch.noise = of_pixel + jitter
     patch.level_weight = 1 / (level + warp * (1 + CORNER_WARP * lens.rim))
-    patch.tilt_weight = noise[PIXEL] / (TILT_LENIENCY * noise[TILT] * patch.noise)
+    patch.tilt_weight = of_pixel / (TILT_LENIENCY * take(noise[TILT], index) * patch.noise)
     patch.step_limit = max((STEP_SHARE * patch.w) ** 2, STEP_VARIANCES * level)
     is_smooth = patch.scatter < FLAT * min(patch.noise, (MAX_SHARE * patch.w) ** 2)
-    patch.is_flat = is_smooth & (count(patch.mask) >= MIN_PATCH_PIXELS)
+    patch.is_flat = is_smooth & (patch.pixels >= MIN_PATCH_PIXELS)

@@ -5,8 +5,9 @@ import numpy as np
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.elimination import UNKNOWNS
 from rgbd_segmentation.planar.layout import MAX_PLANES, Layout
-from rgbd_segmentation.planar.motion import find_motion
+from rgbd_segmentation.planar.motion import find_motion, sample_room
 from rgbd_segmentation.planar.planes import PLANE
+from rgbd_segmentation.planar.sight import Sight
 from rgbd_segmentation.planar.tracks import update_tracks
 from rgbd_segmentation.planar.warm_start import Memory, carry, note_history, remember
 from rgbd_segmentation.regions.ids import IdSource
@@ -17,7 +18,10 @@ class Tracker:
         self._cells, self._layout, self._warm_start = cells, layout, warm_start
         self.is_warm = False  # whether this frame starts from the previous one
         self._is_cut = True
-        self._memory = Memory.with_room(cells.grid.cell_count, len(layout.plane_of))
+        self._memory = Memory.with_room(
+            Sight.of(cells.camera, cells.grid.stride), cells.count, len(layout.plane_of)
+        )
+        self._samples = sample_room(cells.count)
         self._facet_count = 1
         self._back = np.eye(4)  # takes this frame's points to the previous frame
         self._sums = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
@@ -31,14 +35,12 @@ class Tracker:
 
         Returns the motion, or None after a scene cut, and the count of facets.
         """
-        grid, patches, memory = self._cells.grid, self._cells.patches, self._memory
+        grid, memory = self._cells.grid, self._memory
         motion = np.empty((4, 4))
-        is_followed = find_motion(
-            grid, patches, memory.labels, memory.facets, self._back, motion, self._sums
-        )
+        is_followed = find_motion(grid, memory, self._back, motion, self._samples, self._sums)
         self._is_cut = not is_followed
         self.is_warm = self._warm_start and is_followed
-        carry(grid, patches, self._back, memory, facets[: self._facet_count], labels)
+        carry(grid, self._back, memory, facets[: self._facet_count], labels)
         return motion if is_followed else None, self._facet_count
 
     def identify(self, planes: np.ndarray) -> None:

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from rgbd_segmentation.jit import allocating_kernel, inline
-from rgbd_segmentation.planar.motion import bring_plane_forward, bring_point_forward
 from rgbd_segmentation.planar.surfaces import cosine, nearness
+from rgbd_segmentation.planar.transforms import bring_plane_forward, bring_point_forward
 from rgbd_segmentation.regions.ids import match_by_overlap
 
 MEMORY_FRAMES = 90

@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.components import Regions
-from rgbd_segmentation.planar.grid import Grid
+from rgbd_segmentation.planar.grid import Grid, batches
 from rgbd_segmentation.planar.merging import Groups, departure
-from rgbd_segmentation.planar.motion import bring_plane_forward, look_back
-from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit
-from rgbd_segmentation.simd.tiles import count
+from rgbd_segmentation.planar.sight import Sight, cells_seeing
+from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit, planes_of
+from rgbd_segmentation.planar.transforms import bring_plane_forward, moved_ray
+from rgbd_segmentation.regions.vectors import Vector
+from rgbd_segmentation.simd.batches import take, write
+from rgbd_segmentation.simd.tables import batch, one
+from rgbd_segmentation.simd.tiles import Tile, where
 
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
@@ -21,16 +25,25 @@ MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
 
 
 class Memory(NamedTuple):
+    sight: Sight
     labels: np.ndarray  # each cell's facet, or 0
     facets: np.ndarray
+    expected: np.ndarray  # the old facet that each of the new frame's cells seems to see, or 0
+    pixels: np.ndarray  # in each cell's largest piece
     facet_of_region: np.ndarray
-    expected: np.ndarray  # the old plane that each of the new frame's cells seems to see
 
     @classmethod
-    def with_room(cls, cells: int, regions: int) -> "Memory":
-        labels, expected = np.zeros((2, cells), np.int32)
+    def with_room(cls, sight: Sight, cells: int, regions: int) -> "Memory":
+        labels, expected, pixels = np.zeros((3, cells), np.int32)
         facets, facet_of_region = np.zeros(cells, SURFACE), np.zeros(regions, np.int32)
-        return cls(labels, facets, facet_of_region, expected)
+        facets[0]["origin"] = NO_PLANE
+        return cls(sight, labels, facets, expected, pixels, facet_of_region)
+
+
+@inline
+def old_labels(memory: Memory, ray: Vector) -> Tile:
+    """The facets that the previous frame saw along a batch of its rays."""
+    return take(memory.labels, cells_seeing(memory.sight, ray))
 
 
 @kernel
@@ -46,20 +59,30 @@ def remember(
 
     Returns the count of facets.
     """
+    owners = memory.labels  # at first, the region that has each cell's largest piece
+    _find_owners(regions, owners, memory.pixels)
+    for cell, owner in enumerate(owners):
+        new, old = plane_of[owner], memory.facets[memory.expected[cell]].origin
+        if (new != NO_PLANE) & (old != NO_PLANE):
+            overlaps[new][old] += memory.pixels[cell]
     memory.facet_of_region[:region_count] = 0
     facet_count = 1
-    for cell in range(len(memory.labels)):
-        owner = most = 0
-        for index in range(regions.first_piece[cell], regions.first_piece[cell + 1]):
-            piece = regions.pieces[index]
-            if count(piece.mask) > most:
-                owner, most = piece.region, count(piece.mask)
-        if owner != 0 and plane_of[owner] != NO_PLANE and memory.expected[cell] != NO_PLANE:
-            overlaps[plane_of[owner], memory.expected[cell]] += np.float32(most)
-        if owner != 0 and memory.facet_of_region[owner] == 0:
+    for cell, owner in enumerate(owners):
+        if (owner != 0) & (memory.facet_of_region[owner] == 0):
             facet_count = _assign_facet(owner, regions, groups, plane_of, memory, facet_count)
         memory.labels[cell] = memory.facet_of_region[owner]
     return facet_count
+
+
+@inline
+def _find_owners(regions: Regions, owners: np.ndarray, most: np.ndarray) -> None:
+    for cell in range(len(owners)):
+        owners[cell], most[cell] = regions.of_piece[cell], one(regions.pieces.table, cell).pixels
+    for index in range(len(owners), regions.pieces.size[0]):
+        piece = one(regions.pieces.table, index)
+        gain = piece.pixels > most[piece.cell]
+        owners[piece.cell] += gain * (regions.of_piece[index] - owners[piece.cell])
+        most[piece.cell] = max(most[piece.cell], piece.pixels)
 
 
 @kernel
@@ -97,28 +120,18 @@ def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
 
 @kernel
 def carry(
-    grid: Grid,
-    patches: np.ndarray,
-    back: np.ndarray,
-    memory: Memory,
-    facets: np.ndarray,
-    labels: np.ndarray,
+    grid: Grid, back: np.ndarray, memory: Memory, facets: np.ndarray, labels: np.ndarray
 ) -> None:
     """Move the old facets and labels with the camera, keeping only what this frame bears out."""
     for label in range(1, len(facets)):
         facets[label] = memory.facets[label]
         bring_plane_forward(facets[label], back)
-    for row in range(grid.row_count):
-        for column in range(grid.stride):
-            cell = row * grid.stride + column
-            patch = patches[cell]
-            labels[cell], memory.expected[cell] = 0, NO_PLANE
-            if patch.mask == 0:
-                continue
-            label = memory.labels[look_back(grid, patch, row, column, back)[0]]
-            facet = facets[label]
-            if label != 0 and abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w:
-                memory.expected[cell] = facet.origin
-                # A facet that has crept round a corner looks curved, and would stay so if kept.
-                if patch.is_flat and not facet.is_curved and misfit(patch, facet) < CARRIES:
-                    labels[cell] = label
+    for start in batches(grid):
+        patch = batch(grid.patches, start)
+        label = old_labels(memory, moved_ray(back, (patch.x, patch.y, 1.0), patch.w))
+        facet = planes_of(facets, label)
+        stays = abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w
+        # A facet that has crept round a corner looks curved, and would stay so if kept.
+        fits = patch.is_flat & (misfit(patch, facet) < CARRIES) & ~take(facets["is_curved"], label)
+        write(memory.expected, start, where(stays, label, 0))
+        write(labels, start, where(stays & fits, label, 0))

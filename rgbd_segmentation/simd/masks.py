@@ -3,6 +3,7 @@
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.simd.tiles import AREA, SIDE, Mask, count
 
+LEFT, UP, RIGHT, DOWN = range(4)
 FULL = -1
 TOP_ROW = 0xFF
 BOTTOM_ROW = ~((1 << (AREA - SIDE)) - 1)
@@ -35,23 +36,15 @@ def first_part(mask: Mask) -> Mask:
 
 
 @inline
-def touching_left(mask: Mask, left_mask: Mask) -> Mask:
-    """The pixels of `mask` beside those of `left_mask`, which is in the tile to the left."""
-    return mask & (left_mask >> (SIDE - 1)) & LEFT_COLUMN
-
-
-@inline
-def touching_above(mask: Mask, upper_mask: Mask) -> Mask:
-    """The pixels of `mask` below those of `upper_mask`, which is in the tile above."""
-    return mask & (upper_mask >> (AREA - SIDE)) & TOP_ROW
-
-
-@inline
-def touches(mask: Mask, other: Mask, direction: int) -> bool:
-    """Whether `mask` touches `other`, which is in the tile to its left, top, right or bottom."""
-    later, earlier = (mask, other) if direction < 2 else (other, mask)
-    touching = touching_above(later, earlier) if direction % 2 else touching_left(later, earlier)
-    return touching != 0
+def touching(mask: Mask, other: Mask, direction: int) -> Mask:
+    """The pixels of `mask` beside those of `other`, which is in the next tile that way."""
+    if direction == LEFT:
+        return mask & (other >> (SIDE - 1)) & LEFT_COLUMN
+    if direction == UP:
+        return mask & (other >> (AREA - SIDE)) & TOP_ROW
+    if direction == RIGHT:
+        return mask & (other << (SIDE - 1)) & RIGHT_COLUMN
+    return mask & (other << (AREA - SIDE))
 
 
 @inline
