@@ -4,18 +4,16 @@ Where its pixels reach the edge of an unlabelled cell and go on, that cell takes
 which brings the next cell within the facet's reach.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.anchors import set_anchors, squared_errors_from
 from rgbd_segmentation.planar.borders import Claims, share_out
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, around, batches, steps, tile_of
-from rgbd_segmentation.planar.pieces import END
-from rgbd_segmentation.planar.rivals import error_from, places_with
+from rgbd_segmentation.planar.pieces import END, clear_cell
 from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.planar.tolerances import refit_patch
-from rgbd_segmentation.simd.batches import append, read
+from rgbd_segmentation.simd.batches import read, write
 from rgbd_segmentation.simd.masks import touching
 from rgbd_segmentation.simd.tables import Row, batch, one
 from rgbd_segmentation.simd.tiles import count, first
@@ -26,30 +24,42 @@ ARM_MISFIT = 9.0  # the same for the patch that leads to it, whose normal counts
 MAX_ARM_CELLS = 4
 
 
-class Arms(NamedTuple):
-    labelled: np.ndarray
-    is_listed: np.ndarray  # all False between uses
-
-    @classmethod
-    def with_room(cls, cells: int) -> "Arms":
-        return cls(np.zeros(cells, np.int32), np.zeros(cells, np.bool_))
-
-
 @kernel
 def follow_arms(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, arms: Arms
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, is_changed: np.ndarray
 ) -> None:
-    size = 0
-    for start in batches(grid):
-        is_claimed = batch(claims.pieces.table, start).pixels > 0
-        size = append(claims.cells, size, start, is_claimed & (read(labels, start) == 0))
+    """`is_changed` is room for two flags a cell: for the last round, and for this one."""
+    was_near, is_near = is_changed[0], is_changed[1]
+    was_near[:], is_near[:] = True, False
     for _ in range(MAX_ARM_CELLS):
-        labelled = 0
-        for cell in claims.cells[:size]:
-            arms.labelled[labelled] = cell
-            labelled += labels[cell] == 0 and _extend(grid, labels, surfaces, claims, cell)
-        size = _list_nearby(grid, arms.labelled[:labelled], arms.is_listed, claims.cells)
-        share_out(grid, labels, surfaces, claims.cells[:size], claims)
+        for start in batches(grid):
+            cells = read(was_near, start) & (read(labels, start) == 0)
+            cells &= batch(claims.pieces.table, start).pixels > 0
+            while cells:
+                cell, cells = start + first(cells), cells & (cells - 1)
+                if _extend(grid, labels, surfaces, claims, cell):
+                    set_anchors(grid, labels, surfaces, claims.pieces.anchors, start)
+                    for step in around(grid):
+                        is_near[cell + step] = True
+        for start in batches(grid):
+            cells = read(is_near, start)
+            write(was_near, start, cells)
+            write(is_near, start, 0)
+            if cells:
+                _claim_again(grid, labels, surfaces, start, cells, claims)
+
+
+@inline
+def _claim_again(
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, start: int, cells: int, claims: Claims
+) -> None:
+    left = cells
+    while left:
+        clear_cell(claims.pieces, start + first(left))
+        left &= left - 1
+    share_out(
+        grid, labels, surfaces, start, cells & (batch(grid.patches, start).valid_pixels > 0), claims
+    )
 
 
 @inline
@@ -60,7 +70,7 @@ def _extend(
     index = cell
     while index != END:
         piece, patch = one(claims.pieces.table, index), one(grid.patches, cell)
-        if _runs_on(grid, labels, surfaces[piece.label], piece, claims.unexplained):
+        if _runs_on(grid, labels, piece, claims):
             refit_patch(grid, cell, piece.mask)
             if patch.is_flat and misfit(patch, surfaces[piece.label]) < ARM_MISFIT:
                 labels[cell] = piece.label
@@ -70,35 +80,27 @@ def _extend(
 
 
 @inline
-def _runs_on(
-    grid: Grid, labels: np.ndarray, surface: np.record, piece: Row, unexplained: np.ndarray
-) -> bool:
+def _runs_on(grid: Grid, labels: np.ndarray, piece: Row, claims: Claims) -> bool:
     """Whether a piece goes on among the unexplained pixels of a cell beyond its facet's reach."""
-    openings = 0
+    openings, unexplained = 0, claims.unexplained
     for direction in range(DIRECTIONS):
         left = unexplained[piece.cell + steps(grid)[direction]]
         is_open = (count(left) >= MIN_ARM_PIXELS) & (touching(piece.mask, left, direction) != 0)
         openings |= is_open << direction
     while openings:
         cell = piece.cell + steps(grid)[first(openings)]
-        if not places_with(grid, labels, cell, piece.label):
-            error = error_from(surface, piece.lift, tile_of(grid, cell), one(grid.lens, cell))
-            if count(unexplained[cell] & (error**2 * piece.weight < ARM_FITS)) >= MIN_ARM_PIXELS:
+        if not _is_within_reach(grid, labels, cell, piece.label):
+            anchor = one(claims.pieces.anchors, piece.anchor)
+            squares = squared_errors_from(anchor, tile_of(grid, cell), one(grid.lens, cell))
+            if count(unexplained[cell] & (squares * anchor.weight < ARM_FITS)) >= MIN_ARM_PIXELS:
                 return True
         openings &= openings - 1
     return False
 
 
 @inline
-def _list_nearby(grid: Grid, cells: np.ndarray, is_listed: np.ndarray, found: np.ndarray) -> int:
-    """List the cells with depth that are at or beside these, and count them."""
-    size = 0
-    for cell in cells:
-        for step in around(grid):
-            found[size] = cell + step
-            size += ~is_listed[cell + step] & (grid.valid[cell + step] != 0)
-            is_listed[cell + step] = True
-    for cell in cells:
-        for step in around(grid):
-            is_listed[cell + step] = False
-    return size
+def _is_within_reach(grid: Grid, labels: np.ndarray, cell: int, label: int) -> bool:
+    found, places = False, around(grid)
+    for place in range(len(places)):
+        found |= labels[cell + places[place]] == label
+    return found

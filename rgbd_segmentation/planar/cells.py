@@ -12,7 +12,7 @@ from rgbd_segmentation.planar.noise import estimate_noise, noise_table, sample_r
 from rgbd_segmentation.planar.patches import PATCH, measure
 from rgbd_segmentation.planar.tolerances import weigh_patches
 from rgbd_segmentation.simd.batches import BATCH
-from rgbd_segmentation.simd.tables import new_table
+from rgbd_segmentation.simd.tables import aligned_zeros, new_table
 
 _MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
 
@@ -27,7 +27,10 @@ class Cells:
         self._samples = sample_room()
         threads = max(min(threads, self.count // _MIN_CELLS_PER_THREAD), 1)
         starts = np.arange(stride + 1, self.count - stride - BATCH, BATCH)
-        self._bands = [(int(b[0]), int(b[-1]) + 1) for b in np.array_split(starts, threads)]
+        self._bands = [
+            (int(b[0]), int(b[-1]) + 1, aligned_zeros((BATCH, BATCH)))
+            for b in np.array_split(starts, threads)
+        ]
         self._pool = ThreadPoolExecutor(threads)  # starts threads only when given work
 
     def measure(self, frame: Frame) -> None:

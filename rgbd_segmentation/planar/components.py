@@ -6,13 +6,14 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.contacts import Touches, find_touches
-from rgbd_segmentation.planar.grid import Grid, tile_of
+from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.patches import PATCH, fit_patch
 from rgbd_segmentation.planar.pieces import Pieces, add_piece
-from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, empty, height, solve
+from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, add_patches, empty, height, solve
 from rgbd_segmentation.regions.disjoint_sets import number_sets
+from rgbd_segmentation.simd.batches import append
 from rgbd_segmentation.simd.masks import FULL, first_part
-from rgbd_segmentation.simd.tables import lane, one, spare_batch
+from rgbd_segmentation.simd.tables import batch, lane, one, spare_batch
 from rgbd_segmentation.simd.tiles import count
 
 WELL_FITTED_PIXELS = 2000
@@ -40,11 +41,13 @@ def connect(grid: Grid, facets: np.ndarray, regions: Regions, touches: Touches) 
     contact_count = find_touches(grid, regions.pieces, regions.of_piece, touches)
     region_count = number_sets(regions.of_piece[: regions.pieces.size[0]])
     _fit(grid, regions, region_count, touches.listed)
+    for index in range(regions.pieces.size[0]):
+        regions.labels[regions.of_piece[index]] = one(regions.pieces.table, index).label
     for region in range(1, region_count):
         surface, facet = regions.surfaces[region], facets[regions.labels[region]]
         surface.origin, surface.is_fickle = facet.origin, facet.is_fickle
     for contact in regions.contacts[:contact_count]:
-        _measure_step(grid, facets, regions, contact)
+        _measure_step(grid, regions, contact)
     return region_count, contact_count
 
 
@@ -61,7 +64,7 @@ def _split(pieces: Pieces, listed: np.ndarray) -> None:
         left, piece.mask, piece.pixels = piece.mask & ~part, part, count(part)
         while left:
             part = first_part(left)
-            add_piece(pieces, piece.cell, part, piece.label, piece.lift, piece.weight)
+            add_piece(pieces, piece.cell, part, piece.label, piece.anchor)
             left &= ~part
 
 
@@ -70,42 +73,43 @@ def _fit(grid: Grid, regions: Regions, region_count: int, listed: np.ndarray) ->
     table, surfaces = regions.pieces.table, regions.surfaces
     for surface in surfaces[:region_count]:
         empty(surface)
-    # Pieces that are their cell's patch are listed from the front, and the others from the back.
-    front, back = 0, len(listed) - 1
-    for index in range(regions.pieces.size[0]):
-        piece = one(table, index)
-        regions.labels[regions.of_piece[index]] = piece.label
-        is_patch = piece.mask == one(grid.patches, piece.cell).mask
-        listed[front] = listed[back] = index
-        front, back = front + (is_patch & (piece.mask != 0)), back - (~is_patch & (piece.mask != 0))
-    for index in listed[:front]:
-        add_patch(surfaces[regions.of_piece[index]], one(grid.patches, one(table, index).cell))
+    size = 0
+    for start in batches(grid):
+        piece, patch = batch(table, start), batch(grid.patches, start)
+        is_used = piece.pixels > 0
+        is_patch = (
+            is_used & (piece.pixels == patch.pixels) & (piece.anchor == piece.cell) & patch.is_flat
+        )
+        add_patches(surfaces, regions.of_piece, grid.patches, start, is_patch)
+        size = append(listed, size, start, is_used & ~is_patch)
+    for index in range(len(grid.valid), regions.pieces.size[0]):
+        listed[size], size = index, size + 1
     # Only a small region needs its border pixels fitted. They would bias a large one.
-    front = 0
-    for index in listed[back + 1 :]:
-        surface, listed[front] = surfaces[regions.of_piece[index]], index
-        is_large = surface.fitted >= WELL_FITTED_PIXELS
+    small = 0
+    for index in listed[:size]:
+        surface, listed[small] = surfaces[regions.of_piece[index]], index
+        is_large = (surface.fitted >= WELL_FITTED_PIXELS) | (regions.of_piece[index] == 0)
         surface.pixels += is_large * one(table, index).pixels
-        front += ~is_large
-    patch = lane(spare_batch(PATCH), 0)
-    for index in listed[:front]:
+        small += ~is_large
+    border = lane(spare_batch(PATCH), 0)
+    for index in listed[:small]:
         piece = one(table, index)
-        fit_patch(patch, tile_of(grid, piece.cell), piece.mask, one(grid.lens, piece.cell))
-        patch.level_weight = piece.weight
-        add_patch(surfaces[regions.of_piece[index]], patch)
+        fit_patch(border, tile_of(grid, piece.cell), piece.mask, one(grid.lens, piece.cell))
+        border.level_weight = one(regions.pieces.anchors, piece.anchor).weight
+        add_patch(surfaces[regions.of_piece[index]], border)
     for surface in surfaces[1:region_count]:
         solve(surface)
 
 
 @inline
-def _measure_step(grid: Grid, facets: np.ndarray, regions: Regions, contact: np.record) -> None:
+def _measure_step(grid: Grid, regions: Regions, contact: np.record) -> None:
     """Turn a contact between pieces into one between their regions."""
-    table = regions.pieces.table
+    table, anchors = regions.pieces.table, regions.pieces.anchors
     piece, other = one(table, contact.first), one(table, contact.second)
     lens, other_lens = one(grid.lens, piece.cell), one(grid.lens, other.cell)
     x, y = (lens.x + other_lens.x) / 2, (lens.y + other_lens.y) / 2
-    step = height(facets[piece.label], x, y) - height(facets[other.label], x, y)
-    contact.step = (step + piece.lift - other.lift) * contact.length
+    anchor, other_anchor = one(anchors, piece.anchor), one(anchors, other.anchor)
+    contact.step = (height(anchor, x, y) - height(other_anchor, x, y)) * contact.length
     contact.first, contact.second = (
         regions.of_piece[contact.first],
         regions.of_piece[contact.second],

@@ -9,7 +9,14 @@ from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.elimination import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
 from rgbd_segmentation.planar.merging import Groups
-from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, cosine, nearness, spread, variance
+from rgbd_segmentation.planar.surfaces import (
+    NO_PLANE,
+    centre,
+    is_within,
+    nearness,
+    spread,
+    variance,
+)
 from rgbd_segmentation.simd.tables import Row, one
 from rgbd_segmentation.simd.tiles import count, total, where
 
@@ -127,7 +134,7 @@ def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
     return (
         large.pixels < GENTLE_SIZE_RATIO * small.pixels
         and (contact.step / contact.length) ** 2 < GENTLE_STEP * variance(small)
-        and cosine(small, large) > math.cos(math.radians(GENTLE_DEGREES))
+        and is_within(small, large, GENTLE_DEGREES)
     )
 
 
@@ -135,9 +142,7 @@ def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
 def _is_rim(contact: np.record, small: np.record, large: np.record) -> bool:
     """Whether a narrow strip runs along a larger, curved region."""
     is_narrow = contact.length > RIM_LENGTH * math.sqrt(small.pixels)
-    return (
-        is_narrow and large.bend > 1 and cosine(small, large) > math.cos(math.radians(RIM_DEGREES))
-    )
+    return is_narrow and large.bend > 1 and is_within(small, large, RIM_DEGREES)
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.simd.tiles import Tile, total
+from rgbd_segmentation.simd.tiles import Tile, totals
 
 UNKNOWNS = 6
 
@@ -12,19 +12,18 @@ UNKNOWNS = 6
 def add_equations(sums: np.ndarray, terms: tuple[Tile, ...]) -> None:
     """Add 64 equations to the upper triangle: six regressors and, last, the value."""
     p, q, r, s, t, u, value = terms
-    _add_row(sums[0], (p, q, r, s, t, u, value))
-    _add_row(sums[1], (q, r, s, t, u, value))
-    _add_row(sums[2], (r, s, t, u, value))
-    _add_row(sums[3], (s, t, u, value))
-    _add_row(sums[4], (t, u, value))
-    _add_row(sums[5], (u, value))
+    _add(sums, 0, totals(p * p, p * q, p * r, p * s, p * t, p * u, p * value))
+    _add(sums, 1, totals(q * q, q * r, q * s, q * t, q * u, q * value))
+    _add(sums, 2, totals(r * r, r * s, r * t, r * u, r * value))
+    _add(sums, 3, totals(s * s, s * t, s * u, s * value))
+    _add(sums, 4, totals(t * t, t * u, t * value))
+    _add(sums, 5, totals(u * u, u * value))
 
 
 @inline
-def _add_row(row: np.ndarray, terms: tuple[Tile, ...]) -> None:
-    """The first term times each. A tuple's length is fixed, so this loop unrolls."""
-    for index in range(len(terms)):
-        row[UNKNOWNS + 1 - len(terms) + index] += total(terms[0] * terms[index])
+def _add(sums: np.ndarray, row: int, products: tuple[float, ...]) -> None:
+    for index in range(len(products)):
+        sums[row][row + index] += products[index]
 
 
 @kernel

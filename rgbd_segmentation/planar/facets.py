@@ -17,6 +17,7 @@ from rgbd_segmentation.planar.surfaces import (
     OUTLIER_COST,
     SURFACE,
     add_patch,
+    add_patches,
     data_cost,
     empty,
     height,
@@ -85,9 +86,8 @@ def refit(grid: Grid, labelling: Labelling, surfaces: np.ndarray) -> None:
     labels, costs = labelling
     for surface in surfaces[1:]:
         empty(surface)
-    for cell in range(len(labels)):
-        if labels[cell] != 0:
-            add_patch(surfaces[labels[cell]], one(grid.patches, cell))
+    for start in batches(grid):
+        add_patches(surfaces, labels, grid.patches, start, read(labels, start) != 0)
     for surface in surfaces[1:]:
         solve(surface)
     for start in batches(grid):

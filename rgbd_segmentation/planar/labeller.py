@@ -5,8 +5,8 @@ import numpy as np
 from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.graphcut.solver import create_solver
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.arms import Arms, follow_arms
-from rgbd_segmentation.planar.borders import Claims, claim_pixels
+from rgbd_segmentation.planar.arms import follow_arms
+from rgbd_segmentation.planar.borders import Claims, anchor_facets, claim_pixels
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
@@ -33,7 +33,7 @@ class Labeller:
         self._min_pixels = int(PROPOSAL_SHARE * parameters.min_plane_pixels)
         self._label_costs = np.full(size, COST_UNIT * LABEL_VARIANCES, np.int32)
         self._label_costs[0] = 0
-        self._arms = Arms.with_room(size)
+        self._flags = np.zeros((2, size), np.bool_)
 
     def label_cells(self, carried_facets: int | None) -> None:
         """Label whole cells, from the labels in place or, given None, from nothing."""
@@ -56,8 +56,9 @@ class Labeller:
 
     def claim_pixels(self) -> None:
         sites = self._cells.grid, self.labelling.labels, self.facets.surfaces, self.claims
+        anchor_facets(*sites)
         claim_pixels(*sites)
-        follow_arms(*sites, self._arms)
+        follow_arms(*sites, self._flags)
 
     def _sweep(self, is_thin: bool) -> None:
         """Propose facets where none fits, then expand every facet once."""

@@ -3,13 +3,15 @@
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.borders import Claims, find_unexplained
-from rgbd_segmentation.planar.grid import Grid, tile_of
+from rgbd_segmentation.planar.borders import Claims, anchor_facets
+from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.patches import squared_errors
+from rgbd_segmentation.planar.rivals import find_rivals
 from rgbd_segmentation.planar.tolerances import MIN_PATCH_PIXELS, refit_patch
+from rgbd_segmentation.simd.batches import read
 from rgbd_segmentation.simd.masks import first_part
-from rgbd_segmentation.simd.tables import one
-from rgbd_segmentation.simd.tiles import Mask, count
+from rgbd_segmentation.simd.tables import batch, one
+from rgbd_segmentation.simd.tiles import Mask, count, first
 
 MAX_TRIMS = 3
 TRIM = 2.0  # a trim drops the pixels beyond this many times the patch's scatter
@@ -21,19 +23,30 @@ def shrink_to_leftovers(
     grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims
 ) -> None:
     """Refit each unlabelled cell's patch to its largest leftover."""
-    for cell in claims.cells[: find_unexplained(grid, labels, surfaces, claims)]:
-        patch = one(grid.patches, cell)
-        if count(claims.unexplained[cell]) < MIN_PATCH_PIXELS:
-            patch.is_flat = False
-            continue
-        mask = _largest_part(claims.unexplained[cell])
-        for _ in range(MAX_TRIMS + 1):
-            refit_patch(grid, cell, mask)
-            if patch.is_flat or count(mask) < MIN_TRIMMED_PIXELS:
-                break
-            # Try again without the worst pixels, such as flying ones.
-            squares = squared_errors(patch, tile_of(grid, cell), one(grid.lens, cell))
-            mask &= squares < TRIM * patch.scatter
+    anchor_facets(grid, labels, surfaces, claims)
+    for start in batches(grid):
+        cells = (batch(grid.patches, start).valid_pixels > 0) & (read(labels, start) == 0)
+        anchors, unexplained = claims.pieces.anchors, claims.unexplained
+        find_rivals(grid, labels, anchors, start, cells, claims.rivals, unexplained)
+        while cells:
+            cell, cells = start + first(cells), cells & (cells - 1)
+            _shrink(grid, cell, unexplained[cell])
+
+
+@inline
+def _shrink(grid: Grid, cell: int, unexplained: Mask) -> None:
+    patch = one(grid.patches, cell)
+    if count(unexplained) < MIN_PATCH_PIXELS:
+        patch.is_flat = False
+        return
+    mask = _largest_part(unexplained)
+    for _ in range(MAX_TRIMS + 1):
+        refit_patch(grid, cell, mask)
+        if patch.is_flat or count(mask) < MIN_TRIMMED_PIXELS:
+            return
+        # Try again without the worst pixels, such as flying ones.
+        squares = squared_errors(patch, tile_of(grid, cell), one(grid.lens, cell))
+        mask &= squares < TRIM * patch.scatter
 
 
 @inline

@@ -12,8 +12,8 @@ from rgbd_segmentation.planar.surfaces import (
     SURFACE,
     add_surface,
     centre,
-    cosine,
     empty,
+    is_within,
     solve,
     spread,
     variance,
@@ -129,7 +129,7 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
         # A narrow passage may open and close with the noise, and the ids would flicker with it.
         if small.is_fickle and contact.length < NECK * math.sqrt(small.pixels):
             return False
-        if cosine(small, large) < math.cos(math.radians(APART_DEGREES)):
+        if not is_within(small, large, APART_DEGREES):
             return False
         leniency = APART_LENIENCY
     strain = _strain(small, large, surfaces[0])
@@ -140,7 +140,7 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
     unsure = CLEAR_STEP + STEP_PIXELS / contact.length
     if step > max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, unsure * variance(small)):
         return False
-    is_parallel = cosine(small, large) > math.cos(math.radians(WARP_DEGREES))
+    is_parallel = is_within(small, large, WARP_DEGREES)
     is_warped = is_parallel and strain < WARP and step < leniency * SMOOTH_STEP * variance(small)
     return strain < SAME or is_warped
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.grid import Grid, depth_of, ramp, tile_of
-from rgbd_segmentation.simd.batches import BATCH
+from rgbd_segmentation.simd.batches import BATCH, read, write
 from rgbd_segmentation.simd.masks import FULL
 from rgbd_segmentation.simd.tables import Row, batch, lane, one, spare_batch
 from rgbd_segmentation.simd.tiles import (
@@ -23,6 +23,7 @@ from rgbd_segmentation.simd.tiles import (
     pixel,
     rows,
     total,
+    totals,
     where,
 )
 
@@ -65,16 +66,21 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 
 @kernel
-def measure(grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cell: int) -> None:
+def measure(
+    grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cell: int, tiles: np.ndarray
+) -> None:
     """Find the valid pixels and the patches of some batches. Limits are in the image's units."""
     sums = spare_batch(_SUMS)
     for start in range(first_cell, stop_cell, BATCH):
+        # In two loops, each short enough for the CPU to overlap its rounds.
         for cell in range(start, start + BATCH):
             depth = depth_of(grid, cell)
             valid = (depth >= nearest) & (depth <= farthest) & -one(grid.lens, cell).is_inside
             grid.valid[cell] = one(grid.patches, cell).mask = valid
-            tile = where(valid, grid.units_per_metre / depth, 0)
-            _add_up(lane(sums, cell - start), tile, valid)
+            write(tiles[cell - start], 0, grid.units_per_metre / depth)
+        for index, valid in enumerate(grid.valid[start : start + BATCH]):
+            base = tiles[index][first(valid) % AREA] if valid else np.float32(0)
+            _add_up(lane(sums, index), read(tiles[index], 0), valid, base)
         patches = batch(grid.patches, start)
         _fit(patches, sums, batch(grid.lens, start))
         patches.valid_pixels = patches.pixels
@@ -88,7 +94,7 @@ def measure(grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cel
 def fit_patch(patch: Row, tile: Tile, mask: Mask, lens: Row) -> None:
     """Fit a plane to a cell's masked pixels."""
     sums = lane(spare_batch(_SUMS), 0)
-    _add_up(sums, tile, mask)
+    _add_up(sums, tile, mask, pixel(tile, first(mask)))
     _fit(patch, sums, lens)
     patch.mask = mask
 
@@ -115,19 +121,16 @@ def tilt(patch: Row, a: Real, b: Real) -> Real:
 
 
 @inline
-def _add_up(sums: Row, tile: Tile, mask: Mask) -> None:
-    # Measured from one of the pixels, the sums are small enough for float32.
-    sums.n, sums.base = count(mask), pixel(tile, first(mask))
-    w = where(mask, tile - sums.base, 0)
-    sums.w, sums.ww = total(w), total(w * w)
-    sums.uw, sums.vw = total(w * columns()), total(w * rows())
+def _add_up(sums: Row, tile: Tile, mask: Mask, base: float) -> None:
+    """`base` is one of the pixels. Measured from it, the sums are small enough for float32."""
+    sums.n, sums.base, w = count(mask), base, where(mask, tile - base, 0)
+    sums.w, sums.uw, sums.vw, sums.ww = totals(w, w * columns(), w * rows(), w * w)
     if (mask == FULL) | (mask == 0):
         sums.u = sums.v = sums.uv = 0
         sums.uu = sums.vv = _FULL_SPREAD
     else:
         u, v = where(mask, columns(), 0), where(mask, rows(), 0)
-        sums.u, sums.v = total(u), total(v)
-        sums.uu, sums.uv, sums.vv = total(u * u), total(u * v), total(v * v)
+        sums.u, sums.v, sums.uu, sums.uv, sums.vv = totals(u, v, u * u, u * v, v * v)
 
 
 @inline

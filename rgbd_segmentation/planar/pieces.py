@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.planar.anchors import ANCHOR
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.simd.tables import Table, column, new_table, one
 from rgbd_segmentation.simd.tiles import Mask, count, first, load, pixel
@@ -20,8 +21,7 @@ PIECE = np.dtype(
         ("cell", np.int32),
         ("label", np.int32),
         ("next", np.int32),  # in its cell, or END
-        ("lift", np.float32),  # of the measured surface above the facet's plane, near this cell
-        ("weight", np.float32),  # the `level_weight` of the facet's patches there
+        ("anchor", np.int32),  # the nearest cell that has its label
     ],
     align=True,
 )
@@ -32,25 +32,24 @@ _PIECES_PER_CELL = 8  # on average; any more are dropped
 class Pieces(NamedTuple):
     table: Table
     size: np.ndarray  # one number: how many are in use
+    anchors: Table  # by cell
 
     @classmethod
     def with_room(cls, cells: int) -> "Pieces":
         table = new_table(PIECE, _PIECES_PER_CELL * cells)
         column(table, "cell")[:cells] = np.arange(cells)
-        return cls(table, np.array([cells]))
+        return cls(table, np.array([cells]), new_table(ANCHOR, cells))
 
 
 @inline
-def add_piece(
-    pieces: Pieces, cell: int, mask: Mask, label: int, lift: float, weight: float
-) -> None:
+def add_piece(pieces: Pieces, cell: int, mask: Mask, label: int, anchor: int) -> None:
     """An empty mask adds nothing. There is no branch, as none here could be predicted."""
     head, size = one(pieces.table, cell), pieces.size[0]
     is_first = head.mask == 0
     is_pooled = ~is_first & (mask != 0) & (size < len(pieces.table) - 1)
     piece = one(pieces.table, cell if is_first else size)
     piece.mask, piece.pixels, piece.cell, piece.next = mask, count(mask), cell, head.next
-    piece.label, piece.lift, piece.weight = label, lift, weight
+    piece.label, piece.anchor = label, anchor
     head.next = size if is_pooled else head.next
     pieces.size[0] = size + is_pooled
 
@@ -70,10 +69,11 @@ def cut_into_pieces(grid: Grid, labels: np.ndarray, pieces: Pieces) -> None:
     for cell in range(len(grid.valid)):
         head = one(pieces.table, cell)
         head.mask, head.pixels, head.next = 0, 0, END
-        lens, weight = one(grid.lens, cell), one(grid.patches, cell).level_weight
+        one(pieces.anchors, cell).weight = one(grid.patches, cell).level_weight
+        lens = one(grid.lens, cell)
         tile = load(labels, lens.top, lens.left)
         left = (tile != 0) if lens.is_inside else 0
         while left:
             label = pixel(tile, first(left))
-            add_piece(pieces, cell, tile == label, int(label), 0.0, weight)
+            add_piece(pieces, cell, tile == label, int(label), cell)
             left &= tile != label

@@ -1,106 +1,128 @@
-"""The facets that may claim a cell's pixels: those with a cell in its 3x3 neighbourhood."""
+"""The facets that may claim a cell's pixels: those with a cell in its 3x3 neighbourhood.
+
+All of this works on one batch of cells at a time, so that it stays in the fastest cache.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.planar.grid import Grid, around, ramp, tile_of
-from rgbd_segmentation.planar.surfaces import height
-from rgbd_segmentation.simd.batches import write
-from rgbd_segmentation.simd.tables import Row, one
-from rgbd_segmentation.simd.tiles import AREA, Tile, first
+from rgbd_segmentation.planar.anchors import squared_errors_from
+from rgbd_segmentation.planar.grid import Grid, around, tile_of
+from rgbd_segmentation.simd.batches import BATCH, read, write
+from rgbd_segmentation.simd.tables import Table, aligned_zeros, one
+from rgbd_segmentation.simd.tiles import AREA, Mask, first, where
 
-MAX_RIVALS = 5  # for one cell
-RIVAL = np.dtype(
-    [
-        ("squares", np.float32, AREA),  # each pixel's squared error
-        ("mask", np.int64),  # the pixels that it claims
-        ("loose", np.int64),  # those that it would take to close a gap
-        ("cell", np.int32),
-        ("label", np.int32),
-        ("rank", np.int32),  # how many rivals for the cell come before it
-        *((name, np.float32) for name in ("x", "y")),  # the centre of its cells here
-        *((name, np.float32) for name in ("lift", "weight")),  # as in a PIECE
-        ("variance", np.float32),  # of a pixel
-        ("reach", np.float32),  # variances within which it claims one
-    ],
-    align=True,
-)
-
-LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
 INLIER = 7.0  # variances within which a facet claims a pixel
 LOOSE = 36.0  # the same for a gap beside its pixels, and in a cell that it surrounds
 SURROUNDED = 6  # cells of the nine
 EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
 
+NO_RIVAL = -1
+_PLACES = 9
+_RIVAL = np.dtype(
+    [
+        ("mask", np.int64),  # the pixels that it claims
+        ("loose", np.int64),  # those that it would take to close a gap
+        ("lane", np.int32),  # the cell, counted from the start of the batch
+        ("anchor", np.int32),  # the facet's nearest cell
+        ("previous", np.int32),  # rival for the same cell, or NO_RIVAL
+        ("reach", np.float32),  # variances within which it claims a pixel
+    ],
+    align=True,
+)
+_CELL = np.dtype(
+    [
+        ("free", np.int64),  # pixels that no rival claims
+        ("last", np.int32),  # rival, or NO_RIVAL
+    ],
+    align=True,
+)
+
+
+class Rivals(NamedTuple):
+    records: np.ndarray
+    squares: np.ndarray  # by rival: each pixel's squared error
+    cells: np.ndarray  # by lane
+    tiles: np.ndarray  # by lane
+    contesting: np.ndarray  # the rivals that claim some of an earlier one's pixels
+
+    @classmethod
+    def with_room(cls) -> "Rivals":
+        room = _PLACES * BATCH
+        squares, tiles = aligned_zeros((room, AREA)), aligned_zeros((BATCH, AREA))
+        records, contesting = np.zeros(room, _RIVAL), np.zeros(room, np.int32)
+        return cls(records, squares, np.zeros(BATCH, _CELL), tiles, contesting)
+
 
 @inline
-def list_rivals(
+def find_rivals(
     grid: Grid,
     labels: np.ndarray,
-    surfaces: np.ndarray,
-    cells: np.ndarray,
-    rivals: np.ndarray,
+    anchors: Table,
+    start: int,
+    cells: Mask,
+    rivals: Rivals,
     unexplained: np.ndarray,
+) -> tuple[int, int]:
+    """List the rivals that claim any pixel of these cells, and mask the pixels that none fits.
+
+    Returns their count, and that of the contesting ones.
+    """
+    named = _name_rivals(grid, labels, start, cells, rivals.records)
+    while cells:
+        lane, cells = first(cells), cells & (cells - 1)
+        write(rivals.tiles[lane], 0, tile_of(grid, start + lane))
+        rivals.cells[lane].free = unexplained[start + lane] = grid.valid[start + lane]
+        rivals.cells[lane].last = NO_RIVAL
+    size = contesting = 0
+    for candidate in rivals.records[:named]:
+        lane, source, reach = candidate.lane, candidate.anchor, candidate.reach
+        cell, anchor, state = start + lane, one(anchors, source), rivals.cells[lane]
+        squares = squared_errors_from(anchor, read(rivals.tiles[lane], 0), one(grid.lens, cell))
+        patch = one(grid.patches, cell)
+        mask = grid.valid[cell] & (squares < reach * anchor.variance)
+        mask |= patch.mask & -((source == cell) & patch.is_flat)
+        unexplained[cell] &= squares > EXPLAINED * anchor.variance
+        # Written in any case and kept by counting it, as a branch here could not be predicted.
+        rival, rivals.contesting[contesting] = rivals.records[size], size
+        write(rivals.squares[size], 0, squares)
+        rival.mask, rival.loose = mask, squares < LOOSE * anchor.variance
+        rival.lane, rival.anchor, rival.previous = lane, source, state.last
+        contesting += mask & ~state.free != 0
+        state.free, state.last = state.free & ~mask, size if mask else state.last
+        size += mask != 0
+    return size, contesting
+
+
+@inline
+def _name_rivals(
+    grid: Grid, labels: np.ndarray, start: int, cells: Mask, rivals: np.ndarray
 ) -> int:
-    """List and count the rivals for a few cells, and mask the pixels that none of them fits."""
-    size = 0
-    for cell in cells:
-        unexplained[cell] = grid.valid[cell]
-        size = _name_rivals(grid, labels, cell, rivals, size)
-    # Flat loops without branches let the CPU work on several rivals at once.
-    for rival in rivals[:size]:
-        _locate(grid, labels, surfaces[rival.label], rival)
-    for rival in rivals[:size]:
-        cell, valid = rival.cell, grid.valid[rival.cell]
-        tile, lens = tile_of(grid, cell), one(grid.lens, cell)
-        squares = error_from(surfaces[rival.label], rival.lift, tile, lens) ** 2
-        write(rival.squares, 0, squares)
-        own = one(grid.patches, cell).mask & -(rival.label == labels[cell])
-        rival.mask = own | valid & (squares < rival.reach * rival.variance)
-        rival.loose = squares < LOOSE * rival.variance
-        unexplained[cell] &= squares > EXPLAINED * rival.variance
+    """Each label around a cell is a rival, anchored at the nearest place that has it."""
+    size, steps = 0, around(grid)
+    for place in range(_PLACES):
+        label = read(labels, start + steps[place])
+        is_new = cells & (label != 0)
+        for nearer in range(place):
+            is_new &= label != read(labels, start + steps[nearer])
+        is_surrounded = is_new and _is_surrounded(grid, labels, start, place)
+        while is_new:
+            rival, lane, is_new = rivals[size], first(is_new), is_new & (is_new - 1)
+            rival.lane, rival.anchor = lane, start + lane + steps[place]
+            rival.reach = LOOSE if is_surrounded >> lane & 1 else INLIER
+            size += 1
     return size
 
 
 @inline
-def error_from(surface: np.record, lift: float, tile: Tile, lens: Row) -> Tile:
-    """Each pixel's inverse depth above a facet's plane, raised by `lift`."""
-    return tile - ramp(lens, surface.a, surface.b, surface.c + lift)
-
-
-@inline
-def places_with(grid: Grid, labels: np.ndarray, cell: int, label: int) -> int:
-    """A bit for each place `around` the cell that has this label."""
-    places, steps = 0, around(grid)
-    for place in range(len(steps)):
-        places |= (labels[cell + steps[place]] == label) << place
-    return places
-
-
-@inline
-def _name_rivals(grid: Grid, labels: np.ndarray, cell: int, rivals: np.ndarray, size: int) -> int:
-    steps, rank = around(grid), 0
-    unlisted = ((1 << len(steps)) - 1) & ~places_with(grid, labels, cell, 0)
-    while unlisted and rank < MAX_RIVALS:
-        rival, nearest = rivals[size + rank], cell + steps[first(unlisted)]
-        patch = one(grid.patches, nearest)
-        rival.cell, rival.label, rival.rank = cell, labels[nearest], rank
-        rival.weight, rival.variance = patch.level_weight, patch.noise
-        unlisted &= ~places_with(grid, labels, cell, rival.label)
-        rank += 1
-    return size + rank
-
-
-@inline
-def _locate(grid: Grid, labels: np.ndarray, surface: np.record, rival: np.record) -> None:
-    cells = x = y = w = np.float32(0)
+def _is_surrounded(grid: Grid, labels: np.ndarray, start: int, nearest: int) -> Mask:
+    """The cells that have the label at one place around them at most of the later places too."""
+    if _PLACES - nearest < SURROUNDED:
+        return 0
     steps = around(grid)
-    for place in range(len(steps)):
-        other = rival.cell + steps[place]
-        patch, vote = one(grid.patches, other), np.float32(labels[other] == rival.label)
-        cells += vote
-        x, y, w = x + vote * patch.x, y + vote * patch.y, w + vote * patch.w
-    rival.x, rival.y = x / cells, y / cells
-    rival.lift = w / cells - height(surface, rival.x, rival.y)
-    rival.variance += LEVEL_SHARE / rival.weight
-    rival.reach = LOOSE if cells >= SURROUNDED else INLIER
+    label, cells = read(labels, start + steps[nearest]), where(0, 0, 1)
+    for place in range(nearest + 1, _PLACES):
+        cells = where(read(labels, start + steps[place]) == label, cells + 1, cells)
+    return cells >= SURROUNDED

@@ -7,9 +7,10 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.patches import Real, solve_2x2, tilt
-from rgbd_segmentation.simd.batches import take
-from rgbd_segmentation.simd.tables import Row
-from rgbd_segmentation.simd.tiles import Tile, count
+from rgbd_segmentation.regions.vectors import dot
+from rgbd_segmentation.simd.batches import read, take
+from rgbd_segmentation.simd.tables import Row, Table, batch, one
+from rgbd_segmentation.simd.tiles import Mask, Tile, first, totals, where
 
 NO_PLANE = -1
 SURFACE = np.dtype(
@@ -59,21 +60,63 @@ def empty(surface: np.record) -> None:
 
 @inline
 def add_patch(surface: np.record, patch: Row) -> None:
-    pixels, weight = count(patch.mask), np.float64(patch.level_weight)
-    n = weight * pixels
-    x, y = n * patch.x, n * patch.y
+    n, xx, xy, yy, xw, yw = _weighted(patch)
+    _add_sums(surface, patch, patch.pixels, n, 0.0, 0.0, 0.0, xx, xy, yy, xw, yw)
+
+
+@inline
+def add_patches(
+    surfaces: np.ndarray, owners: np.ndarray, patches: Table, start: int, cells: Mask
+) -> None:
+    """Add the patches of some cells of a batch, each to the surface that `owners` names."""
+    patch, owner = batch(patches, start), read(owners, start)
+    weight, xx, xy, yy, xw, yw = _weighted(patch)
+    while cells:
+        # Measured from one of the patches, the sums are small enough for float32.
+        cell = start + first(cells)
+        base, same = one(patches, cell), cells & (owner == owners[cell])
+        n, x, y, w = where(same, weight, 0), patch.x - base.x, patch.y - base.y, patch.w - base.w
+        nx, ny = n * x, n * y
+        sums = totals(
+            where(same, patch.pixels, 0),
+            *(n, nx, ny, n * w),
+            *(
+                where(same, nx * x + xx, 0),
+                where(same, nx * y + xy, 0),
+                where(same, ny * y + yy, 0),
+            ),
+            *(where(same, nx * w + xw, 0), where(same, ny * w + yw, 0)),
+        )
+        _add_sums(surfaces[owners[cell]], base, *sums)
+        cells &= ~same
+
+
+@inline
+def _weighted(patch: Row) -> tuple[Real, ...]:
+    """A patch's n, and its xx, xy, yy, xw and yw about its own centre."""
+    weight = patch.level_weight
     xx, xy, yy = weight * patch.xx, weight * patch.xy, weight * patch.yy
-    surface.fitted += pixels
-    surface.pixels += pixels
+    xw, yw = patch.a * xx + patch.b * xy, patch.a * xy + patch.b * yy
+    return weight * patch.pixels, xx, xy, yy, xw, yw
+
+
+@inline
+def _add_sums(surface: np.record, base: Row, pixels: Real, *sums: Real) -> None:
+    """Add sums that were taken about the centre of the patch `base`."""
+    n, x, y, w, xx, xy, yy, xw, yw = sums
+    x0, y0, w0 = np.float64(base.x), np.float64(base.y), np.float64(base.w)
+    all_x, all_y, all_w = x + n * x0, y + n * y0, w + n * w0
+    surface.fitted += int(pixels)
+    surface.pixels += int(pixels)
     surface.n += n
-    surface.x += x
-    surface.y += y
-    surface.w += n * patch.w
-    surface.xx += x * patch.x + xx
-    surface.xy += x * patch.y + xy
-    surface.yy += y * patch.y + yy
-    surface.xw += x * patch.w + patch.a * xx + patch.b * xy
-    surface.yw += y * patch.w + patch.a * xy + patch.b * yy
+    surface.x += all_x
+    surface.y += all_y
+    surface.w += all_w
+    surface.xx += xx + x * x0 + x0 * all_x
+    surface.xy += xy + x * y0 + x0 * all_y
+    surface.yy += yy + y * y0 + y0 * all_y
+    surface.xw += xw + x * w0 + x0 * all_w
+    surface.yw += yw + y * w0 + y0 * all_w
 
 
 @inline
@@ -137,10 +180,13 @@ def nearness(surface: Equation) -> Real:
 
 
 @inline
-def cosine(surface: np.record, other: np.record) -> float:
-    """Of the angle between two planes' normals."""
-    dot = surface.a * other.a + surface.b * other.b + surface.c * other.c
-    return dot / (nearness(surface) * nearness(other))
+def is_within(surface: Equation, other: Equation, degrees: float) -> bool:
+    """Whether two planes' normals are nearer than an acute angle. No roots, so it is quick."""
+    normal, other_normal = (surface.a, surface.b, surface.c), (other.a, other.b, other.c)
+    along, least_cosine = dot(normal, other_normal), math.cos(math.radians(degrees))
+    return along * abs(along) > least_cosine**2 * dot(normal, normal) * dot(
+        other_normal, other_normal
+    )
 
 
 @inline

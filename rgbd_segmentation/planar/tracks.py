@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from rgbd_segmentation.jit import allocating_kernel, inline
-from rgbd_segmentation.planar.surfaces import cosine, nearness
+from rgbd_segmentation.planar.surfaces import is_within, nearness
 from rgbd_segmentation.planar.transforms import bring_plane_forward, bring_point_forward
 from rgbd_segmentation.regions.ids import match_by_overlap
 
@@ -86,7 +86,7 @@ def _steady_bend(plane: np.record, tracks: np.ndarray, shared_pixels: np.ndarray
 def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float:
     """Shared pixels, or else a score below 1 for lying where the track should be."""
     is_moved = shared_pixels > 0 and not track.is_adrift
-    if is_moved and cosine(plane, track) > math.cos(math.radians(MAX_TURN_DEGREES)):
+    if is_moved and is_within(plane, track, MAX_TURN_DEGREES):
         return shared_pixels
     return _in_place(plane, track) * _likeness(plane, track)
 
@@ -111,7 +111,7 @@ def _is_coplanar(plane: np.record, other: np.record) -> bool:
     """Judged at the smaller one's middle, since its normal is the less sure."""
     small, large = (plane, other) if plane.radius < other.radius else (other, plane)
     gap = abs(large.a * small.x + large.b * small.y + large.c * small.z - 1) / nearness(large)
-    is_parallel = cosine(plane, other) > math.cos(math.radians(PLACE_DEGREES))
+    is_parallel = is_within(plane, other, PLACE_DEGREES)
     return is_parallel and gap < PLACE_GAP * small.z
 
 

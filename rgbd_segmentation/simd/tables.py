@@ -3,6 +3,7 @@
 In kernels, `one(table, index).w` is a number and `batch(table, start).w` a tile.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,19 @@ from rgbd_segmentation.simd.emitter import Emitter, operation
 
 Table = np.ndarray
 Row = Any  # one record of a table, or a batch
+_CACHE_LINE = 64
 _BYTES = ir.IntType(8).as_pointer()
 
 
 def new_table(fields: np.dtype, length: int) -> Table:
     """Zeros. The fields are nested, so that reading the table as plain records is an error."""
     return np.zeros(length, [("columns", fields)])
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+    """Zeros that start on a cache line, which makes loading whole tiles faster."""
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 def column(table: Table, name: str) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from rgbd_segmentation.simd.emitter import LANES, MASK, TILE, VECTOR, Emitter, operation
 
@@ -16,14 +17,18 @@ SIDE = 8
 AREA = LANES
 Tile = Any
 Mask = int
+_REGISTER = 16  # lanes in the widest one
 
 
 def _row_pointers(emit: Emitter) -> list[ir.Value]:
     """The rows of the block that the first three arguments name: image, top, left."""
     builder, top, left = emit.builder, emit.number(1, types.intp), emit.number(2, types.intp)
-    emit.element(0, top, builder.add(left, left.type(SIDE - 1)))  # for its bounds check alone
+    last = (builder.add(index, index.type(SIDE - 1)) for index in (top, left))
+    emit.element(0, *last)  # for its bounds check alone
     row_type = ir.VectorType(emit.context.get_data_type(emit.types[0].dtype), SIDE).as_pointer()
-    starts = (emit.element(0, builder.add(top, top.type(row)), left) for row in range(SIDE))
+    starts, width = [emit.element(0, top, left)], builder.extract_value(emit.array(0).shape, 1)
+    while len(starts) < SIDE:
+        starts.append(builder.gep(starts[-1], [width]))
     return [builder.bitcast(start, row_type) for start in starts]
 
 
@@ -66,11 +71,36 @@ def where(emit: Emitter) -> ir.Value:
 @operation(types.float32)
 def total(emit: Emitter) -> ir.Value:
     """total(tile): the sum of its pixels."""
-    vector = emit.tile(0)
-    while (count := vector.type.count) > 1:
+    return emit.builder.extract_element(_fold(emit, emit.tile(0), 1), ir.IntType(32)(0))
+
+
+@operation(lambda *tiles: types.UniTuple(types.float32, len(tiles)))
+def totals(emit: Emitter) -> ir.Value:
+    """totals(a, b, ...): the `total` of up to 16 tiles, in fewer steps than one by one."""
+    vectors = [_fold(emit, emit.tile(index), _REGISTER) for index in range(len(emit.types))]
+    # Each round halves the lanes that a sum is spread over, and packs two vectors into one.
+    width = _REGISTER
+    while width > 1:
+        width //= 2
+        pairs = [vectors[index : index + 2] for index in range(0, len(vectors), 2)]
+        lanes = range(vectors[0].type.count * len(pairs[0]))
+        halves = [[lane for lane in lanes if lane // width % 2 == half] for half in (0, 1)]
+        vectors = [
+            emit.builder.fadd(*(emit.pick(pair[0], half, pair[-1]) for half in halves))
+            for pair in pairs
+        ]
+    sums = (
+        emit.builder.extract_element(vectors[0], ir.IntType(32)(i)) for i in range(len(emit.types))
+    )
+    return cgutils.pack_array(emit.builder, list(sums))
+
+
+def _fold(emit: Emitter, vector: ir.Value, lanes: int) -> ir.Value:
+    """Add a vector's halves until it has this many lanes."""
+    while (count := vector.type.count) > lanes:
         halves = range(count // 2), range(count // 2, count)
         vector = emit.builder.fadd(*(emit.pick(vector, half) for half in halves))
-    return emit.builder.extract_element(vector, ir.IntType(32)(0))
+    return vector
 
 
 @operation(types.float32)

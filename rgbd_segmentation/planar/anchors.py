@@ -1,0 +1,54 @@
+"""Each labelled cell's anchor: its facet's plane, lifted to the surface that is measured there.
+
+Sensors warp a plane by more than their noise, so pixels are judged against the nearest anchor.
+"""
+
+import numpy as np
+
+from rgbd_segmentation.jit import inline
+from rgbd_segmentation.planar.grid import Grid, around, ramp
+from rgbd_segmentation.planar.surfaces import height, planes_of
+from rgbd_segmentation.simd.batches import read
+from rgbd_segmentation.simd.tables import Row, Table, batch
+from rgbd_segmentation.simd.tiles import Tile, where
+
+ANCHOR = np.dtype(
+    [
+        *((name, np.float32) for name in ("a", "b", "c")),  # w = a x + b y + c
+        ("lift", np.float32),  # the part of c that is not the facet's
+        *((name, np.float32) for name in ("x", "y")),  # the centre of the facet's cells around
+        ("variance", np.float32),  # of a pixel about that plane
+        ("weight", np.float32),  # the cell's `level_weight`
+    ]
+)
+LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
+
+
+@inline
+def set_anchors(
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, start: int
+) -> None:
+    """For one batch."""
+    own, steps = read(labels, start), around(grid)
+    cells = x = y = w = where(0, 0, 0)
+    for place in range(len(steps)):
+        other = batch(grid.patches, start + steps[place])
+        is_alike = read(labels, start + steps[place]) == own
+        cells, w = where(is_alike, cells + 1, cells), where(is_alike, w + other.w, w)
+        x, y = where(is_alike, x + other.x, x), where(is_alike, y + other.y, y)
+    patch, anchor, facet = (
+        batch(grid.patches, start),
+        batch(anchors, start),
+        planes_of(surfaces, own),
+    )
+    share = 1 / cells
+    anchor.x, anchor.y = x * share, y * share
+    anchor.lift = w * share - height(facet, anchor.x, anchor.y)
+    anchor.a, anchor.b, anchor.c = facet.a, facet.b, facet.c + anchor.lift
+    anchor.weight = patch.level_weight
+    anchor.variance = patch.noise + LEVEL_SHARE / patch.level_weight
+
+
+@inline
+def squared_errors_from(anchor: Row, tile: Tile, lens: Row) -> Tile:
+    return (tile - ramp(lens, anchor.a, anchor.b, anchor.c)) ** 2
