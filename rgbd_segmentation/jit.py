@@ -34,6 +34,15 @@ def kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def stage(function: Function) -> Function:
+    """Compile a `kernel` that Python calls every frame, with positional arguments of fixed types.
+
+    Numba checks only the first call's types, since checking named tuples costs more than many
+    stages do. With bounds checks on, it checks every call, and other types raise.
+    """
+    return cast(Function, _Stage(function))
+
+
 def inline(function: Function) -> Function:
     """Compile a small step of a kernel into each of its callers."""
     return cast(Function, _Step(function))
@@ -48,6 +57,24 @@ def cache_directory() -> Path:
     """Where compiled code is kept: outside the install, which may be read-only."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "rgbd_segmentation"
+
+
+class _Stage:
+    def __init__(self, function: Callable) -> None:
+        functools.update_wrapper(self, function)
+        self._kernel: Any = kernel(function)
+        self._numba_type_ = numba.typeof(self._kernel)
+        self._run = self._run_first
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._run(*arguments)
+
+    def _run_first(self, *arguments: Any) -> Any:
+        compiled = self._kernel.compile(tuple(map(numba.typeof, arguments)))
+        if numba.config.BOUNDSCHECK:
+            self._kernel.disable_compile()
+        self._run = self._kernel if numba.config.BOUNDSCHECK else compiled
+        return self._run(*arguments)
 
 
 class _Step:

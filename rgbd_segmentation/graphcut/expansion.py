@@ -18,9 +18,10 @@ from rgbd_segmentation.graphcut.maxflow import (
     max_flow,
 )
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 
 OFFERED = -2
+_PARTS = 8
 LABEL = np.dtype(
     [
         ("cost", np.int32),
@@ -38,7 +39,7 @@ class Workspace(NamedTuple):
     label_table: np.ndarray
 
 
-@kernel
+@stage
 def sweep(
     graph: Graph, labelling: Labelling, moves: Moves, label_costs: np.ndarray, work: Workspace
 ) -> int:
@@ -57,7 +58,12 @@ def count_labels(labelling: Labelling, label_costs: np.ndarray, work: Workspace)
     for label in range(len(label_costs)):
         entry = work.label_table[label]
         entry.cost, entry.population, entry.offered, entry.node = label_costs[label], 0, 0, NONE
-    for label in labelling.labels:
+    # Neighbours share a label, so taking far-apart sites in turn keeps counts from waiting.
+    labels, part = labelling.labels, len(labelling.labels) // _PARTS
+    for site in range(part):
+        for index in range(_PARTS):
+            work.label_table[labels[site + index * part]].population += 1
+    for label in labels[_PARTS * part :]:
         work.label_table[label].population += 1
 
 

@@ -6,7 +6,7 @@ which brings the next cell within the facet's reach.
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.anchors import set_anchors, squared_errors_from
 from rgbd_segmentation.planar.borders import Claims, share_out
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, around, batches, steps, tile_of
@@ -24,7 +24,7 @@ ARM_MISFIT = 9.0  # the same for the patch that leads to it, whose normal counts
 MAX_ARM_CELLS = 4
 
 
-@kernel
+@stage
 def follow_arms(
     grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, is_changed: np.ndarray
 ) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.planar.anchors import set_anchors
 from rgbd_segmentation.planar.creases import favoured_pixels
 from rgbd_segmentation.planar.grid import Grid, around, batches
@@ -28,14 +28,14 @@ class Claims(NamedTuple):
         return cls(Pieces.with_room(cells), np.zeros(cells, np.int64), Rivals.with_room())
 
 
-@kernel
+@stage
 def anchor_facets(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
     for start in batches(grid):
         if read(labels, start) != 0:
             set_anchors(grid, labels, surfaces, claims.pieces.anchors, start)
 
 
-@kernel
+@stage
 def claim_pixels(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
     """A facet takes all of a flat cell that no other is near. The other cells are shared out."""
     pieces = claims.pieces

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.contacts import Touches, find_touches
 from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.patches import PATCH, fit_patch
@@ -25,16 +25,19 @@ class Regions(NamedTuple):
     pieces: Pieces
     of_piece: np.ndarray
     labels: np.ndarray  # by region
+    rates: np.ndarray
     surfaces: np.ndarray  # by region
     contacts: np.ndarray
 
     @classmethod
     def of(cls, pieces: Pieces, touches: Touches) -> "Regions":
-        of_piece, labels = np.zeros((2, len(pieces.table)), np.int32)
-        return cls(pieces, of_piece, labels, np.zeros(len(labels), SURFACE), touches.contacts)
+        of_piece, labels, rates = np.zeros((3, len(pieces.table)), np.int32)
+        return cls(
+            pieces, of_piece, labels, rates, np.zeros(len(labels), SURFACE), touches.contacts
+        )
 
 
-@kernel
+@stage
 def connect(grid: Grid, facets: np.ndarray, regions: Regions, touches: Touches) -> tuple[int, int]:
     """Find and fit each facet's regions. Returns the region and contact counts."""
     _split(regions.pieces, touches.listed)

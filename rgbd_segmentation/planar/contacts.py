@@ -70,13 +70,15 @@ def _meet_first_pieces(
     for start in batches(grid):
         piece = batch(table, start)
         left, up = _is_joined(table, start, -1, lefts), _is_joined(table, start, -stride, ups)
-        step = where(left, 1, where(up, stride, 0))
+        step = where(up, stride, where(left, 1, 0))
         write(parents, start, where(piece.pixels > 0, piece.cell - step, END))
         corner = _is_joined(table, start - 1, -stride, ups)
         corner &= _is_joined(table, start - stride, -1, lefts)
-        is_up_settled = up & (~left | corner)
-        is_open = (~left & (read(lefts, start) > 0)) | (~is_up_settled & (read(ups, start) > 0))
+        is_left_settled = left & (~up | corner)
+        is_open = (~up & (read(ups, start) > 0)) | (~is_left_settled & (read(lefts, start) > 0))
         size = append(touches.listed, size, start, is_open)
+    for cell in range(len(grid.valid)):
+        parents[cell] = parents[parents[cell]]
     sizes = 0, 0
     for cell in touches.listed[:size]:
         sizes = _note(table, cell, cell - 1, lefts[cell], touches, sizes)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.elimination import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.planar.grid import Grid, ramp, tile_of
@@ -29,13 +29,13 @@ QUADRIC = np.dtype(
         *((name, np.float64) for name in ("sx", "tx", "ty")),  # s = sx x, t = tx x + ty y
         ("stray", np.float64),  # sum over the pixels of their piece's squared mean error
         ("pieces", np.int32),
-        ("to_skip", np.int32),  # pieces until the next sample
         ("gentle_border", np.int32),  # pixels of border with other strips
     ],
     align=True,
 )
 
-PIXELS_PER_SKIP = 1200  # a large plane is judged from a sample of its pieces
+SAMPLED_PIXELS = 1500.0  # a larger plane is judged from a sample of its pieces
+_DICE, _GOLDEN_STEP = 1 << 16, 40503  # spread the samples evenly, and never in columns
 MAIN_SHARE = 0.3  # of the largest region; what merged into a plane is not held against it
 MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
 MIN_SAG = 0.2  # variances that the curve must explain
@@ -59,7 +59,7 @@ RIM_DEGREES = 70.0
 RIM_BEND = 3.0  # the most that the strip takes over
 
 
-@kernel
+@stage
 def measure_bends(
     grid: Grid,
     regions: Regions,
@@ -79,6 +79,8 @@ def measure_bends(
                 if index != NO_PLANE:
                     quadrics[index].gentle_border += contact.length
     for index, plane in enumerate(planes):
+        if plane.is_recalled:
+            continue
         sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
         quadric, surface = quadrics[index], groups.surfaces[plane.region]
         curve = _bend(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
@@ -96,7 +98,7 @@ def _start(quadric: np.record, surface: np.record) -> None:
     quadric.x, quadric.y, _ = centre(surface)
     quadric.sx, quadric.ty = 1 / math.sqrt(xx), 1 / math.sqrt(max(yy - xy * xy / xx, 1e-12))
     quadric.tx = -quadric.ty * xy / xx
-    quadric.stray = quadric.pieces = quadric.to_skip = quadric.gentle_border = 0
+    quadric.stray = quadric.pieces = quadric.gentle_border = 0
     quadric.sums[:] = 0
 
 
@@ -104,17 +106,18 @@ def _start(quadric: np.record, surface: np.record) -> None:
 def _sample_pieces(
     grid: Grid, regions: Regions, plane_of: np.ndarray, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
-    sizes = regions.surfaces["pixels"]
+    sizes, rates = regions.surfaces["pixels"], regions.rates
+    for region, index in enumerate(plane_of):
+        rates[region] = 0
+        if index != NO_PLANE and not planes[index].is_recalled:
+            is_main = sizes[region] >= MAIN_SHARE * sizes[planes[index].region]
+            rates[region] = (
+                is_main * SAMPLED_PIXELS / max(planes[index].pixels, SAMPLED_PIXELS) * _DICE
+            )
     for piece, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
-        index = plane_of[region]
-        if index == NO_PLANE:
-            continue
-        quadric, plane = quadrics[index], planes[index]
-        if quadric.to_skip > 0:
-            quadric.to_skip -= 1
-        elif sizes[region] >= MAIN_SHARE * sizes[plane.region]:
-            _add_piece(quadric, grid, one(regions.pieces.table, piece), plane)
-            quadric.to_skip = plane.pixels // PIXELS_PER_SKIP & ~1  # an odd stride, across columns
+        if piece * _GOLDEN_STEP % _DICE < rates[region]:
+            index = plane_of[region]
+            _add_piece(quadrics[index], grid, one(regions.pieces.table, piece), planes[index])
 
 
 @inline

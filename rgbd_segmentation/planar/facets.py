@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.edges import edge_of, joins
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches, steps
 from rgbd_segmentation.planar.patches import tilt
@@ -46,7 +46,7 @@ class Facets(NamedTuple):
         return cls(np.zeros(cells, SURFACE), *np.zeros((4, cells), np.int32))
 
 
-@kernel
+@stage
 def propose(
     grid: Grid,
     graph: Graph,
@@ -80,7 +80,7 @@ def propose(
     return facet_count
 
 
-@kernel
+@stage
 def refit(grid: Grid, labelling: Labelling, surfaces: np.ndarray) -> None:
     """Fit each facet to its cells and cost them anew. Cells that are far off lose their label."""
     labels, costs = labelling

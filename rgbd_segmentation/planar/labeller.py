@@ -50,7 +50,8 @@ class Labeller:
     def label_thin_faces(self) -> None:
         """Run the graph cut again, on the pixels that are still unexplained."""
         grid = self._cells.grid
-        shrink_to_leftovers(grid, self.labelling.labels, self.facets.surfaces, self.claims)
+        anchor_facets(grid, self.labelling.labels, self.facets.surfaces, self.claims)
+        shrink_to_leftovers(grid, self.labelling.labels, self.claims)
         link_cells(grid, self._graph, self._smoothness)
         self._sweep(is_thin=True)
 

@@ -49,7 +49,15 @@ class Layout:
 
     def measure_bends(self, planes: np.ndarray) -> None:
         grid, regions, contacts = self._cells.grid, self.regions, self._contact_count
-        measure_bends(grid, regions, contacts, self.groups, self.plane_of, planes, self._quadrics)
+        measure_bends(
+            grid,
+            regions,
+            contacts,
+            self.groups,
+            self.plane_of[: self.region_count],
+            planes,
+            self._quadrics,
+        )
 
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
         grid, (height, width) = self._cells.grid, self._cells.camera.shape

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.planar.borders import Claims, anchor_facets
+from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.patches import squared_errors
 from rgbd_segmentation.planar.rivals import find_rivals
@@ -18,12 +18,9 @@ TRIM = 2.0  # a trim drops the pixels beyond this many times the patch's scatter
 MIN_TRIMMED_PIXELS = 16
 
 
-@kernel
-def shrink_to_leftovers(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims
-) -> None:
+@stage
+def shrink_to_leftovers(grid: Grid, labels: np.ndarray, claims: Claims) -> None:
     """Refit each unlabelled cell's patch to its largest leftover."""
-    anchor_facets(grid, labels, surfaces, claims)
     for start in batches(grid):
         cells = (batch(grid.patches, start).valid_pixels > 0) & (read(labels, start) == 0)
         anchors, unexplained = claims.pieces.anchors, claims.unexplained

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.surfaces import (
     NO_PLANE,
@@ -47,7 +47,7 @@ class Groups(NamedTuple):
         return cls(leader, np.zeros(regions, SURFACE), first_contact)
 
 
-@kernel
+@stage
 def merge(
     regions: Regions, region_count: int, contact_count: int, min_pixels: int, groups: Groups
 ) -> int:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.elimination import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.surfaces import nearness, planes_of
@@ -30,7 +30,7 @@ def sample_room(cells: int) -> Table:
     return new_table(_SAMPLE, cells + BATCH)
 
 
-@kernel
+@stage
 def find_motion(
     grid: Grid,
     memory: Memory,

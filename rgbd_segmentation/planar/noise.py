@@ -7,7 +7,7 @@ so the last two do not follow from the first.
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.grid import Grid, batches, steps, tile_of
 from rgbd_segmentation.planar.patches import Real, tilt
 from rgbd_segmentation.simd.tables import Row, batch, one
@@ -46,7 +46,7 @@ def sample_room() -> np.ndarray:
     return np.zeros((4, 2 * _SAMPLES), np.float32)
 
 
-@kernel
+@stage
 def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
     """Fit the noise table to this frame. `depth_unit` is in metres, and 0 for floating point."""
     sample_count, quantum = _sample(grid, samples)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.edges import edge_of, joins
 from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches, steps
@@ -40,7 +40,7 @@ class Offers(NamedTuple):
         return Moves(labels[:count], first, sites, costs)
 
 
-@kernel
+@stage
 def make_offers(
     grid: Grid,
     graph: Graph,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.grid import Grid, depth_of, ramp, tile_of
 from rgbd_segmentation.simd.batches import BATCH, read, write
 from rgbd_segmentation.simd.masks import FULL
@@ -65,7 +65,7 @@ _STRAY = 10.0  # times the scatter
 _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 
-@kernel
+@stage
 def measure(
     grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cell: int, tiles: np.ndarray
 ) -> None:

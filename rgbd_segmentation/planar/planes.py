@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import allocating_kernel, inline, kernel
+from rgbd_segmentation.jit import allocating_kernel, inline, stage
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups
@@ -26,6 +26,7 @@ PLANE = np.dtype(
         ("id", np.uint16),
         ("has_returned", np.bool_),
         ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
+        ("is_recalled", np.bool_),  # its bend is the previous frame's
         ("is_continued", np.bool_),
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
@@ -33,7 +34,7 @@ PLANE = np.dtype(
 )
 
 
-@kernel
+@stage
 def list_planes(
     groups: Groups, region_count: int, min_pixels: int, planes: np.ndarray, plane_of: np.ndarray
 ) -> int:
@@ -56,7 +57,7 @@ def list_planes(
     return size
 
 
-@kernel
+@stage
 def paint_planes(
     grid: Grid,
     regions: Regions,
@@ -106,4 +107,4 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.pixels, plane.region = surface.pixels, region
     plane.missed = plane.age = plane.elder = plane.id = 0
     plane.bend = 0.0
-    plane.is_shown = plane.has_returned = plane.is_adrift = False
+    plane.is_shown = plane.has_returned = plane.is_adrift = plane.is_recalled = False

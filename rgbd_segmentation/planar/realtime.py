@@ -29,6 +29,7 @@ class RealtimePlanes:
         layout.connect(labeller.facets.surfaces)
         layout.merge()
         planes = layout.list_planes()
+        tracker.compare(planes)
         layout.measure_bends(planes)
         tracker.identify(planes)
         return layout.found(planes, motion)

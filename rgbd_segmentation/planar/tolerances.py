@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.noise import LEVEL, MAX_SHARE, PIXEL, TILT, bin_of
 from rgbd_segmentation.planar.patches import fit_patch
@@ -23,7 +23,7 @@ STEP_SHARE = 0.01  # A gap is a step if it exceeds this share of the depth
 STEP_VARIANCES = 9.0  # and this many variances.
 
 
-@kernel
+@stage
 def weigh_patches(grid: Grid) -> None:
     for start in batches(grid):
         _weigh(batch(grid.patches, start), batch(grid.lens, start), grid.noise)

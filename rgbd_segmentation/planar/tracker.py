@@ -8,7 +8,7 @@ from rgbd_segmentation.planar.layout import MAX_PLANES, Layout
 from rgbd_segmentation.planar.motion import find_motion, sample_room
 from rgbd_segmentation.planar.planes import PLANE
 from rgbd_segmentation.planar.sight import Sight
-from rgbd_segmentation.planar.tracks import update_tracks
+from rgbd_segmentation.planar.tracks import recall_bends, update_tracks
 from rgbd_segmentation.planar.warm_start import Memory, carry, note_history, remember
 from rgbd_segmentation.regions.ids import IdSource
 
@@ -43,13 +43,24 @@ class Tracker:
         carry(grid, self._back, memory, facets[: self._facet_count], labels)
         return motion if is_followed else None, self._facet_count
 
+    def compare(self, planes: np.ndarray) -> None:
+        layout, memory, tracks = self._layout, self._memory, self._tracks[: self._track_count]
+        self._overlaps = overlaps = np.zeros((len(planes), len(tracks)), np.float32)
+        self._facet_count = remember(
+            self._cells.grid,
+            layout.regions,
+            layout.region_count,
+            layout.groups,
+            layout.plane_of,
+            memory,
+            overlaps,
+        )
+        if self.is_warm:
+            recall_bends(planes, tracks, overlaps)
+
     def identify(self, planes: np.ndarray) -> None:
         """Set each plane's `id` and `is_shown`, and remember the frame."""
-        layout, memory, tracks = self._layout, self._memory, self._tracks[: self._track_count]
-        overlaps = np.zeros((len(planes), len(tracks)), np.float32)
-        self._facet_count = remember(
-            layout.regions, layout.region_count, layout.groups, layout.plane_of, memory, overlaps
-        )
+        memory, tracks, overlaps = self._memory, self._tracks[: self._track_count], self._overlaps
         self._track_count, has_new = update_tracks(
             planes, tracks, overlaps, self._back, self._is_cut, self.is_warm, self._next_tracks
         )

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import allocating_kernel, inline
-from rgbd_segmentation.planar.surfaces import is_within, nearness
+from rgbd_segmentation.jit import allocating_kernel, inline, stage
+from rgbd_segmentation.planar.surfaces import is_within
 from rgbd_segmentation.planar.transforms import bring_plane_forward, bring_point_forward
 from rgbd_segmentation.regions.ids import match_by_overlap
 
@@ -23,7 +23,21 @@ FADING = 0.996  # of that full view's radius, each frame
 REMNANT = 0.35  # of it; so little of a plane says nothing against the full view
 BEND_MEMORY = 0.75  # weight of earlier frames in the verdict on a curve
 BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
+SAME_SHARE = 0.7
+CLEAR_BEND = 1.6
+BEND_FRAMES = 6.0
 _UNMATCHED = -1
+
+
+@stage
+def recall_bends(planes: np.ndarray, tracks: np.ndarray, overlaps: np.ndarray) -> None:
+    """A plane that is much as it was, and clearly flat or curved, is measured only now and then."""
+    for new, plane in enumerate(planes):
+        for old, track in enumerate(tracks):
+            if overlaps[new][old] > SAME_SHARE * max(plane.pixels, track.pixels):
+                is_clear = not 1 / CLEAR_BEND < track.bend < CLEAR_BEND
+                is_due = track.age < 2 or (track.age + track.id) % BEND_FRAMES == 0
+                plane.bend, plane.is_recalled = track.bend, is_clear and not is_due
 
 
 @allocating_kernel
@@ -88,17 +102,20 @@ def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float
     is_moved = shared_pixels > 0 and not track.is_adrift
     if is_moved and is_within(plane, track, MAX_TURN_DEGREES):
         return shared_pixels
-    return _in_place(plane, track) * _likeness(plane, track)
+    place = _in_place(plane, track)
+    return place and place * _likeness(plane, track)
 
 
 @inline
 def _in_place(plane: np.record, track: np.record) -> float:
     """1 in the middle of the track, falling to 0 beyond its edge or off its plane."""
-    if track.is_adrift and _likeness(plane, track) < ADRIFT_LIKENESS:
-        return 0.0
     reach = PLACE_RADII * max(plane.radius, track.radius)
     apart = (plane.x - track.x) ** 2 + (plane.y - track.y) ** 2 + (plane.z - track.z) ** 2
-    return 1 - math.sqrt(apart) / reach if apart < reach**2 and _is_coplanar(plane, track) else 0.0
+    if not (apart < reach**2) & _is_coplanar(plane, track):
+        return 0.0
+    if track.is_adrift and _likeness(plane, track) < ADRIFT_LIKENESS:
+        return 0.0
+    return 1 - math.sqrt(apart) / reach
 
 
 @inline
@@ -110,9 +127,9 @@ def _likeness(plane: np.record, other: np.record) -> float:
 def _is_coplanar(plane: np.record, other: np.record) -> bool:
     """Judged at the smaller one's middle, since its normal is the less sure."""
     small, large = (plane, other) if plane.radius < other.radius else (other, plane)
-    gap = abs(large.a * small.x + large.b * small.y + large.c * small.z - 1) / nearness(large)
-    is_parallel = is_within(plane, other, PLACE_DEGREES)
-    return is_parallel and gap < PLACE_GAP * small.z
+    gap = large.a * small.x + large.b * small.y + large.c * small.z - 1
+    is_near = gap**2 < (PLACE_GAP * small.z) ** 2 * (large.a**2 + large.b**2 + large.c**2)
+    return is_near and is_within(plane, other, PLACE_DEGREES)
 
 
 @inline

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.grid import Grid, batches
 from rgbd_segmentation.planar.merging import Groups, departure
@@ -12,9 +12,9 @@ from rgbd_segmentation.planar.sight import Sight, cells_seeing
 from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit, planes_of
 from rgbd_segmentation.planar.transforms import bring_plane_forward, moved_ray
 from rgbd_segmentation.regions.vectors import Vector
-from rgbd_segmentation.simd.batches import take, write
+from rgbd_segmentation.simd.batches import read, take, write
 from rgbd_segmentation.simd.tables import batch, one
-from rgbd_segmentation.simd.tiles import Tile, where
+from rgbd_segmentation.simd.tiles import Tile, first, total, where
 
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
@@ -22,6 +22,7 @@ CARRIES = 10.0  # variances within which a patch starts with its old label
 DOUBTFUL_BEND = 0.7  # a plane that is nearly curved is solved afresh too
 FICKLE_FRAMES = 20
 MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
+_WANTED = -1
 
 
 class Memory(NamedTuple):
@@ -46,8 +47,9 @@ def old_labels(memory: Memory, ray: Vector) -> Tile:
     return take(memory.labels, cells_seeing(memory.sight, ray))
 
 
-@kernel
+@stage
 def remember(
+    grid: Grid,
     regions: Regions,
     region_count: int,
     groups: Groups,
@@ -61,15 +63,24 @@ def remember(
     """
     owners = memory.labels  # at first, the region that has each cell's largest piece
     _find_owners(regions, owners, memory.pixels)
-    for cell, owner in enumerate(owners):
-        new, old = plane_of[owner], memory.facets[memory.expected[cell]].origin
-        if (new != NO_PLANE) & (old != NO_PLANE):
-            overlaps[new][old] += memory.pixels[cell]
     memory.facet_of_region[:region_count] = 0
-    facet_count = 1
+    for start in batches(grid):
+        owner, expected = read(owners, start), read(memory.expected, start)
+        cells = (owner != 0) & (expected != 0)
+        while cells:
+            cell = start + first(cells)
+            same = (owner == owners[cell]) & (expected == memory.expected[cell])
+            new, old = plane_of[owners[cell]], memory.facets[memory.expected[cell]].origin
+            if new != NO_PLANE and old != NO_PLANE:
+                overlaps[new][old] += total(where(same, read(memory.pixels, start), 0))
+            cells &= ~same
+    for owner in owners:
+        memory.facet_of_region[owner] = _WANTED
+    memory.facet_of_region[0], facet_count = 0, 1
+    for region in range(1, region_count):
+        if memory.facet_of_region[region] == _WANTED:
+            facet_count = _assign_facet(region, regions, groups, plane_of, memory, facet_count)
     for cell, owner in enumerate(owners):
-        if (owner != 0) & (memory.facet_of_region[owner] == 0):
-            facet_count = _assign_facet(owner, regions, groups, plane_of, memory, facet_count)
         memory.labels[cell] = memory.facet_of_region[owner]
     return facet_count
 
@@ -85,7 +96,7 @@ def _find_owners(regions: Regions, owners: np.ndarray, most: np.ndarray) -> None
         most[piece.cell] = max(most[piece.cell], piece.pixels)
 
 
-@kernel
+@inline
 def _assign_facet(
     region: int,
     regions: Regions,
@@ -98,7 +109,7 @@ def _assign_facet(
     leader, surface = groups.leader[region], regions.surfaces[region]
     is_apart = departure(surface, groups.surfaces[leader]) > FUSES * surface.fitted
     source = region if is_apart and surface.pixels >= MIN_FACET_PIXELS else leader
-    if memory.facet_of_region[source] == 0:
+    if memory.facet_of_region[source] <= 0:
         memory.facets[facet_count] = regions.surfaces[source]
         memory.facets[facet_count].origin = plane_of[region]
         memory.facet_of_region[source] = facet_count
@@ -107,7 +118,7 @@ def _assign_facet(
     return facet_count
 
 
-@kernel
+@stage
 def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
     """Tell each remembered facet what became of its plane."""
     for facet in facets[1:]:
@@ -118,7 +129,7 @@ def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
             facet.is_fickle = plane.has_returned and plane.age < FICKLE_FRAMES
 
 
-@kernel
+@stage
 def carry(
     grid: Grid, back: np.ndarray, memory: Memory, facets: np.ndarray, labels: np.ndarray
 ) -> None:

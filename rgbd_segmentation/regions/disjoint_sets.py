@@ -9,10 +9,13 @@ NONE = -1
 
 @inline
 def root(parents: np.ndarray, member: int) -> int:
-    while parents[member] != member:
-        parents[member] = parents[parents[member]]
-        member = parents[member]
-    return member
+    # Two hops nearly always arrive, and cost less than a branch that cannot be predicted.
+    found = parents[parents[member]]
+    while parents[found] != found:
+        parents[found] = parents[parents[found]]
+        found = parents[found]
+    parents[member] = found
+    return found
 
 
 @inline

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.regions.vectors import Vector, across, as_vector, dot, length, unit
 
 PARALLEL = math.cos(math.radians(10))
@@ -19,7 +19,7 @@ _LEAD_OVER_CARRIED = 8.0  # so that a ramp or a leaning board does not tip the w
 LOWEST_ROOM = 1.8  # metres from floor to ceiling
 
 
-@kernel
+@stage
 def up_from_scene(
     normals: np.ndarray, offsets: np.ndarray, pixel_counts: np.ndarray, carried: Vector
 ) -> Vector:

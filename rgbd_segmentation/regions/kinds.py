@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.records import KINDS
 from rgbd_segmentation.regions.gravity import LOWEST_ROOM, PARALLEL
 from rgbd_segmentation.regions.ground import floor_tolerance
@@ -35,7 +35,7 @@ _LEEWAY = 1.3  # on the height of a plane that was floor
 _BELOW_TO_JOIN, _BELOW_TO_STAY = 0.02, 0.1
 
 
-@kernel
+@stage
 def classify(
     tracks: np.ndarray,
     offsets: np.ndarray,

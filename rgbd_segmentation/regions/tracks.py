@@ -11,7 +11,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import stage
 from rgbd_segmentation.regions.sampling import Units, depth_units, end_of_run, grid_step, metres
 from rgbd_segmentation.regions.vectors import (
     Vector,
@@ -97,7 +97,7 @@ class Tracker:
         return tracks
 
 
-@kernel
+@stage
 def _carry(
     tracks: np.ndarray,
     previous: np.ndarray,
@@ -126,7 +126,7 @@ def _carry(
             track.low[i], track.high[i] = math.inf, -math.inf
 
 
-@kernel
+@stage
 def _survey(
     tracks: np.ndarray,
     row_of: np.ndarray,
@@ -159,7 +159,7 @@ def _survey(
             start = stop
 
 
-@kernel
+@stage
 def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
     for row in range(len(tracks)):
         track = tracks[row]

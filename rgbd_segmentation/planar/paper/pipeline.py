@@ -42,5 +42,6 @@ class PaperPlanes:
         layout.connect(np.zeros(len(is_large), SURFACE))
         layout.keep_apart()
         planes = layout.list_planes()
+        self._tracker.compare(planes)
         self._tracker.identify(planes)
         return layout.found(planes, motion)
