@@ -130,7 +130,7 @@ def _best_border_gain(
         other = graph.neighbors[edge]
         may_join = (node_of_site[other] != NONE) | (labelling.labels[other] == alpha)
         is_alike = labelling.labels[other] == labelling.labels[site]
-        gain += graph.weights[edge] * (1 if may_join else -int(is_alike))
+        gain += graph.weights[edge] * (may_join - (is_alike & ~may_join))
     return gain
 
 
@@ -144,15 +144,11 @@ def _link_neighbors(
         other, weight = graph.neighbors[edge], graph.weights[edge]
         other_index = work.node_of_site[other]
         is_alike = labelling.labels[other] == labelling.labels[site]
-        if other_index == NONE:
-            if labelling.labels[other] == alpha:
-                node.excess += weight
-            elif is_alike:
-                node.excess -= weight
-        elif index < other_index and weight > 0:
+        is_alpha = labelling.labels[other] == alpha
+        node.excess += weight * (other_index == NONE) * (is_alpha - is_alike)
+        if (index < other_index) & (weight > 0):
             # Between unlike sites the weight is won only if both switch; each is paid half.
-            half = 0 if is_alike else weight // 2
-            other_half = 0 if is_alike else weight - half
+            half, other_half = ~is_alike * (weight // 2), ~is_alike * (weight - weight // 2)
             node.excess += half
             work.network.nodes[other_index].excess += other_half
             add_edge(work.network, index, other_index, weight - other_half, weight - half)

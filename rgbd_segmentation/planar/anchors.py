@@ -6,7 +6,7 @@ Sensors warp a plane by more than their noise, so pixels are judged against the 
 import numpy as np
 
 from rgbd_segmentation.jit import inline
-from rgbd_segmentation.planar.grid import Grid, around, ramp
+from rgbd_segmentation.planar.grid import PLACES, Grid, ramp
 from rgbd_segmentation.planar.surfaces import height, planes_of
 from rgbd_segmentation.simd.batches import read
 from rgbd_segmentation.simd.tables import Row, Table, batch
@@ -29,9 +29,9 @@ def set_anchors(
     grid: Grid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, start: int
 ) -> None:
     """For one batch."""
-    own, steps = read(labels, start), around(grid)
+    own, steps = read(labels, start), grid.around
     cells = x = y = w = where(0, 0, 0)
-    for place in range(len(steps)):
+    for place in range(PLACES):
         other = batch(grid.patches, start + steps[place])
         is_alike = read(labels, start + steps[place]) == own
         cells, w = where(is_alike, cells + 1, cells), where(is_alike, w + other.w, w)

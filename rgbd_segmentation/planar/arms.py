@@ -9,14 +9,15 @@ import numpy as np
 from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.anchors import set_anchors, squared_errors_from
 from rgbd_segmentation.planar.borders import Claims, share_out
-from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, around, batches, steps, tile_of
+from rgbd_segmentation.planar.grid import DIRECTIONS, PLACES, Grid, batches, steps, tile_of
 from rgbd_segmentation.planar.pieces import END, clear_cell
 from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.planar.tolerances import refit_patch
 from rgbd_segmentation.simd.batches import read, write
+from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.masks import touching
 from rgbd_segmentation.simd.tables import Row, batch, one
-from rgbd_segmentation.simd.tiles import count, first
+from rgbd_segmentation.simd.tiles import count
 
 MIN_ARM_PIXELS = 5
 ARM_FITS = 6.0  # variances within which a pixel continues a facet
@@ -35,11 +36,11 @@ def follow_arms(
         for start in batches(grid):
             cells = read(was_near, start) & (read(labels, start) == 0)
             cells &= batch(claims.pieces.table, start).pixels > 0
-            while cells:
-                cell, cells = start + first(cells), cells & (cells - 1)
+            for lane in each(cells):
+                cell = start + lane
                 if _extend(grid, labels, surfaces, claims, cell):
                     set_anchors(grid, labels, surfaces, claims.pieces.anchors, start)
-                    for step in around(grid):
+                    for step in grid.around:
                         is_near[cell + step] = True
         for start in batches(grid):
             cells = read(is_near, start)
@@ -53,10 +54,8 @@ def follow_arms(
 def _claim_again(
     grid: Grid, labels: np.ndarray, surfaces: np.ndarray, start: int, cells: int, claims: Claims
 ) -> None:
-    left = cells
-    while left:
-        clear_cell(claims.pieces, start + first(left))
-        left &= left - 1
+    for lane in each(cells):
+        clear_cell(claims.pieces, start + lane)
     share_out(
         grid, labels, surfaces, start, cells & (batch(grid.patches, start).valid_pixels > 0), claims
     )
@@ -87,20 +86,19 @@ def _runs_on(grid: Grid, labels: np.ndarray, piece: Row, claims: Claims) -> bool
         left = unexplained[piece.cell + steps(grid)[direction]]
         is_open = (count(left) >= MIN_ARM_PIXELS) & (touching(piece.mask, left, direction) != 0)
         openings |= is_open << direction
-    while openings:
-        cell = piece.cell + steps(grid)[first(openings)]
+    for direction in each(openings):
+        cell = piece.cell + steps(grid)[direction]
         if not _is_within_reach(grid, labels, cell, piece.label):
             anchor = one(claims.pieces.anchors, piece.anchor)
             squares = squared_errors_from(anchor, tile_of(grid, cell), one(grid.lens, cell))
             if count(unexplained[cell] & (squares * anchor.weight < ARM_FITS)) >= MIN_ARM_PIXELS:
                 return True
-        openings &= openings - 1
     return False
 
 
 @inline
 def _is_within_reach(grid: Grid, labels: np.ndarray, cell: int, label: int) -> bool:
-    found, places = False, around(grid)
-    for place in range(len(places)):
+    found, places = False, grid.around
+    for place in range(PLACES):
         found |= labels[cell + places[place]] == label
     return found

@@ -7,7 +7,7 @@ import numpy as np
 from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.planar.anchors import set_anchors
 from rgbd_segmentation.planar.creases import favoured_pixels
-from rgbd_segmentation.planar.grid import Grid, around, batches
+from rgbd_segmentation.planar.grid import PLACES, Grid, batches
 from rgbd_segmentation.planar.pieces import END, Pieces, add_piece
 from rgbd_segmentation.planar.rivals import NO_RIVAL, Rivals, find_rivals
 from rgbd_segmentation.simd.batches import BATCH, read
@@ -29,9 +29,11 @@ class Claims(NamedTuple):
 
 
 @stage
-def anchor_facets(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
+def anchor_facets(
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, first_label: int
+) -> None:
     for start in batches(grid):
-        if read(labels, start) != 0:
+        if read(labels, start) >= first_label:
             set_anchors(grid, labels, surfaces, claims.pieces.anchors, start)
 
 
@@ -80,9 +82,9 @@ def share_out(
 @inline
 def _is_alone(grid: Grid, labels: np.ndarray, start: int) -> Mask:
     """The labelled cells of a batch that have no other facet's cell beside them."""
-    own, steps = read(labels, start), around(grid)
+    own, steps = read(labels, start), grid.around
     is_alone = own != 0
-    for place in range(1, len(steps)):
+    for place in range(1, PLACES):
         other = read(labels, start + steps[place])
         is_alone &= (other == own) | (other == 0)
     return is_alone

@@ -23,7 +23,10 @@ class Cells:
         stride, lens = lens_table(camera)
         self.count = len(lens)
         valid, patches = np.zeros(self.count, np.int64), new_table(PATCH, self.count)
-        self.grid = Grid(stride, lens, valid, patches, noise_table())
+        around = np.array(
+            [0, -1, 1, -stride, stride, -stride - 1, 1 - stride, stride - 1, stride + 1]
+        )
+        self.grid = Grid(stride, around, lens, valid, patches, noise_table())
         self._samples = sample_room()
         threads = max(min(threads, self.count // _MIN_CELLS_PER_THREAD), 1)
         starts = np.arange(stride + 1, self.count - stride - BATCH, BATCH)

@@ -11,6 +11,7 @@ from rgbd_segmentation.simd.tables import Row, Table, column, new_table, one
 from rgbd_segmentation.simd.tiles import SIDE, Tile, columns, load, rows, where
 
 DIRECTIONS = 4
+PLACES = 9  # in a neighbourhood
 LENS = np.dtype(
     [
         # The ray (x, y, 1) through a cell's centre, and its change per pixel across and down.
@@ -29,6 +30,7 @@ class Grid(NamedTuple):
     """Holds the depth image in one of two fields, so that kernels compile once for both types."""
 
     stride: int  # cells in a row, the ring included
+    around: np.ndarray  # what to add to a cell to reach its 3x3 neighbourhood, the nearest first
     lens: Table
     valid: np.ndarray  # each cell's mask of pixels that have depth
     patches: Table
@@ -41,7 +43,7 @@ class Grid(NamedTuple):
         """This grid over a uint16 or float32 image of whole cells."""
         images = (depth, _NO_FLOATS) if depth.dtype == np.uint16 else (_NO_INTEGERS, depth)
         scale = np.float32(1 / metres_per_unit)
-        return Grid(self.stride, self.lens, self.valid, self.patches, self.noise, scale, *images)
+        return Grid(*self[:-3], scale, *images)
 
 
 def whole_cells(camera: Camera) -> tuple[int, int]:
@@ -79,13 +81,6 @@ def batches(grid: Grid) -> range:
 def steps(grid: Grid) -> tuple[int, int, int, int]:
     """What to add to a cell to go left, up, right and down."""
     return -1, -grid.stride, 1, grid.stride
-
-
-@inline
-def around(grid: Grid) -> tuple[int, ...]:
-    """What to add to a cell to reach itself and its eight neighbours, the nearest first."""
-    stride = grid.stride
-    return 0, -1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1
 
 
 @inline

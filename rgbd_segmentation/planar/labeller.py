@@ -35,9 +35,10 @@ class Labeller:
         self._label_costs[0] = 0
         self._flags = np.zeros((2, size), np.bool_)
 
-    def label_cells(self, carried_facets: int | None) -> None:
+    def label_cells(self, carried_facets: int | None, is_revising: bool) -> None:
         """Label whole cells, from the labels in place or, given None, from nothing."""
-        link_cells(self._cells.grid, self._graph, self._smoothness)
+        if carried_facets is None or is_revising:
+            link_cells(self._cells.grid, self._graph, self._smoothness)
         if carried_facets is None:
             self._facet_count = 1
             self.labelling.labels[:], self.labelling.costs[:] = 0, OUTLIER_COST
@@ -45,19 +46,21 @@ class Labeller:
         else:
             self._facet_count = carried_facets
         refit(self._cells.grid, self.labelling, self.facets.surfaces[: self._facet_count])
-        self._sweep(is_thin=False)
+        if carried_facets is None or is_revising:
+            self._sweep(is_thin=False)
 
     def label_thin_faces(self) -> None:
         """Run the graph cut again, on the pixels that are still unexplained."""
         grid = self._cells.grid
-        anchor_facets(grid, self.labelling.labels, self.facets.surfaces, self.claims)
+        anchor_facets(grid, self.labelling.labels, self.facets.surfaces, self.claims, 1)
+        self._first_thin = self._facet_count
         shrink_to_leftovers(grid, self.labelling.labels, self.claims)
         link_cells(grid, self._graph, self._smoothness)
         self._sweep(is_thin=True)
 
     def claim_pixels(self) -> None:
         sites = self._cells.grid, self.labelling.labels, self.facets.surfaces, self.claims
-        anchor_facets(*sites)
+        anchor_facets(*sites, self._first_thin)
         claim_pixels(*sites)
         follow_arms(*sites, self._flags)
 

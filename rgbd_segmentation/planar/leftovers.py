@@ -9,9 +9,10 @@ from rgbd_segmentation.planar.patches import squared_errors
 from rgbd_segmentation.planar.rivals import find_rivals
 from rgbd_segmentation.planar.tolerances import MIN_PATCH_PIXELS, refit_patch
 from rgbd_segmentation.simd.batches import read
+from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.masks import first_part
 from rgbd_segmentation.simd.tables import batch, one
-from rgbd_segmentation.simd.tiles import Mask, count, first
+from rgbd_segmentation.simd.tiles import Mask, count
 
 MAX_TRIMS = 3
 TRIM = 2.0  # a trim drops the pixels beyond this many times the patch's scatter
@@ -25,9 +26,8 @@ def shrink_to_leftovers(grid: Grid, labels: np.ndarray, claims: Claims) -> None:
         cells = (batch(grid.patches, start).valid_pixels > 0) & (read(labels, start) == 0)
         anchors, unexplained = claims.pieces.anchors, claims.unexplained
         find_rivals(grid, labels, anchors, start, cells, claims.rivals, unexplained)
-        while cells:
-            cell, cells = start + first(cells), cells & (cells - 1)
-            _shrink(grid, cell, unexplained[cell])
+        for lane in each(cells):
+            _shrink(grid, start + lane, unexplained[start + lane])
 
 
 @inline

@@ -10,6 +10,7 @@ import numpy as np
 from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.grid import Grid, depth_of, ramp, tile_of
 from rgbd_segmentation.simd.batches import BATCH, read, write
+from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.masks import FULL
 from rgbd_segmentation.simd.tables import Row, batch, lane, one, spare_batch
 from rgbd_segmentation.simd.tiles import (
@@ -72,29 +73,38 @@ def measure(
     """Find the valid pixels and the patches of some batches. Limits are in the image's units."""
     sums = spare_batch(_SUMS)
     for start in range(first_cell, stop_cell, BATCH):
-        # In two loops, each short enough for the CPU to overlap its rounds.
-        for cell in range(start, start + BATCH):
+        # In separate loops, each without a branch and short, so that the CPU overlaps its rounds.
+        used = partial = 0
+        for index in range(BATCH):
+            cell = start + index
             depth = depth_of(grid, cell)
             valid = (depth >= nearest) & (depth <= farthest) & -one(grid.lens, cell).is_inside
             grid.valid[cell] = one(grid.patches, cell).mask = valid
-            write(tiles[cell - start], 0, grid.units_per_metre / depth)
-        for index, valid in enumerate(grid.valid[start : start + BATCH]):
-            base = tiles[index][first(valid) % AREA] if valid else np.float32(0)
-            _add_up(lane(sums, index), read(tiles[index], 0), valid, base)
+            write(tiles[index], 0, grid.units_per_metre / depth)
+            used, partial = used | (valid != 0) << index, partial | (valid != FULL) << index
+        sums.n = where(used, AREA, 0)
+        sums.u = sums.v = sums.uv = sums.base = sums.w = sums.uw = sums.vw = sums.ww = 0
+        sums.uu = sums.vv = _FULL_SPREAD
+        for index in each(used):
+            valid = grid.valid[start + index]
+            _add_up_depth(
+                lane(sums, index), read(tiles[index], 0), valid, tiles[index][first(valid)]
+            )
+        for index in each(used & partial):
+            _add_up_shape(lane(sums, index), grid.valid[start + index])
         patches = batch(grid.patches, start)
         _fit(patches, sums, batch(grid.lens, start))
         patches.valid_pixels = patches.pixels
-        suspects = _is_suspect(patches)
-        while suspects:
-            _drop_strays(grid, start + first(suspects))
-            suspects &= suspects - 1
+        for index in each(_is_suspect(patches)):
+            _drop_strays(grid, start + index)
 
 
 @inline
 def fit_patch(patch: Row, tile: Tile, mask: Mask, lens: Row) -> None:
     """Fit a plane to a cell's masked pixels."""
     sums = lane(spare_batch(_SUMS), 0)
-    _add_up(sums, tile, mask, pixel(tile, first(mask)))
+    _add_up_depth(sums, tile, mask, pixel(tile, first(mask)))
+    _add_up_shape(sums, mask)
     _fit(patch, sums, lens)
     patch.mask = mask
 
@@ -121,16 +131,16 @@ def tilt(patch: Row, a: Real, b: Real) -> Real:
 
 
 @inline
-def _add_up(sums: Row, tile: Tile, mask: Mask, base: float) -> None:
+def _add_up_depth(sums: Row, tile: Tile, mask: Mask, base: float) -> None:
     """`base` is one of the pixels. Measured from it, the sums are small enough for float32."""
-    sums.n, sums.base, w = count(mask), base, where(mask, tile - base, 0)
+    sums.base, w = base, where(mask, tile - base, 0)
     sums.w, sums.uw, sums.vw, sums.ww = totals(w, w * columns(), w * rows(), w * w)
-    if (mask == FULL) | (mask == 0):
-        sums.u = sums.v = sums.uv = 0
-        sums.uu = sums.vv = _FULL_SPREAD
-    else:
-        u, v = where(mask, columns(), 0), where(mask, rows(), 0)
-        sums.u, sums.v, sums.uu, sums.uv, sums.vv = totals(u, v, u * u, u * v, v * v)
+
+
+@inline
+def _add_up_shape(sums: Row, mask: Mask) -> None:
+    sums.n, u, v = count(mask), where(mask, columns(), 0), where(mask, rows(), 0)
+    sums.u, sums.v, sums.uu, sums.uv, sums.vv = totals(u, v, u * u, u * v, v * v)
 
 
 @inline

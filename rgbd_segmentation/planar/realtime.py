@@ -23,7 +23,7 @@ class RealtimePlanes:
         labeller, layout, tracker = self._labeller, self._layout, self._tracker
         self._cells.measure(frame)
         motion, carried_facets = tracker.follow(labeller.facets.surfaces, labeller.labelling.labels)
-        labeller.label_cells(carried_facets if tracker.is_warm else None)
+        labeller.label_cells(carried_facets if tracker.is_warm else None, tracker.is_revising)
         labeller.label_thin_faces()
         labeller.claim_pixels()
         layout.connect(labeller.facets.surfaces)

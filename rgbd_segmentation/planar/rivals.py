@@ -9,10 +9,11 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.anchors import squared_errors_from
-from rgbd_segmentation.planar.grid import Grid, around, tile_of
+from rgbd_segmentation.planar.grid import PLACES, Grid, tile_of
 from rgbd_segmentation.simd.batches import BATCH, read, write
+from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.tables import Table, aligned_zeros, one
-from rgbd_segmentation.simd.tiles import AREA, Mask, first, where
+from rgbd_segmentation.simd.tiles import AREA, Mask, where
 
 INLIER = 7.0  # variances within which a facet claims a pixel
 LOOSE = 36.0  # the same for a gap beside its pixels, and in a cell that it surrounds
@@ -20,7 +21,6 @@ SURROUNDED = 6  # cells of the nine
 EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
 
 NO_RIVAL = -1
-_PLACES = 9
 _RIVAL = np.dtype(
     [
         ("mask", np.int64),  # the pixels that it claims
@@ -46,14 +46,22 @@ class Rivals(NamedTuple):
     squares: np.ndarray  # by rival: each pixel's squared error
     cells: np.ndarray  # by lane
     tiles: np.ndarray  # by lane
+    labels: np.ndarray  # by place around each cell
     contesting: np.ndarray  # the rivals that claim some of an earlier one's pixels
 
     @classmethod
     def with_room(cls) -> "Rivals":
-        room = _PLACES * BATCH
+        room = PLACES * BATCH
         squares, tiles = aligned_zeros((room, AREA)), aligned_zeros((BATCH, AREA))
         records, contesting = np.zeros(room, _RIVAL), np.zeros(room, np.int32)
-        return cls(records, squares, np.zeros(BATCH, _CELL), tiles, contesting)
+        return cls(
+            records,
+            squares,
+            np.zeros(BATCH, _CELL),
+            tiles,
+            aligned_zeros((PLACES, BATCH)),
+            contesting,
+        )
 
 
 @inline
@@ -70,9 +78,8 @@ def find_rivals(
 
     Returns their count, and that of the contesting ones.
     """
-    named = _name_rivals(grid, labels, start, cells, rivals.records)
-    while cells:
-        lane, cells = first(cells), cells & (cells - 1)
+    named = _name_rivals(grid, labels, start, cells, rivals)
+    for lane in each(cells):
         write(rivals.tiles[lane], 0, tile_of(grid, start + lane))
         rivals.cells[lane].free = unexplained[start + lane] = grid.valid[start + lane]
         rivals.cells[lane].last = NO_RIVAL
@@ -97,32 +104,29 @@ def find_rivals(
 
 
 @inline
-def _name_rivals(
-    grid: Grid, labels: np.ndarray, start: int, cells: Mask, rivals: np.ndarray
-) -> int:
+def _name_rivals(grid: Grid, labels: np.ndarray, start: int, cells: Mask, rivals: Rivals) -> int:
     """Each label around a cell is a rival, anchored at the nearest place that has it."""
-    size, steps = 0, around(grid)
-    for place in range(_PLACES):
-        label = read(labels, start + steps[place])
+    size, around = 0, rivals.labels
+    for place in range(PLACES):
+        write(around[place], 0, read(labels, start + grid.around[place]))
+    for place in range(PLACES):
+        label = read(around[place], 0)
         is_new = cells & (label != 0)
         for nearer in range(place):
-            is_new &= label != read(labels, start + steps[nearer])
-        is_surrounded = is_new and _is_surrounded(grid, labels, start, place)
-        while is_new:
-            rival, lane, is_new = rivals[size], first(is_new), is_new & (is_new - 1)
-            rival.lane, rival.anchor = lane, start + lane + steps[place]
-            rival.reach = LOOSE if is_surrounded >> lane & 1 else INLIER
+            is_new &= label != read(around[nearer], 0)
+        is_surrounded = _is_surrounded(around, place) if place <= PLACES - SURROUNDED else 0
+        for lane in each(is_new):
+            rival = rivals.records[size]
+            rival.lane, rival.anchor = lane, start + lane + grid.around[place]
+            rival.reach = INLIER + (LOOSE - INLIER) * (is_surrounded >> lane & 1)
             size += 1
     return size
 
 
 @inline
-def _is_surrounded(grid: Grid, labels: np.ndarray, start: int, nearest: int) -> Mask:
-    """The cells that have the label at one place around them at most of the later places too."""
-    if _PLACES - nearest < SURROUNDED:
-        return 0
-    steps = around(grid)
-    label, cells = read(labels, start + steps[nearest]), where(0, 0, 1)
-    for place in range(nearest + 1, _PLACES):
-        cells = where(read(labels, start + steps[place]) == label, cells + 1, cells)
+def _is_surrounded(around: np.ndarray, nearest: int) -> Mask:
+    """The cells that have the label of one place around them at most of the later places too."""
+    label, cells = read(around[nearest], 0), where(0, 0, 1)
+    for place in range(nearest + 1, PLACES):
+        cells = where(read(around[place], 0) == label, cells + 1, cells)
     return cells >= SURROUNDED

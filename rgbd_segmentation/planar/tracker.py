@@ -12,12 +12,16 @@ from rgbd_segmentation.planar.tracks import recall_bends, update_tracks
 from rgbd_segmentation.planar.warm_start import Memory, carry, note_history, remember
 from rgbd_segmentation.regions.ids import IdSource
 
+REVISE_FRAMES = 3.0
+LOST_SHARE = 0.08
+
 
 class Tracker:
     def __init__(self, cells: Cells, layout: Layout, warm_start: bool) -> None:
         self._cells, self._layout, self._warm_start = cells, layout, warm_start
         self.is_warm = False  # whether this frame starts from the previous one
         self._is_cut = True
+        self._unrevised = 0
         self._memory = Memory.with_room(
             Sight.of(cells.camera, cells.grid.stride), cells.count, len(layout.plane_of)
         )
@@ -40,7 +44,14 @@ class Tracker:
         is_followed = find_motion(grid, memory, self._back, motion, self._samples, self._sums)
         self._is_cut = not is_followed
         self.is_warm = self._warm_start and is_followed
-        carry(grid, self._back, memory, facets[: self._facet_count], labels)
+        self._unrevised += 1
+        self.is_revising = self._unrevised >= REVISE_FRAMES
+        lost = carry(
+            grid, self._back, memory, facets[: self._facet_count], labels, self.is_revising
+        )
+        self.is_revising |= lost > LOST_SHARE * self._cells.count
+        if self.is_revising:
+            self._unrevised = 0
         return motion if is_followed else None, self._facet_count
 
     def compare(self, planes: np.ndarray) -> None:

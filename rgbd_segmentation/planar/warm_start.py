@@ -14,7 +14,7 @@ from rgbd_segmentation.planar.transforms import bring_plane_forward, moved_ray
 from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.simd.batches import read, take, write
 from rgbd_segmentation.simd.tables import batch, one
-from rgbd_segmentation.simd.tiles import Tile, first, total, where
+from rgbd_segmentation.simd.tiles import Tile, count, first, total, where
 
 FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
@@ -131,18 +131,28 @@ def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
 
 @stage
 def carry(
-    grid: Grid, back: np.ndarray, memory: Memory, facets: np.ndarray, labels: np.ndarray
-) -> None:
+    grid: Grid,
+    back: np.ndarray,
+    memory: Memory,
+    facets: np.ndarray,
+    labels: np.ndarray,
+    renews: bool,
+) -> int:
     """Move the old facets and labels with the camera, keeping only what this frame bears out."""
     for label in range(1, len(facets)):
         facets[label] = memory.facets[label]
         bring_plane_forward(facets[label], back)
+    lost = 0
     for start in batches(grid):
         patch = batch(grid.patches, start)
         label = old_labels(memory, moved_ray(back, (patch.x, patch.y, 1.0), patch.w))
         facet = planes_of(facets, label)
         stays = abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w
         # A facet that has crept round a corner looks curved, and would stay so if kept.
-        fits = patch.is_flat & (misfit(patch, facet) < CARRIES) & ~take(facets["is_curved"], label)
+        fits = stays & patch.is_flat & (misfit(patch, facet) < CARRIES) & (label != 0)
+        if renews:
+            fits &= ~take(facets["is_curved"], label)
         write(memory.expected, start, where(stays, label, 0))
-        write(labels, start, where(stays & fits, label, 0))
+        write(labels, start, where(fits, label, 0))
+        lost += count(patch.is_flat & ~fits)
+    return lost

@@ -11,8 +11,9 @@ from numba import types
 from numba.core import cgutils
 
 from rgbd_segmentation.jit import inline
+from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.emitter import FLAGS, LANES, MASK, TILE, VECTOR, Emitter, operation
-from rgbd_segmentation.simd.tiles import Mask, first
+from rgbd_segmentation.simd.tiles import Mask
 
 BATCH = LANES
 _STORED = {
@@ -97,7 +98,6 @@ def take(emit: Emitter) -> ir.Value:
 @inline
 def append(found: np.ndarray, size: int, start: int, mask: Mask) -> int:
     """List the masked entries of the batch at `start`. Returns the list's new size."""
-    while mask:
-        found[size], size = start + first(mask), size + 1
-        mask &= mask - 1
+    for index in each(mask):
+        found[size], size = start + index, size + 1
     return size
