@@ -40,7 +40,12 @@ def stage(function: Function) -> Function:
     Numba checks only the first call's types, since checking named tuples costs more than many
     stages do. With bounds checks on, it checks every call, and other types raise.
     """
-    return cast(Function, _Stage(function))
+    return cast(Function, _Stage(kernel(function)))
+
+
+def allocating_stage(function: Function) -> Function:
+    """Compile a `stage` that creates arrays."""
+    return cast(Function, _Stage(allocating_kernel(function)))
 
 
 def inline(function: Function) -> Function:
@@ -60,9 +65,9 @@ def cache_directory() -> Path:
 
 
 class _Stage:
-    def __init__(self, function: Callable) -> None:
-        functools.update_wrapper(self, function)
-        self._kernel: Any = kernel(function)
+    def __init__(self, compiled: Any) -> None:
+        functools.update_wrapper(self, compiled.py_func)
+        self._kernel = compiled
         self._numba_type_ = numba.typeof(self._kernel)
         self._run = self._run_first
 

@@ -54,12 +54,12 @@ def true_planes(truth, motion):
                 rows.append((true_id * PIECES + rank, plane.normal, plane.offset, counts[piece]))
     rows.sort(key=lambda row: -row[3])
     ids, normals, offsets, counts = (np.array([row[i] for row in rows]) for i in range(4))
-    return FoundPlanes(labels, ids, normals.reshape(-1, 3), offsets, counts, motion)
+    return FoundPlanes(labels, np.uint16(ids), normals.reshape(-1, 3), offsets, np.int64(counts), motion)
 
 
 def true_objects(truth, labels, planes):
     counts = np.bincount(labels.ravel())
-    ids = np.array(sorted(np.flatnonzero(counts[1:]) + 1, key=lambda i: -counts[i]), int)
+    ids = np.array(sorted(np.flatnonzero(counts[1:]) + 1, key=lambda i: -counts[i]), np.uint16)
     supports = [_support(truth.boxes[i], planes) for i in ids]
     return FoundObjects(labels, ids, counts[ids], np.array(supports, int))
 

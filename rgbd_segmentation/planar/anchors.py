@@ -5,8 +5,8 @@ Sensors warp a plane by more than their noise, so pixels are judged against the 
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline
-from rgbd_segmentation.planar.grid import PLACES, Grid, ramp
+from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.planar.grid import PLACES, Grid, batches, ramp
 from rgbd_segmentation.planar.surfaces import height, planes_of
 from rgbd_segmentation.simd.batches import read
 from rgbd_segmentation.simd.tables import Row, Table, batch
@@ -22,6 +22,16 @@ ANCHOR = np.dtype(
     ]
 )
 LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
+
+
+@stage
+def anchor_facets(
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, first_label: int
+) -> None:
+    """Set at least the anchors of this label and of all later ones."""
+    for start in batches(grid):
+        if read(labels, start) >= first_label:
+            set_anchors(grid, labels, surfaces, anchors, start)
 
 
 @inline

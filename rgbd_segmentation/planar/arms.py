@@ -26,11 +26,8 @@ MAX_ARM_CELLS = 4
 
 
 @stage
-def follow_arms(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, is_changed: np.ndarray
-) -> None:
-    """`is_changed` is room for two flags a cell: for the last round, and for this one."""
-    was_near, is_near = is_changed[0], is_changed[1]
+def follow_arms(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
+    was_near, is_near = claims.flags[0], claims.flags[1]  # a newly labelled cell, in each round
     was_near[:], is_near[:] = True, False
     for _ in range(MAX_ARM_CELLS):
         for start in batches(grid):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.jit import inline, kernel, stage
-from rgbd_segmentation.planar.anchors import set_anchors
 from rgbd_segmentation.planar.creases import favoured_pixels
 from rgbd_segmentation.planar.grid import PLACES, Grid, batches
 from rgbd_segmentation.planar.pieces import END, Pieces, add_piece
@@ -22,19 +21,16 @@ class Claims(NamedTuple):
     pieces: Pieces
     unexplained: np.ndarray  # each cell's mask of pixels that no facet fits closely
     rivals: Rivals
+    flags: np.ndarray  # two for each cell, for arms.py
 
     @classmethod
     def with_room(cls, cells: int) -> "Claims":
-        return cls(Pieces.with_room(cells), np.zeros(cells, np.int64), Rivals.with_room())
-
-
-@stage
-def anchor_facets(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, first_label: int
-) -> None:
-    for start in batches(grid):
-        if read(labels, start) >= first_label:
-            set_anchors(grid, labels, surfaces, claims.pieces.anchors, start)
+        return cls(
+            Pieces.with_room(cells),
+            np.zeros(cells, np.int64),
+            Rivals.with_room(),
+            np.zeros((2, cells), np.bool_),
+        )
 
 
 @stage

@@ -7,6 +7,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.grid import Grid, lens_table, whole_cells
 from rgbd_segmentation.planar.noise import estimate_noise, noise_table, sample_room
 from rgbd_segmentation.planar.patches import PATCH, measure
@@ -14,11 +15,12 @@ from rgbd_segmentation.planar.tolerances import weigh_patches
 from rgbd_segmentation.simd.batches import BATCH
 from rgbd_segmentation.simd.tables import aligned_zeros, new_table
 
+NOISE_FRAMES = 3  # for which one estimate of the noise serves
 _MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
 
 
 class Cells:
-    def __init__(self, camera: Camera, threads: int = 1) -> None:
+    def __init__(self, camera: Camera, parameters: Parameters) -> None:
         self.camera, self.image_shape = camera, whole_cells(camera)
         stride, lens = lens_table(camera)
         self.count = len(lens)
@@ -28,7 +30,10 @@ class Cells:
         )
         self.grid = Grid(stride, around, lens, valid, patches, noise_table())
         self._samples = sample_room()
-        threads = max(min(threads, self.count // _MIN_CELLS_PER_THREAD), 1)
+        self._depth_unit = 0.0
+        self._noise_frames = NOISE_FRAMES if parameters.warm_start else 1
+        self._noise_age = self._noise_frames
+        threads = max(min(parameters.threads, self.count // _MIN_CELLS_PER_THREAD), 1)
         starts = np.arange(stride + 1, self.count - stride - BATCH, BATCH)
         self._bands = [
             (int(b[0]), int(b[-1]) + 1, aligned_zeros((BATCH, BATCH)))
@@ -48,6 +53,16 @@ class Cells:
         measure_rows(*self._bands[0])
         for other in others:
             other.result()
-        depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
-        estimate_noise(self.grid, depth_unit, self._samples)
-        weigh_patches(self.grid)
+        self._depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
+        self._noise_age += 1
+        if self._noise_age >= self._noise_frames:
+            self.renew_noise()
+        else:
+            weigh_patches(self.grid)
+
+    def renew_noise(self) -> None:
+        """Weigh the patches by this frame's own noise, and not by an earlier one's."""
+        if self._noise_age:
+            self._noise_age = 0
+            estimate_noise(self.grid, self._depth_unit, self._samples)
+            weigh_patches(self.grid)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.contacts import Touches, find_touches
 from rgbd_segmentation.planar.grid import Grid, batches, tile_of
 from rgbd_segmentation.planar.patches import PATCH, fit_patch
@@ -17,6 +17,7 @@ from rgbd_segmentation.simd.tables import batch, lane, one, spare_batch
 from rgbd_segmentation.simd.tiles import count
 
 WELL_FITTED_PIXELS = 2000
+_COUNTS = np.dtype([("regions", np.int64), ("contacts", np.int64)])
 
 
 class Regions(NamedTuple):
@@ -25,33 +26,33 @@ class Regions(NamedTuple):
     pieces: Pieces
     of_piece: np.ndarray
     labels: np.ndarray  # by region
-    rates: np.ndarray
     surfaces: np.ndarray  # by region
-    contacts: np.ndarray
+    touches: Touches
+    counts: np.ndarray  # one record
 
     @classmethod
-    def of(cls, pieces: Pieces, touches: Touches) -> "Regions":
-        of_piece, labels, rates = np.zeros((3, len(pieces.table)), np.int32)
-        return cls(
-            pieces, of_piece, labels, rates, np.zeros(len(labels), SURFACE), touches.contacts
-        )
+    def of(cls, pieces: Pieces, cells: int) -> "Regions":
+        room = len(pieces.table)
+        (of_piece, labels), surfaces = np.zeros((2, room), np.int32), np.zeros(room, SURFACE)
+        touches = Touches.with_room(cells, room)
+        return cls(pieces, of_piece, labels, surfaces, touches, np.zeros(1, _COUNTS))
 
 
-@stage
-def connect(grid: Grid, facets: np.ndarray, regions: Regions, touches: Touches) -> tuple[int, int]:
-    """Find and fit each facet's regions. Returns the region and contact counts."""
-    _split(regions.pieces, touches.listed)
-    contact_count = find_touches(grid, regions.pieces, regions.of_piece, touches)
-    region_count = number_sets(regions.of_piece[: regions.pieces.size[0]])
-    _fit(grid, regions, region_count, touches.listed)
-    for index in range(regions.pieces.size[0]):
-        regions.labels[regions.of_piece[index]] = one(regions.pieces.table, index).label
-    for region in range(1, region_count):
+@inline
+def connect(grid: Grid, facets: np.ndarray, regions: Regions) -> None:
+    """Find and fit each facet's regions, and list their contacts."""
+    pieces, touches, counts = regions.pieces, regions.touches, regions.counts[0]
+    _split(pieces, touches.listed)
+    counts.contacts = find_touches(grid, pieces, regions.of_piece, touches)
+    counts.regions = number_sets(regions.of_piece[: pieces.size[0]])
+    _fit(grid, regions, counts.regions, touches.listed)
+    for index in range(pieces.size[0]):
+        regions.labels[regions.of_piece[index]] = one(pieces.table, index).label
+    for region in range(1, counts.regions):
         surface, facet = regions.surfaces[region], facets[regions.labels[region]]
         surface.origin, surface.is_fickle = facet.origin, facet.is_fickle
-    for contact in regions.contacts[:contact_count]:
+    for contact in touches.contacts[: counts.contacts]:
         _measure_step(grid, regions, contact)
-    return region_count, contact_count
 
 
 @inline

@@ -24,7 +24,7 @@ CONTACT = np.dtype(
     ],
     align=True,
 )
-_PAIRS_PER_CELL = 24  # on average; any more are dropped
+_PAIRS_PER_CELL = 16  # on average; any more are dropped
 
 
 class Touches(NamedTuple):

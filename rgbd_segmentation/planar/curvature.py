@@ -61,32 +61,27 @@ RIM_BEND = 3.0  # the most that the strip takes over
 
 @stage
 def measure_bends(
-    grid: Grid,
-    regions: Regions,
-    contact_count: int,
-    groups: Groups,
-    plane_of: np.ndarray,
-    planes: np.ndarray,
-    quadrics: np.ndarray,
+    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
-    """Set each plane's `bend`, which is above 1 if it is curved."""
+    """Set the `bend` of each plane that has none recalled. It is above 1 if the plane is curved."""
+    plane_of, contacts = groups.planes, regions.touches.contacts[: regions.counts[0].contacts]
     for index, plane in enumerate(planes):
         _start(quadrics[index], groups.surfaces[plane.region])
-    _sample_pieces(grid, regions, plane_of, planes, quadrics)
-    for contact in regions.contacts[:contact_count]:
+    _sample_pieces(grid, regions, groups, planes, quadrics)
+    for contact in contacts:
         if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):
             for index in (plane_of[contact.first], plane_of[contact.second]):
                 if index != NO_PLANE:
                     quadrics[index].gentle_border += contact.length
     for index, plane in enumerate(planes):
-        if plane.is_recalled:
+        if plane.is_recalled or quadrics[index].pieces == 0:
             continue
         sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
         quadric, surface = quadrics[index], groups.surfaces[plane.region]
         curve = _bend(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
         facing = 1 / (nearness(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
         plane.bend = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
-    for contact in regions.contacts[:contact_count]:
+    for contact in contacts:
         small, large = plane_of[contact.first], plane_of[contact.second]
         if small != NO_PLANE and _is_rim(contact, planes[small], planes[large]):
             planes[small].bend = max(planes[small].bend, min(planes[large].bend, RIM_BEND))
@@ -104,19 +99,17 @@ def _start(quadric: np.record, surface: np.record) -> None:
 
 @inline
 def _sample_pieces(
-    grid: Grid, regions: Regions, plane_of: np.ndarray, planes: np.ndarray, quadrics: np.ndarray
+    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
-    sizes, rates = regions.surfaces["pixels"], regions.rates
-    for region, index in enumerate(plane_of):
-        rates[region] = 0
+    sizes, chances = regions.surfaces["pixels"], groups.spare
+    for region, index in enumerate(groups.planes[: regions.counts[0].regions]):
+        chances[region] = 0
         if index != NO_PLANE and not planes[index].is_recalled:
             is_main = sizes[region] >= MAIN_SHARE * sizes[planes[index].region]
-            rates[region] = (
-                is_main * SAMPLED_PIXELS / max(planes[index].pixels, SAMPLED_PIXELS) * _DICE
-            )
+            chances[region] = is_main * _DICE * min(SAMPLED_PIXELS / planes[index].pixels, 1)
     for piece, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
-        if piece * _GOLDEN_STEP % _DICE < rates[region]:
-            index = plane_of[region]
+        if piece * _GOLDEN_STEP % _DICE < chances[region]:
+            index = groups.planes[region]
             _add_piece(quadrics[index], grid, one(regions.pieces.table, piece), planes[index])
 
 

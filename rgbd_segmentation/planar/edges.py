@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph
-from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches
 from rgbd_segmentation.simd.batches import interleave
 from rgbd_segmentation.simd.tables import Row, batch
@@ -19,7 +19,7 @@ def grid_graph(stride: int, cell_count: int) -> Graph:
     return Graph(first, neighbors.astype(np.int32).ravel(), np.zeros(neighbors.size, np.int32))
 
 
-@stage
+@inline
 def link_cells(grid: Grid, graph: Graph, smoothness: int) -> None:
     for start in batches(grid):
         patches = batch(grid.patches, start)

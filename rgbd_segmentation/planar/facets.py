@@ -36,31 +36,27 @@ REFIT_GROWTH = 1.3  # a proposal is fitted anew each time it has grown by this f
 
 class Facets(NamedTuple):
     surfaces: np.ndarray  # by label
+    size: np.ndarray  # one number: how many labels there are
+    min_pixels: int  # of a proposal
     proposed: np.ndarray  # the label that each unlabelled cell is about to be offered, or 0
     support: np.ndarray  # how good a seed each unlabelled cell is
     seeds: np.ndarray
     queue: np.ndarray
 
     @classmethod
-    def with_room(cls, cells: int) -> "Facets":
-        return cls(np.zeros(cells, SURFACE), *np.zeros((4, cells), np.int32))
+    def with_room(cls, cells: int, min_pixels: int) -> "Facets":
+        return cls(
+            np.zeros(cells, SURFACE), np.array([1]), min_pixels, *np.zeros((4, cells), np.int32)
+        )
 
 
-@stage
-def propose(
-    grid: Grid,
-    graph: Graph,
-    labelling: Labelling,
-    facets: Facets,
-    facet_count: int,
-    min_pixels: int,
-    min_support: int,
-) -> int:
-    """Grow new facets over the flat cells that have none. Returns the new count of facets.
+@inline
+def propose(grid: Grid, graph: Graph, labels: np.ndarray, facets: Facets, min_support: int) -> None:
+    """Grow new facets over the flat cells that have none.
 
     This labels nothing: the graph cut decides whether a proposal is worth its cost, and where.
     """
-    labels, free = labelling.labels, 0
+    facet_count, free = facets.size[0], 0
     for start in batches(grid):
         support = _support(grid, labels, start)
         write(facets.support, start, support)
@@ -72,18 +68,18 @@ def propose(
             if not is_due or facet_count == len(facets.surfaces):
                 continue
             size = _grow(graph, grid.patches, labels, facets, seed, facet_count)
-            if facets.surfaces[facet_count].pixels >= min_pixels:
+            if facets.surfaces[facet_count].pixels >= facets.min_pixels:
                 facet_count += 1
                 continue
             for cell in facets.queue[:size]:
                 facets.proposed[cell] = facets.support[cell] = 0
-    return facet_count
+    facets.size[0] = facet_count
 
 
 @stage
-def refit(grid: Grid, labelling: Labelling, surfaces: np.ndarray) -> None:
+def refit(grid: Grid, labelling: Labelling, facets: Facets) -> None:
     """Fit each facet to its cells and cost them anew. Cells that are far off lose their label."""
-    labels, costs = labelling
+    (labels, costs), surfaces = labelling, facets.surfaces[: facets.size[0]]
     for surface in surfaces[1:]:
         empty(surface)
     for start in batches(grid):

@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from rgbd_segmentation.graphcut.problem import Labelling
+from rgbd_segmentation.graphcut.problem import Graph, Labelling
 from rgbd_segmentation.graphcut.solver import create_solver
+from rgbd_segmentation.jit import stage
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.planar.anchors import anchor_facets
 from rgbd_segmentation.planar.arms import follow_arms
-from rgbd_segmentation.planar.borders import Claims, anchor_facets, claim_pixels
+from rgbd_segmentation.planar.borders import Claims, claim_pixels
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import grid_graph, link_cells
 from rgbd_segmentation.planar.facets import Facets, propose, refit
-from rgbd_segmentation.planar.grid import DIRECTIONS
+from rgbd_segmentation.planar.grid import DIRECTIONS, Grid
 from rgbd_segmentation.planar.leftovers import shrink_to_leftovers
 from rgbd_segmentation.planar.offers import Offers, make_offers
 from rgbd_segmentation.planar.surfaces import COST_UNIT, OUTLIER_COST
+from rgbd_segmentation.planar.warm_start import Start
 
 LABEL_VARIANCES = 10.0  # what a facet must save to exist
 PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come later
@@ -22,54 +25,65 @@ PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come late
 class Labeller:
     def __init__(self, cells: Cells, parameters: Parameters) -> None:
         self._cells, size = cells, cells.count
-        self.facets = Facets.with_room(size)
+        self.facets = Facets.with_room(size, int(PROPOSAL_SHARE * parameters.min_plane_pixels))
         self.labelling = Labelling(*np.zeros((2, size), np.int32))
         self.claims = Claims.with_room(size)
-        self._facet_count = 1
         self._graph = grid_graph(cells.grid.stride, size)
         self._offers = Offers.with_room(size)
         self._solver = create_solver(parameters.solver)
         self._smoothness = max(round(parameters.smoothness), 1)  # 0 would mean a jump edge
-        self._min_pixels = int(PROPOSAL_SHARE * parameters.min_plane_pixels)
         self._label_costs = np.full(size, COST_UNIT * LABEL_VARIANCES, np.int32)
         self._label_costs[0] = 0
-        self._flags = np.zeros((2, size), np.bool_)
 
-    def label_cells(self, carried_facets: int | None, is_revising: bool) -> None:
-        """Label whole cells, from the labels in place or, given None, from nothing."""
-        if carried_facets is None or is_revising:
-            link_cells(self._cells.grid, self._graph, self._smoothness)
-        if carried_facets is None:
-            self._facet_count = 1
-            self.labelling.labels[:], self.labelling.costs[:] = 0, OUTLIER_COST
-            self._sweep(is_thin=False)
-        else:
-            self._facet_count = carried_facets
-        refit(self._cells.grid, self.labelling, self.facets.surfaces[: self._facet_count])
-        if carried_facets is None or is_revising:
-            self._sweep(is_thin=False)
+    def label_cells(self, start: Start) -> None:
+        """Label whole cells, and then those with a face that is narrower than they are."""
+        if start is Start.HELD:
+            return
+        grid, labelling, facets = self._cells.grid, self.labelling, self.facets
+        if start is Start.COLD:
+            facets.size[0], labelling.labels[:], labelling.costs[:] = 1, 0, OUTLIER_COST
+            self._cut(is_thin=False)
+        refit(grid, labelling, facets)
+        if start is not Start.CARRIED:
+            self._cut(is_thin=False)
+        self._anchor()
+        shrink_to_leftovers(grid, labelling.labels, self.claims)
+        first_thin = int(facets.size[0])
+        self._cut(is_thin=True)
+        self._anchor(first_thin)
 
-    def label_thin_faces(self) -> None:
-        """Run the graph cut again, on the pixels that are still unexplained."""
-        grid = self._cells.grid
-        anchor_facets(grid, self.labelling.labels, self.facets.surfaces, self.claims, 1)
-        self._first_thin = self._facet_count
-        shrink_to_leftovers(grid, self.labelling.labels, self.claims)
-        link_cells(grid, self._graph, self._smoothness)
-        self._sweep(is_thin=True)
-
-    def claim_pixels(self) -> None:
+    def claim_pixels(self, start: Start) -> None:
         sites = self._cells.grid, self.labelling.labels, self.facets.surfaces, self.claims
-        anchor_facets(*sites, self._first_thin)
         claim_pixels(*sites)
-        follow_arms(*sites, self._flags)
+        if start is not Start.HELD:
+            follow_arms(*sites)
 
-    def _sweep(self, is_thin: bool) -> None:
-        """Propose facets where none fits, then expand every facet once."""
-        problem = self._cells.grid, self._graph, self.labelling, self.facets
-        # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
-        min_support = 1 if is_thin else DIRECTIONS
-        count = propose(*problem, self._facet_count, self._min_pixels, min_support)
-        moves = self._offers.leading(make_offers(*problem, count, not is_thin, self._offers))
-        self._solver.expand(self._graph, self.labelling, moves, self._label_costs[:count])
-        self._facet_count = count
+    def _cut(self, is_thin: bool) -> None:
+        """Propose facets where none fits, then expand facets once each."""
+        graph, labelling, offers = self._graph, self.labelling, self._offers
+        move_count, facet_count = _list_moves(
+            self._cells.grid, graph, labelling, self.facets, offers, self._smoothness, is_thin
+        )
+        moves = offers.leading(move_count)
+        self._solver.expand(graph, labelling, moves, self._label_costs[:facet_count])
+
+    def _anchor(self, first_label: int = 1) -> None:
+        grid, anchors = self._cells.grid, self.claims.pieces.anchors
+        anchor_facets(grid, self.labelling.labels, self.facets.surfaces, anchors, first_label)
+
+
+@stage
+def _list_moves(
+    grid: Grid,
+    graph: Graph,
+    labelling: Labelling,
+    facets: Facets,
+    offers: Offers,
+    smoothness: int,
+    is_thin: bool,
+) -> tuple[int, int]:
+    """Returns the counts of moves and of facets."""
+    link_cells(grid, graph, smoothness)
+    # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
+    propose(grid, graph, labelling.labels, facets, 1 if is_thin else DIRECTIONS)
+    return make_offers(grid, graph, labelling, facets, offers, not is_thin), facets.size[0]

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from rgbd_segmentation.jit import stage
+from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.components import Regions, connect
-from rgbd_segmentation.planar.contacts import Touches
 from rgbd_segmentation.planar.curvature import QUADRIC, measure_bends
+from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups, merge
 from rgbd_segmentation.planar.pieces import Pieces
 from rgbd_segmentation.planar.planes import PLANE, list_planes, paint_planes, shown_planes
@@ -15,53 +17,43 @@ MAX_PLANES = 2000  # the largest are kept
 
 
 class Layout:
-    def __init__(self, cells: Cells, pieces: Pieces, min_pixels: int) -> None:
-        self._touches = Touches.with_room(cells.count, len(pieces.table))
-        self.regions = Regions.of(pieces, self._touches)
-        self.region_count = 1
+    def __init__(self, cells: Cells, pieces: Pieces, parameters: Parameters) -> None:
+        self.regions = Regions.of(pieces, cells.count)
         self.groups = Groups.with_room(len(self.regions.surfaces))
-        self.plane_of = np.zeros(len(self.regions.surfaces), np.int32)
         self._cells = cells
-        self._min_pixels = min_pixels
-        self._contact_count = 0
+        self._min_pixels = parameters.min_plane_pixels
         self._planes = np.zeros(MAX_PLANES + 1, PLANE)
         self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 
-    def connect(self, facets: np.ndarray) -> None:
-        counts = connect(self._cells.grid, facets, self.regions, self._touches)
-        self.region_count, self._contact_count = counts
-
-    def merge(self) -> None:
-        self._contact_count = merge(
-            self.regions, self.region_count, self._contact_count, self._min_pixels, self.groups
-        )
-
-    def keep_apart(self) -> None:
-        """In place of `merge`: each region is a plane of its own."""
-        self._contact_count = 0
-        self.merge()
-
-    def list_planes(self) -> np.ndarray:
-        count = list_planes(
-            self.groups, self.region_count, self._min_pixels, self._planes, self.plane_of
-        )
-        return self._planes[:count]
+    def arrange(self, facets: np.ndarray, merges: bool = True) -> np.ndarray:
+        """The planes, largest first. Unless it `merges`, each region is a plane of its own."""
+        grid, planes = self._cells.grid, self._planes
+        size = _arrange(grid, facets, self.regions, self.groups, self._min_pixels, merges, planes)
+        return planes[:size]
 
     def measure_bends(self, planes: np.ndarray) -> None:
-        grid, regions, contacts = self._cells.grid, self.regions, self._contact_count
-        measure_bends(
-            grid,
-            regions,
-            contacts,
-            self.groups,
-            self.plane_of[: self.region_count],
-            planes,
-            self._quadrics,
-        )
+        measure_bends(self._cells.grid, self.regions, self.groups, planes, self._quadrics)
 
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
-        grid, (height, width) = self._cells.grid, self._cells.camera.shape
-        image = np.empty(self._cells.image_shape, np.uint16)
-        paint_planes(grid, self.regions, self.region_count, self.plane_of, planes, image)
-        labels = np.ascontiguousarray(image[:height, :width])
+        labels, camera = np.empty(self._cells.image_shape, np.uint16), self._cells.camera
+        paint_planes(self._cells.grid, self.regions, self.groups, planes, labels)
+        if labels.shape != camera.shape:
+            labels = labels[: camera.height, : camera.width].copy()
         return FoundPlanes(labels, *shown_planes(planes), motion)
+
+
+@stage
+def _arrange(
+    grid: Grid,
+    facets: np.ndarray,
+    regions: Regions,
+    groups: Groups,
+    min_pixels: int,
+    merges: bool,
+    planes: np.ndarray,
+) -> int:
+    connect(grid, facets, regions)
+    if not merges:
+        regions.counts[0].contacts = 0
+    merge(regions, groups, min_pixels)
+    return list_planes(regions, groups, min_pixels, planes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.surfaces import (
     NO_PLANE,
@@ -39,35 +39,36 @@ NECK = 1.0  # a fickle plane stays apart while the border is under this share of
 class Groups(NamedTuple):
     leader: np.ndarray  # the region that stands for each region's group
     surfaces: np.ndarray  # each leader's fit to its whole group
+    planes: np.ndarray  # each region's index into the planes, or NO_PLANE
     first_contact: np.ndarray
+    spare: np.ndarray  # an integer for each region, for any stage to work in
 
     @classmethod
     def with_room(cls, regions: int) -> "Groups":
-        leader, first_contact = np.zeros((2, regions), np.int32)
-        return cls(leader, np.zeros(regions, SURFACE), first_contact)
+        leader, *integers = np.zeros((4, regions), np.int32)
+        return cls(leader, np.zeros(regions, SURFACE), *integers)
 
 
-@stage
-def merge(
-    regions: Regions, region_count: int, contact_count: int, min_pixels: int, groups: Groups
-) -> int:
-    """Group the regions. Leaves one contact for each touching pair of groups, and counts those."""
+@inline
+def merge(regions: Regions, groups: Groups, min_pixels: int) -> None:
+    """Group the regions. Leaves one contact for each touching pair of groups."""
+    contacts, counts = regions.touches.contacts, regions.counts[0]
+    region_count = counts.regions
     for region in range(1, region_count):
         groups.leader[region] = region
         groups.surfaces[region] = regions.surfaces[region]
     is_merging = True
     while is_merging:
-        contact_count = _pool_contacts(regions.contacts, contact_count, region_count, groups)
+        counts.contacts = _pool_contacts(contacts, counts.contacts, region_count, groups)
         is_merging = False
         for region in range(1, region_count):
-            partner = _best_partner(region, regions.contacts, min_pixels, groups)
+            partner = _best_partner(region, contacts, min_pixels, groups)
             if partner != 0:
                 add_surface(groups.surfaces[partner], groups.surfaces[region])
                 solve(groups.surfaces[partner])
                 groups.leader[region], is_merging = partner, True
     for region in range(1, region_count):
         groups.leader[region] = _leader(groups, region)
-    return contact_count
 
 
 @inline

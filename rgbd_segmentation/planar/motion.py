@@ -7,9 +7,9 @@ import numpy as np
 from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.elimination import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.planar.grid import Grid
+from rgbd_segmentation.planar.memory import Memory, old_labels
 from rgbd_segmentation.planar.surfaces import nearness, planes_of
 from rgbd_segmentation.planar.transforms import compose, invert, moved_ray, set_identity
-from rgbd_segmentation.planar.warm_start import Memory, old_labels
 from rgbd_segmentation.regions.vectors import cross, dot, scaled
 from rgbd_segmentation.simd.batches import BATCH, take
 from rgbd_segmentation.simd.tables import Table, batch, new_table, one

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
-from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.edges import edge_of, joins
 from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches, steps
@@ -40,21 +40,20 @@ class Offers(NamedTuple):
         return Moves(labels[:count], first, sites, costs)
 
 
-@stage
+@inline
 def make_offers(
     grid: Grid,
     graph: Graph,
     labelling: Labelling,
     facets: Facets,
-    facet_count: int,
-    is_revising: bool,
     offers: Offers,
+    is_revising: bool,
 ) -> int:
     """List a move for each proposal. If revising, add one for each facet, then one for label 0.
 
     Returns the count of moves.
     """
-    patches = grid.patches
+    patches, facet_count = grid.patches, facets.size[0]
     _find_starts(grid, labelling.labels, facets.proposed, facet_count, is_revising, offers)
     moves, move_count, size = offers.moves, 0, 0
     for label in range(1, facet_count):

@@ -26,7 +26,7 @@ PIECE = np.dtype(
     align=True,
 )
 END = 0  # a cell of the ring, so always empty and last
-_PIECES_PER_CELL = 8  # on average; any more are dropped
+_PIECES_PER_CELL = 5  # on average; any more are dropped
 
 
 class Pieces(NamedTuple):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import allocating_kernel, inline, stage
+from rgbd_segmentation.jit import allocating_stage, inline, stage
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups
@@ -34,11 +34,10 @@ PLANE = np.dtype(
 )
 
 
-@stage
-def list_planes(
-    groups: Groups, region_count: int, min_pixels: int, planes: np.ndarray, plane_of: np.ndarray
-) -> int:
+@inline
+def list_planes(regions: Regions, groups: Groups, min_pixels: int, planes: np.ndarray) -> int:
     """Fill `planes`, largest first, and each region's index into them. Returns their count."""
+    region_count, plane_of = regions.counts[0].regions, groups.planes
     size, plane_of[0] = 0, NO_PLANE
     for region in range(1, region_count):
         plane_of[region] = NO_PLANE
@@ -59,16 +58,11 @@ def list_planes(
 
 @stage
 def paint_planes(
-    grid: Grid,
-    regions: Regions,
-    region_count: int,
-    plane_of: np.ndarray,
-    planes: np.ndarray,
-    image: np.ndarray,
+    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
 ) -> None:
     """Write the ids of the shown planes, and 0 elsewhere."""
-    ids, table = regions.labels, regions.pieces.table
-    for region, index in enumerate(plane_of[:region_count]):
+    ids, table = groups.spare, regions.pieces.table
+    for region, index in enumerate(groups.planes[: regions.counts[0].regions]):
         ids[region] = planes[index].id if index != NO_PLANE and planes[index].is_shown else 0
     for top in range(0, len(image), SIDE):
         image[top : top + SIDE] = 0
@@ -82,7 +76,7 @@ def paint_planes(
         paint(image, lens.top, lens.left, piece.mask, ids[regions.of_piece[index]])
 
 
-@allocating_kernel
+@allocating_stage
 def shown_planes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The ids, normals, offsets and pixel counts of the planes that are shown."""
     ids, normals = np.empty(len(planes), np.uint16), np.empty((len(planes), 3))

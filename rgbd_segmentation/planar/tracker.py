@@ -4,80 +4,61 @@ import numpy as np
 
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.elimination import UNKNOWNS
+from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.layout import MAX_PLANES, Layout
+from rgbd_segmentation.planar.memory import Memory, carry, note_history, remember, stay
 from rgbd_segmentation.planar.motion import find_motion, sample_room
 from rgbd_segmentation.planar.planes import PLANE
 from rgbd_segmentation.planar.sight import Sight
 from rgbd_segmentation.planar.tracks import recall_bends, update_tracks
-from rgbd_segmentation.planar.warm_start import Memory, carry, note_history, remember
-from rgbd_segmentation.regions.ids import IdSource
-
-REVISE_FRAMES = 3.0
-LOST_SHARE = 0.08
+from rgbd_segmentation.regions.ids import id_counter
 
 
 class Tracker:
+    """Each frame: `follow`, then `carry` or `stay`, then `compare` and `identify`."""
+
     def __init__(self, cells: Cells, layout: Layout, warm_start: bool) -> None:
         self._cells, self._layout, self._warm_start = cells, layout, warm_start
         self.is_warm = False  # whether this frame starts from the previous one
         self._is_cut = True
-        self._unrevised = 0
-        self._memory = Memory.with_room(
-            Sight.of(cells.camera, cells.grid.stride), cells.count, len(layout.plane_of)
-        )
-        self._samples = sample_room(cells.count)
-        self._facet_count = 1
+        sight = Sight.of(cells.camera, cells.grid.stride)
+        self._memory = Memory.with_room(sight, cells.count, len(layout.groups.leader))
         self._back = np.eye(4)  # takes this frame's points to the previous frame
+        self._samples = sample_room(cells.count)
         self._sums = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
-        self._ids = IdSource()
+        self._last_id = id_counter()
         # The previous frame's planes, in their order, and then the lost ones.
-        self._tracks, self._next_tracks = np.zeros((2, 2 * MAX_PLANES), PLANE)
-        self._track_count = 0
+        self._room, self._spare_room = np.zeros((2, 2 * MAX_PLANES), PLANE)
+        self._tracks = self._room[:0]
+        self._overlaps = np.zeros((0, 0), np.float32)
 
-    def follow(self, facets: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray | None, int]:
-        """Write the old facets and labels, moved into this frame.
+    def follow(self) -> np.ndarray | None:
+        """The motion from the previous frame's points to this one's, or None after a scene cut."""
+        grid, motion = self._cells.grid, np.empty((4, 4))
+        is_followed = find_motion(grid, self._memory, self._back, motion, self._samples, self._sums)
+        self._is_cut, self.is_warm = not is_followed, self._warm_start and is_followed
+        return motion if is_followed else None
 
-        Returns the motion, or None after a scene cut, and the count of facets.
-        """
-        grid, memory = self._cells.grid, self._memory
-        motion = np.empty((4, 4))
-        is_followed = find_motion(grid, memory, self._back, motion, self._samples, self._sums)
-        self._is_cut = not is_followed
-        self.is_warm = self._warm_start and is_followed
-        self._unrevised += 1
-        self.is_revising = self._unrevised >= REVISE_FRAMES
-        lost = carry(
-            grid, self._back, memory, facets[: self._facet_count], labels, self.is_revising
-        )
-        self.is_revising |= lost > LOST_SHARE * self._cells.count
-        if self.is_revising:
-            self._unrevised = 0
-        return motion if is_followed else None, self._facet_count
+    def carry(self, facets: Facets, labels: np.ndarray, keeps_curved: bool) -> int:
+        """Write the old facets and labels, moved into this frame. Counts the flat cells left out."""
+        return carry(self._cells.grid, self._back, self._memory, facets, labels, keeps_curved)
+
+    def stay(self, facets: Facets) -> None:
+        """In place of `carry`, where the previous frame's own facets are used again."""
+        stay(self._memory, self._layout.regions, self._layout.groups, facets, self._tracks)
 
     def compare(self, planes: np.ndarray) -> None:
-        layout, memory, tracks = self._layout, self._memory, self._tracks[: self._track_count]
-        self._overlaps = overlaps = np.zeros((len(planes), len(tracks)), np.float32)
-        self._facet_count = remember(
-            self._cells.grid,
-            layout.regions,
-            layout.region_count,
-            layout.groups,
-            layout.plane_of,
-            memory,
-            overlaps,
-        )
+        """Lay the planes over the old ones, and remember the frame."""
+        layout, tracks = self._layout, self._tracks
+        self._overlaps = np.zeros((len(planes), len(tracks)), np.float32)
+        remember(self._cells.grid, layout.regions, layout.groups, self._memory, self._overlaps)
         if self.is_warm:
-            recall_bends(planes, tracks, overlaps)
+            recall_bends(planes, tracks, self._overlaps)
 
     def identify(self, planes: np.ndarray) -> None:
-        """Set each plane's `id` and `is_shown`, and remember the frame."""
-        memory, tracks, overlaps = self._memory, self._tracks[: self._track_count], self._overlaps
-        self._track_count, has_new = update_tracks(
-            planes, tracks, overlaps, self._back, self._is_cut, self.is_warm, self._next_tracks
-        )
-        note_history(memory.facets[: self._facet_count], planes)
-        self._tracks, self._next_tracks = self._next_tracks, self._tracks
-        if has_new:
-            ids = self._tracks["id"][: self._track_count]
-            self._ids.fill(ids)
-            planes["id"] = ids[: len(planes)]
+        """Set each plane's `id` and `is_shown`."""
+        self._room, self._spare_room = self._spare_room, self._room
+        change = self._overlaps, self._back, self._is_cut, self.is_warm
+        size = update_tracks(planes, self._tracks, *change, self._last_id, self._room)
+        self._tracks = self._room[:size]
+        note_history(self._memory.facets, self._memory.size, self._tracks)

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import allocating_kernel, inline, stage
+from rgbd_segmentation.jit import allocating_stage, inline, stage
 from rgbd_segmentation.planar.surfaces import is_within
 from rgbd_segmentation.planar.transforms import bring_plane_forward, bring_point_forward
-from rgbd_segmentation.regions.ids import match_by_overlap
+from rgbd_segmentation.regions.ids import match_by_overlap, next_id
 
 MEMORY_FRAMES = 90
 YOUNG_FRAMES = 15  # a new plane starts as a sliver, too small to tell what it belongs to
@@ -23,9 +23,9 @@ FADING = 0.996  # of that full view's radius, each frame
 REMNANT = 0.35  # of it; so little of a plane says nothing against the full view
 BEND_MEMORY = 0.75  # weight of earlier frames in the verdict on a curve
 BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
-SAME_SHARE = 0.7
-CLEAR_BEND = 1.6
-BEND_FRAMES = 6.0
+SAME_SHARE = 0.6  # of its pixels that a plane must share with its track, to keep its bend
+CLEAR_BEND = 1.4  # the factor by which that bend must differ from 1
+BEND_FRAMES = 6  # after which it is measured again in any case
 _UNMATCHED = -1
 
 
@@ -40,7 +40,7 @@ def recall_bends(planes: np.ndarray, tracks: np.ndarray, overlaps: np.ndarray) -
                 plane.bend, plane.is_recalled = track.bend, is_clear and not is_due
 
 
-@allocating_kernel
+@allocating_stage
 def update_tracks(
     planes: np.ndarray,
     tracks: np.ndarray,
@@ -48,12 +48,12 @@ def update_tracks(
     back: np.ndarray,
     is_cut: bool,
     is_warm: bool,
+    last_id: np.ndarray,
     next_tracks: np.ndarray,
-) -> tuple[int, bool]:
+) -> int:
     """Give each plane its track's id, and decide whether it is shown.
 
-    `next_tracks` gets the planes' tracks, then those that no plane continues. Returns their
-    count, and whether any plane is new, and so has id 0.
+    `next_tracks` gets the planes' tracks, then those that no plane continues. Returns their count.
     """
     for new in range(len(planes) if is_warm else 0):
         _steady_bend(planes[new], tracks, overlaps[new])
@@ -64,7 +64,7 @@ def update_tracks(
         track.is_adrift |= is_cut
         for new, plane in enumerate(planes):
             overlaps[new, old] = _affinity(plane, track, overlaps[new, old])
-    matches, has_new = match_by_overlap(overlaps), False
+    matches = match_by_overlap(overlaps)
     for match in matches:
         if match != _UNMATCHED:
             tracks[match].is_continued = True
@@ -73,7 +73,7 @@ def update_tracks(
         next_tracks[new] = plane
         if match == _UNMATCHED:
             plane.is_shown = next_tracks[new].is_shown = plane.bend < 1
-            has_new = True
+            plane.id = next_tracks[new].id = next_id(last_id, tracks["id"])
         else:
             _continue(plane, tracks[match], is_warm, next_tracks[new])
     size = len(planes)
@@ -82,7 +82,7 @@ def update_tracks(
         if is_lost and track.missed < MEMORY_FRAMES and size < len(next_tracks):
             next_tracks[size] = track
             size += 1
-    return size, has_new
+    return size
 
 
 @inline

@@ -1,158 +1,63 @@
-"""What one frame leaves to the next: its facets, and which of them each cell saw."""
+"""How much of the previous frame's labelling each frame starts from, and how much it solves."""
 
-from typing import NamedTuple
+from enum import Enum, auto
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, stage
-from rgbd_segmentation.planar.components import Regions
-from rgbd_segmentation.planar.grid import Grid, batches
-from rgbd_segmentation.planar.merging import Groups, departure
-from rgbd_segmentation.planar.sight import Sight, cells_seeing
-from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit, planes_of
-from rgbd_segmentation.planar.transforms import bring_plane_forward, moved_ray
-from rgbd_segmentation.regions.vectors import Vector
-from rgbd_segmentation.simd.batches import read, take, write
-from rgbd_segmentation.simd.tables import batch, one
-from rgbd_segmentation.simd.tiles import Tile, count, first, total, where
+from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.planar.cells import Cells
+from rgbd_segmentation.planar.facets import Facets
+from rgbd_segmentation.planar.layout import Layout
+from rgbd_segmentation.planar.stillness import VIEW, hold, note_view
+from rgbd_segmentation.planar.tracker import Tracker
+from rgbd_segmentation.simd.tables import new_table
 
-FUSES = 1.0  # variances from its plane within which a region needs no facet of its own
-STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
-CARRIES = 10.0  # variances within which a patch starts with its old label
-DOUBTFUL_BEND = 0.7  # a plane that is nearly curved is solved afresh too
-FICKLE_FRAMES = 20
-MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
-_WANTED = -1
+MAX_CARRIED = 2.0  # frames in a row; after more, curved things start to pass for planes
+MAX_HELD = 9.0
+LOST_SHARE = 0.08  # of the cells; if more flat ones have no label, the labels are revised at once
 
 
-class Memory(NamedTuple):
-    sight: Sight
-    labels: np.ndarray  # each cell's facet, or 0
-    facets: np.ndarray
-    expected: np.ndarray  # the old facet that each of the new frame's cells seems to see, or 0
-    pixels: np.ndarray  # in each cell's largest piece
-    facet_of_region: np.ndarray
-
-    @classmethod
-    def with_room(cls, sight: Sight, cells: int, regions: int) -> "Memory":
-        labels, expected, pixels = np.zeros((3, cells), np.int32)
-        facets, facet_of_region = np.zeros(cells, SURFACE), np.zeros(regions, np.int32)
-        facets[0]["origin"] = NO_PLANE
-        return cls(sight, labels, facets, expected, pixels, facet_of_region)
+class Start(Enum):
+    COLD = auto()  # no labels
+    REVISED = auto()  # labels are moved with the camera, and all their borders are cut again
+    CARRIED = auto()  # the same, but only what they leave unexplained is cut
+    HELD = auto()  # nothing has moved, so cells keep their labels, and only pixels are handed out
 
 
-@inline
-def old_labels(memory: Memory, ray: Vector) -> Tile:
-    """The facets that the previous frame saw along a batch of its rays."""
-    return take(memory.labels, cells_seeing(memory.sight, ray))
+class WarmStart:
+    def __init__(
+        self, cells: Cells, tracker: Tracker, facets: Facets, parameters: Parameters
+    ) -> None:
+        self._cells, self._tracker, self._facets = cells, tracker, facets
+        self._min_pixels = parameters.min_plane_pixels
+        self._view = new_table(VIEW, cells.count)
+        self._start = Start.COLD
+        self._unrevised = 0
 
+    def prepare(self, labels: np.ndarray, layout: Layout) -> Start:
+        """Leave the facets and labels that this frame starts from. `layout` is the last frame's."""
+        self._unrevised += 1
+        self._start = Start.HELD if self._hold(labels, layout) else self._carry(labels)
+        if self._start in (Start.COLD, Start.REVISED):
+            self._unrevised = 0
+            note_view(self._cells.grid, self._view)
+        return self._start
 
-@stage
-def remember(
-    grid: Grid,
-    regions: Regions,
-    region_count: int,
-    groups: Groups,
-    plane_of: np.ndarray,
-    memory: Memory,
-    overlaps: np.ndarray,
-) -> int:
-    """Count the pixels that each plane shares with each old one, then store the new labels.
+    def _hold(self, labels: np.ndarray, layout: Layout) -> bool:
+        is_settled = self._start in (Start.REVISED, Start.HELD) and self._unrevised <= MAX_HELD
+        if not (self._tracker.is_warm and is_settled):
+            return False
+        anchors = layout.regions.pieces.anchors
+        if not hold(self._cells.grid, self._view, anchors, labels, self._min_pixels):
+            return False
+        self._tracker.stay(self._facets)
+        return True
 
-    Returns the count of facets.
-    """
-    owners = memory.labels  # at first, the region that has each cell's largest piece
-    _find_owners(regions, owners, memory.pixels)
-    memory.facet_of_region[:region_count] = 0
-    for start in batches(grid):
-        owner, expected = read(owners, start), read(memory.expected, start)
-        cells = (owner != 0) & (expected != 0)
-        while cells:
-            cell = start + first(cells)
-            same = (owner == owners[cell]) & (expected == memory.expected[cell])
-            new, old = plane_of[owners[cell]], memory.facets[memory.expected[cell]].origin
-            if new != NO_PLANE and old != NO_PLANE:
-                overlaps[new][old] += total(where(same, read(memory.pixels, start), 0))
-            cells &= ~same
-    for owner in owners:
-        memory.facet_of_region[owner] = _WANTED
-    memory.facet_of_region[0], facet_count = 0, 1
-    for region in range(1, region_count):
-        if memory.facet_of_region[region] == _WANTED:
-            facet_count = _assign_facet(region, regions, groups, plane_of, memory, facet_count)
-    for cell, owner in enumerate(owners):
-        memory.labels[cell] = memory.facet_of_region[owner]
-    return facet_count
-
-
-@inline
-def _find_owners(regions: Regions, owners: np.ndarray, most: np.ndarray) -> None:
-    for cell in range(len(owners)):
-        owners[cell], most[cell] = regions.of_piece[cell], one(regions.pieces.table, cell).pixels
-    for index in range(len(owners), regions.pieces.size[0]):
-        piece = one(regions.pieces.table, index)
-        gain = piece.pixels > most[piece.cell]
-        owners[piece.cell] += gain * (regions.of_piece[index] - owners[piece.cell])
-        most[piece.cell] = max(most[piece.cell], piece.pixels)
-
-
-@inline
-def _assign_facet(
-    region: int,
-    regions: Regions,
-    groups: Groups,
-    plane_of: np.ndarray,
-    memory: Memory,
-    facet_count: int,
-) -> int:
-    """Give a region its group's facet, or one of its own where the group's plane fits it badly."""
-    leader, surface = groups.leader[region], regions.surfaces[region]
-    is_apart = departure(surface, groups.surfaces[leader]) > FUSES * surface.fitted
-    source = region if is_apart and surface.pixels >= MIN_FACET_PIXELS else leader
-    if memory.facet_of_region[source] <= 0:
-        memory.facets[facet_count] = regions.surfaces[source]
-        memory.facets[facet_count].origin = plane_of[region]
-        memory.facet_of_region[source] = facet_count
-        facet_count += 1
-    memory.facet_of_region[region] = memory.facet_of_region[source]
-    return facet_count
-
-
-@stage
-def note_history(facets: np.ndarray, planes: np.ndarray) -> None:
-    """Tell each remembered facet what became of its plane."""
-    for facet in facets[1:]:
-        facet.is_curved = facet.is_fickle = False
-        if facet.origin != NO_PLANE:
-            plane = planes[facet.origin]
-            facet.is_curved = not plane.is_shown or plane.bend > DOUBTFUL_BEND
-            facet.is_fickle = plane.has_returned and plane.age < FICKLE_FRAMES
-
-
-@stage
-def carry(
-    grid: Grid,
-    back: np.ndarray,
-    memory: Memory,
-    facets: np.ndarray,
-    labels: np.ndarray,
-    renews: bool,
-) -> int:
-    """Move the old facets and labels with the camera, keeping only what this frame bears out."""
-    for label in range(1, len(facets)):
-        facets[label] = memory.facets[label]
-        bring_plane_forward(facets[label], back)
-    lost = 0
-    for start in batches(grid):
-        patch = batch(grid.patches, start)
-        label = old_labels(memory, moved_ray(back, (patch.x, patch.y, 1.0), patch.w))
-        facet = planes_of(facets, label)
-        stays = abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w
-        # A facet that has crept round a corner looks curved, and would stay so if kept.
-        fits = stays & patch.is_flat & (misfit(patch, facet) < CARRIES) & (label != 0)
-        if renews:
-            fits &= ~take(facets["is_curved"], label)
-        write(memory.expected, start, where(stays, label, 0))
-        write(labels, start, where(fits, label, 0))
-        lost += count(patch.is_flat & ~fits)
-    return lost
+    def _carry(self, labels: np.ndarray) -> Start:
+        if not self._tracker.is_warm:
+            self._cells.renew_noise()
+        is_due = self._unrevised > MAX_CARRIED or self._start is Start.COLD
+        lost = self._tracker.carry(self._facets, labels, keeps_curved=not is_due)
+        if not self._tracker.is_warm:
+            return Start.COLD
+        return Start.REVISED if is_due or lost > LOST_SHARE * self._cells.count else Start.CARRIED

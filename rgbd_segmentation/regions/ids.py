@@ -1,28 +1,32 @@
 """Ids that stay with a region from frame to frame."""
 
-from collections.abc import Container
-
 import numpy as np
 
-from rgbd_segmentation.jit import allocating_kernel
+from rgbd_segmentation.jit import allocating_kernel, kernel
 
 MAX_ID = np.iinfo(np.uint16).max
 
 
-class IdSource:
+def id_counter() -> np.ndarray:
+    """Holds the last id that was handed out."""
+    return np.zeros(1, np.int64)
+
+
+@kernel
+def next_id(counter: np.ndarray, in_use: np.ndarray) -> int:
     """Hands out 1 to 65,535 in a cycle, so an id comes back only after all the others have."""
+    is_taken = True
+    while is_taken:
+        counter[0], is_taken = counter[0] % MAX_ID + 1, False
+        for other in in_use:
+            is_taken |= other == counter[0]
+    return counter[0]
 
-    def __init__(self) -> None:
-        self._last = 0
 
-    def fill(self, ids: np.ndarray, remembered: Container[int] = ()) -> None:
-        """Replace each 0 in `ids` by an id that is neither among them nor remembered."""
-        in_use = ids.tolist()
-        for index in [index for index, value in enumerate(in_use) if value == 0]:
-            self._last = self._last % MAX_ID + 1
-            while self._last in in_use or self._last in remembered:
-                self._last = self._last % MAX_ID + 1
-            ids[index] = self._last
+def fill_ids(counter: np.ndarray, ids: np.ndarray, in_use: np.ndarray) -> None:
+    """Replace each 0 in `ids` by a new id."""
+    for index in np.flatnonzero(ids == 0):
+        ids[index] = next_id(counter, in_use)
 
 
 @allocating_kernel

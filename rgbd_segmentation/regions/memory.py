@@ -7,11 +7,12 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.jit import stage
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.gravity import NOWHERE, up_from_scene
 from rgbd_segmentation.regions.kinds import NO_FLOOR, classify
-from rgbd_segmentation.regions.tracks import TRACK, Tracker
-from rgbd_segmentation.regions.vectors import Vector
+from rgbd_segmentation.regions.tracks import TRACK, Surveyor
+from rgbd_segmentation.regions.vectors import Vector, dot, rotated
 
 _STILL = np.eye(4)
 _NO_TRACKS = np.zeros(0, TRACK)
@@ -30,8 +31,8 @@ class Memory:
     """Carries axes, kinds, up and the floor's place along with the camera's motion."""
 
     def __init__(self, camera: Camera) -> None:
-        self._planes = Tracker(camera, samples=64 * 48, by_border=True, gain=0.2)
-        self._objects = Tracker(camera, samples=160 * 120, by_border=False, gain=0.6)
+        self._planes = Surveyor(camera, samples=64 * 48, by_border=True, gain=0.2)
+        self._objects = Surveyor(camera, samples=160 * 120, by_border=False, gain=0.6)
         self._up = NOWHERE
         self._camera_height = math.nan
 
@@ -44,18 +45,20 @@ class Memory:
         camera_height: float = 0.0,
     ) -> Bearings:
         """Take in the next frame. An `up` of NOWHERE, or a height of 0, is left to the scene."""
-        # Of one type, so that each kernel compiles once whichever pipeline ran.
-        ids, counts = planes.ids.astype(np.int64), np.asarray(planes.pixel_counts, np.int64)
-        normals, offsets = np.ascontiguousarray(planes.normals), planes.offsets
+        ids, normals, offsets, counts = (
+            planes.ids,
+            planes.normals,
+            planes.offsets,
+            planes.pixel_counts,
+        )
         motion = _STILL if planes.motion is None else planes.motion
         if planes.motion is None:
             self._up, self._camera_height = NOWHERE, math.nan
 
-        *rows, _ = motion.tolist()  # plain floats, since NumPy is slow on so few
-        x, y, z = (a * self._up[0] + b * self._up[1] + c * self._up[2] for a, b, c, _ in rows)
-        self._camera_height -= x * rows[0][3] + y * rows[1][3] + z * rows[2][3]
+        carried, rise = _carry_up(self._up, motion)
+        self._camera_height += rise
         if up == NOWHERE:
-            up = up_from_scene(normals, offsets, counts, (x, y, z))
+            up = up_from_scene(normals, offsets, counts, carried)
         self._up = up
 
         plane_tracks = self._planes.update(frame, planes.labels, ids, normals, motion)
@@ -67,6 +70,14 @@ class Memory:
         object_tracks = _NO_TRACKS
         if len(objects.ids):
             supports = np.equal.outer(objects.support_ids, ids) @ normals
-            ids = np.array(objects.ids, np.int64)
-            object_tracks = self._objects.update(frame, objects.labels, ids, supports, motion, up)
+            object_tracks = self._objects.update(
+                frame, objects.labels, objects.ids, supports, motion, up
+            )
         return Bearings(up, floor, plane_tracks, object_tracks)
+
+
+@stage
+def _carry_up(up: Vector, motion: np.ndarray) -> tuple[Vector, float]:
+    """Up after the camera's motion, and how far the camera rose."""
+    up = rotated(up, motion)
+    return up, -dot(up, (motion[0, 3], motion[1, 3], motion[2, 3]))

@@ -12,6 +12,7 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.jit import stage
+from rgbd_segmentation.regions.ids import MAX_ID
 from rgbd_segmentation.regions.sampling import Units, depth_units, end_of_run, grid_step, metres
 from rgbd_segmentation.regions.vectors import (
     Vector,
@@ -53,7 +54,7 @@ TRACK = np.dtype(
 )
 
 
-class Tracker:
+class Surveyor:
     """Follows the regions of one label image on a grid of about `samples` pixels.
 
     A plane's shape is all in its border. An object's border holds stray points, and its near
@@ -64,11 +65,12 @@ class Tracker:
     def __init__(self, camera: Camera, samples: int, by_border: bool, gain: float) -> None:
         step = grid_step(camera, samples)
         self._grid = np.s_[step // 2 :: step, step // 2 :: step]
-        self._rays = camera.rays[self._grid].copy()
+        pixels = np.meshgrid(*(np.arange(step // 2, side, step) for side in camera.shape[::-1]))
+        self._rays = camera.rays_at(np.dstack(pixels)).astype(np.float32)
         self._sample_area = step * step / (camera.fx * camera.fy)
         self._by_border = by_border
         self._gain = gain
-        self._row_of = np.zeros(2**16, np.int32)
+        self._row_of = np.zeros(MAX_ID + 1, np.int32)
         self._tracks = np.zeros(0, TRACK)
 
     def update(
@@ -83,15 +85,9 @@ class Tracker:
         """A new `TRACK` for each id. A z axis of zeros keeps the last one, or else is `up`."""
         tracks = np.zeros(len(ids), TRACK)
         _carry(tracks, self._tracks, self._row_of, ids, z_axes, motion, up)
-        _survey(
-            tracks,
-            self._row_of,
-            labels[self._grid].copy(),
-            frame.depth[self._grid].astype(np.float32),
-            depth_units(frame),
-            self._rays,
-            self._by_border,
-        )
+        labels, depth = labels[self._grid].copy(), frame.depth[self._grid].astype(np.float32)
+        units = depth_units(frame)
+        _survey(tracks, self._row_of, labels, depth, units, self._rays, self._by_border)
         _line_up(tracks, self._sample_area, self._gain)
         self._tracks = tracks
         return tracks

@@ -1,6 +1,6 @@
 import numpy as np
 
-from rgbd_segmentation.regions.ids import MAX_ID, IdSource, match_by_overlap
+from rgbd_segmentation.regions.ids import MAX_ID, fill_ids, id_counter, match_by_overlap
 
 
 def test_matching_equals_taking_the_largest_overlap_first():
@@ -15,12 +15,12 @@ def test_matching_equals_taking_the_largest_overlap_first():
         assert np.array_equal(match_by_overlap(overlaps), expected)
 
 
-def test_ids_wrap_past_65535_around_those_in_use_or_remembered():
-    source, seen = IdSource(), []
+def test_ids_wrap_past_65535_around_those_in_use():
+    counter, seen = id_counter(), []
     for _ in range(70):
         ids = np.zeros(1001, np.uint16)
         ids[0] = 2
-        source.fill(ids, remembered={3})
+        fill_ids(counter, ids, np.uint16([2, 3]))
         seen += ids[1:].tolist()
     cycle = [1, *range(4, MAX_ID + 1)]
     assert seen == (2 * cycle)[: len(seen)]

@@ -22,7 +22,7 @@ from rgbd_segmentation.graphcut.solver import Solver, create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.ids import IdSource, match_by_overlap
+from rgbd_segmentation.regions.ids import fill_ids, id_counter, match_by_overlap
 
 _SHADOW = 10  # pixels
 
@@ -71,7 +71,7 @@ class PaperObjects:
         self._is_warm = parameters.warm_start
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._solver = create_solver(parameters.solver)
-        self._id_source = IdSource()
+        self._last_id = id_counter()
         self._ids = np.zeros(0, np.uint16)
         self._labels: np.ndarray | None = None
 
@@ -89,7 +89,7 @@ class PaperObjects:
 
         matches = match_by_overlap(overlaps(self._labels.ravel(), count, past, len(self._ids)))
         self._ids = np.append(self._ids, np.uint16(0))[matches]
-        self._id_source.fill(self._ids)
+        fill_ids(self._last_id, self._ids, self._ids)
         counts = np.bincount(self._labels.ravel(), minlength=count)
         order = np.argsort(-counts, kind="stable")
         return FoundObjects(

@@ -12,7 +12,7 @@ from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
 from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, WIDTH, camera_centre, mean
 from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.ids import IdSource, match_by_overlap
+from rgbd_segmentation.regions.ids import fill_ids, id_counter, match_by_overlap
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, vector
 
 _SAME_SCENE = 0.4  # the least share of cells whose depth agrees, when the motion is unknown
@@ -55,7 +55,7 @@ class Roster:
     """The objects seen lately, which keep their ids."""
 
     def __init__(self) -> None:
-        self._source = IdSource()
+        self._last_id = id_counter()
         self.forget()
 
     def forget(self) -> None:
@@ -80,7 +80,7 @@ class Roster:
         matches = match_by_overlap(scores)
         known_ids = known[:, _ID].astype(np.uint16)
         ids = np.append(known_ids, np.uint16(0))[matches]
-        self._source.fill(ids, known_ids)
+        fill_ids(self._last_id, ids, known_ids)
         seen[:, _ID] = ids
         known[:, _AGE] += 1
         known[matches[matches != NONE], _AGE] = _PATIENCE

@@ -6,6 +6,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.cells import Cells
+from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.layout import Layout
 from rgbd_segmentation.planar.paper.stages import MullerBrink, Stages
 from rgbd_segmentation.planar.pieces import Pieces, cut_into_pieces
@@ -21,17 +22,20 @@ class PaperPlanes:
         self.stages: Stages | None = None
         self._parameters = parameters
         self._method = MullerBrink(parameters, disconnect)
-        self._cells = Cells(camera, parameters.threads)
+        self._cells = Cells(camera, parameters)
         self._pieces = Pieces.with_room(self._cells.count)
-        self._layout = Layout(self._cells, self._pieces, parameters.min_plane_pixels)
+        self._layout = Layout(self._cells, self._pieces, parameters)
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
+        self._unused = Facets.with_room(self._cells.count, 0), np.zeros(self._cells.count, np.int32)
 
     def process(self, frame: Frame) -> FoundPlanes:
-        layout, cell_count = self._layout, self._cells.count
+        layout, tracker = self._layout, self._tracker
         self._cells.measure(frame)
-        unused_facets, unused_labels = np.zeros(cell_count, SURFACE), np.zeros(cell_count, np.int32)
-        motion, _ = self._tracker.follow(unused_facets, unused_labels)
-        start = self.stages.labels if self.stages and self._tracker.is_warm else None
+        motion = tracker.follow()
+        if not tracker.is_warm:
+            self._cells.renew_noise()
+        tracker.carry(*self._unused, keeps_curved=True)
+        start = self.stages.labels if self.stages and tracker.is_warm else None
         self.stages = self._method.segment(frame, start)
 
         regions = self.stages.regions
@@ -39,9 +43,7 @@ class PaperPlanes:
         labels = np.zeros(self._cells.image_shape, np.float32)
         labels[: len(regions), : regions.shape[1]] = regions * is_large[regions]
         cut_into_pieces(self._cells.grid, labels, self._pieces)
-        layout.connect(np.zeros(len(is_large), SURFACE))
-        layout.keep_apart()
-        planes = layout.list_planes()
-        self._tracker.compare(planes)
-        self._tracker.identify(planes)
+        planes = layout.arrange(np.zeros(len(is_large), SURFACE), merges=False)
+        tracker.compare(planes)
+        tracker.identify(planes)
         return layout.found(planes, motion)
