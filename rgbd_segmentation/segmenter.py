@@ -30,6 +30,7 @@ class Segmenter:
         Parameters.check_names(parameters)
         self.camera = camera
         self.parameters = Parameters(**parameters)
+        self._up = _unit(self.parameters.up)
         nothing = np.zeros(0, np.int64)
         self._no_objects = FoundObjects(np.zeros(camera.shape, np.uint16), *[nothing] * 3)
         self.reset()
@@ -56,8 +57,8 @@ class Segmenter:
         """
         if color is None and self._gmm:
             raise ValueError("color is None; the gmm pipeline needs a colour image")
-        direction = _unit(self.parameters.up if up is None else up)
-        height = _height(self.parameters.camera_height if camera_height is None else camera_height)
+        direction = self._up if up is None else _unit(up)
+        height = self.parameters.camera_height if camera_height is None else _height(camera_height)
         frame = Frame(self.camera, self.parameters, depth, color)
         planes = self._planar.process(frame)
         objects = self._gmm.process(frame, planes) if self._gmm else self._no_objects

@@ -54,7 +54,9 @@ def true_planes(truth, motion):
                 rows.append((true_id * PIECES + rank, plane.normal, plane.offset, counts[piece]))
     rows.sort(key=lambda row: -row[3])
     ids, normals, offsets, counts = (np.array([row[i] for row in rows]) for i in range(4))
-    return FoundPlanes(labels, np.uint16(ids), normals.reshape(-1, 3), offsets, np.int64(counts), motion)
+    return FoundPlanes(
+        labels, np.uint16(ids), normals.reshape(-1, 3), offsets, np.int64(counts), motion
+    )
 
 
 def true_objects(truth, labels, planes):

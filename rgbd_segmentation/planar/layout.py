@@ -35,7 +35,7 @@ class Layout:
         measure_bends(self._cells.grid, self.regions, self.groups, planes, self._quadrics)
 
     def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
-        labels, camera = np.empty(self._cells.image_shape, np.uint16), self._cells.camera
+        labels, camera = np.zeros(self._cells.image_shape, np.uint16), self._cells.camera
         paint_planes(self._cells.grid, self.regions, self.groups, planes, labels)
         if labels.shape != camera.shape:
             labels = labels[: camera.height, : camera.width].copy()

@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.merging import Groups
 from rgbd_segmentation.planar.surfaces import NO_PLANE, centre, nearness, spread
 from rgbd_segmentation.simd.tables import one
-from rgbd_segmentation.simd.tiles import SIDE, paint
+from rgbd_segmentation.simd.tiles import paint
 
 PLANE = np.dtype(
     [
@@ -60,20 +60,15 @@ def list_planes(regions: Regions, groups: Groups, min_pixels: int, planes: np.nd
 def paint_planes(
     grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
 ) -> None:
-    """Write the ids of the shown planes, and 0 elsewhere."""
+    """Write the ids of the shown planes into an image of zeros."""
     ids, table = groups.spare, regions.pieces.table
     for region, index in enumerate(groups.planes[: regions.counts[0].regions]):
         ids[region] = planes[index].id if index != NO_PLANE and planes[index].is_shown else 0
-    for top in range(0, len(image), SIDE):
-        image[top : top + SIDE] = 0
-        first_cell = (top // SIDE + 1) * grid.stride + 1
-        for cell in range(first_cell, first_cell + grid.stride - 2):
-            left = (cell - first_cell) * SIDE
-            paint(image, top, left, one(table, cell).mask, ids[regions.of_piece[cell]])
-    for index in range(len(grid.valid), regions.pieces.size[0]):
-        piece = one(table, index)
-        lens = one(grid.lens, piece.cell)
-        paint(image, lens.top, lens.left, piece.mask, ids[regions.of_piece[index]])
+    for index, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
+        if ids[region]:
+            piece = one(table, index)
+            lens = one(grid.lens, piece.cell)
+            paint(image, lens.top, lens.left, piece.mask, ids[region])
 
 
 @allocating_stage

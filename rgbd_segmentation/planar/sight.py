@@ -13,7 +13,6 @@ from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.simd.batches import take
 from rgbd_segmentation.simd.tiles import SIDE, Tile, where
 
-_PITCH = SIDE // 2  # pixels of an ideal lens between the table's entries
 _MARGIN_SHARE = 0.3  # of the image, on each side, since a wide lens sees more than an ideal one
 
 
@@ -31,10 +30,12 @@ class Sight(NamedTuple):
     @classmethod
     def of(cls, camera: Camera, stride: int) -> "Sight":
         height, width = whole_cells(camera)
-        margin = 1 + int(any(camera.distortion) * _MARGIN_SHARE * max(height, width) / _PITCH)
-        columns, rows = width // _PITCH + 2 * margin, height // _PITCH + 2 * margin
-        across, left = camera.fx / _PITCH, (camera.cx + 0.5) / _PITCH + margin
-        down, top = camera.fy / _PITCH, (camera.cy + 0.5) / _PITCH + margin
+        is_bent = any(camera.distortion)
+        pitch = SIDE // 2 if is_bent else SIDE  # pixels of an ideal lens between entries
+        margin = 1 + int(is_bent * _MARGIN_SHARE * max(height, width) / pitch)
+        columns, rows = width // pitch + 2 * margin, height // pitch + 2 * margin
+        across, left = camera.fx / pitch, (camera.cx + 0.5) / pitch + margin
+        down, top = camera.fy / pitch, (camera.cy + 0.5) / pitch + margin
         ideal = np.array([[across, 0, left - 0.5], [0, down, top - 0.5], [0, 0, 1]])
         distortion = np.array(camera.distortion or [0.0] * 4)
         u, v = cv2.initUndistortRectifyMap(

@@ -42,10 +42,10 @@ def metres(value: float, units: Units) -> Any:
 @inline
 def end_of_run(labels: np.ndarray, start: int) -> int:
     """The first column after `start` at which a row of labels changes or ends."""
-    stop = np.uint64(start)  # Unsigned, since Numba tests signed indices for wrapping round.
-    while stop < np.uint64(len(labels)) and labels[stop] == labels[start]:
-        stop += np.uint64(1)
-    return np.int64(stop)  # type: ignore[return-value]
+    stop = start
+    while stop < len(labels) and labels[stop] == labels[start]:
+        stop += 1
+    return stop
 
 
 @inline

@@ -6,12 +6,13 @@ x axis lined up with every region, and an exact box, when asked for, is the one 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.jit import stage
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.regions.ids import MAX_ID
 from rgbd_segmentation.regions.sampling import Units, depth_units, end_of_run, grid_step, metres
 from rgbd_segmentation.regions.vectors import (
@@ -54,6 +55,15 @@ TRACK = np.dtype(
 )
 
 
+class _Lattice(NamedTuple):
+    step: int
+    rays: np.ndarray
+    sample_area: float  # at a depth of 1 m
+    by_border: bool
+    gain: float
+    row_of: np.ndarray  # by id: its row among the latest tracks
+
+
 class Surveyor:
     """Follows the regions of one label image on a grid of about `samples` pixels.
 
@@ -64,13 +74,11 @@ class Surveyor:
 
     def __init__(self, camera: Camera, samples: int, by_border: bool, gain: float) -> None:
         step = grid_step(camera, samples)
-        self._grid = np.s_[step // 2 :: step, step // 2 :: step]
+        self._pixels = np.s_[step // 2 :: step, step // 2 :: step]
         pixels = np.meshgrid(*(np.arange(step // 2, side, step) for side in camera.shape[::-1]))
-        self._rays = camera.rays_at(np.dstack(pixels)).astype(np.float32)
-        self._sample_area = step * step / (camera.fx * camera.fy)
-        self._by_border = by_border
-        self._gain = gain
-        self._row_of = np.zeros(MAX_ID + 1, np.int32)
+        rays = camera.rays_at(np.dstack(pixels)).astype(np.float32)
+        area, row_of = step * step / (camera.fx * camera.fy), np.zeros(MAX_ID + 1, np.int32)
+        self._lattice = _Lattice(step, rays, area, by_border, gain, row_of)
         self._tracks = np.zeros(0, TRACK)
 
     def update(
@@ -83,14 +91,11 @@ class Surveyor:
         up: Vector = (0.0, 0.0, 0.0),
     ) -> np.ndarray:
         """A new `TRACK` for each id. A z axis of zeros keeps the last one, or else is `up`."""
-        tracks = np.zeros(len(ids), TRACK)
-        _carry(tracks, self._tracks, self._row_of, ids, z_axes, motion, up)
-        labels, depth = labels[self._grid].copy(), frame.depth[self._grid].astype(np.float32)
-        units = depth_units(frame)
-        _survey(tracks, self._row_of, labels, depth, units, self._rays, self._by_border)
-        _line_up(tracks, self._sample_area, self._gain)
-        self._tracks = tracks
-        return tracks
+        previous, self._tracks = self._tracks, np.zeros(len(ids), TRACK)
+        _carry(self._tracks, previous, self._lattice.row_of, ids, z_axes, motion, up)
+        depth = frame.depth[self._pixels].astype(np.float32, order="C")
+        _survey(self._tracks, self._lattice, labels, depth, depth_units(frame))
+        return self._tracks
 
 
 @stage
@@ -124,14 +129,10 @@ def _carry(
 
 @stage
 def _survey(
-    tracks: np.ndarray,
-    row_of: np.ndarray,
-    labels: np.ndarray,
-    depth: np.ndarray,
-    units: Units,
-    rays: np.ndarray,
-    by_border: bool,
+    tracks: np.ndarray, lattice: _Lattice, image: np.ndarray, depth: np.ndarray, units: Units
 ) -> None:
+    step, rays, _, by_border, _, row_of = lattice
+    labels = image[step // 2 :: step, step // 2 :: step]
     height, width = labels.shape
     for row in range(height):
         above, below = labels[max(row - 1, 0)], labels[min(row + 1, height - 1)]
@@ -142,7 +143,7 @@ def _survey(
                 track = tracks[row_of[label]]
                 x_axis, z_axis = as_vector(track.x_axis), as_vector(track.z_axis)
                 total, cubes, count = as_vector(track.centroid), track.area, track.samples
-                for column in range(np.uint64(start), np.uint64(stop)):
+                for column in range(start, stop):
                     z = np.float64(metres(depth[row, column], units))
                     point = rays[row, column, 0] * z, rays[row, column, 1] * z, z
                     total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
@@ -153,9 +154,10 @@ def _survey(
                 store(track.centroid, total)
                 track.area, track.samples = cubes, count
             start = stop
+    _line_up(tracks, lattice.sample_area, lattice.gain)
 
 
-@stage
+@inline
 def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
     for row in range(len(tracks)):
         track = tracks[row]

@@ -1,27 +1,33 @@
 """Each fast stage against a slow and obvious one."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
+import numba
 import numpy as np
 import pytest
 
 from rgbd_segmentation import Camera, Parameters
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.planar.borders import Claims
 from rgbd_segmentation.planar.cells import Cells
-from rgbd_segmentation.planar.elimination import eliminate
-from rgbd_segmentation.planar.grid import cell_on_ray
+from rgbd_segmentation.planar.elimination import add_equations, eliminate
+from rgbd_segmentation.planar.grid import batches
 from rgbd_segmentation.planar.layout import Layout
 from rgbd_segmentation.planar.noise import LEVEL, PIXEL, bin_of
-from rgbd_segmentation.planar.surfaces import SURFACE
+from rgbd_segmentation.planar.pieces import Pieces, cut_into_pieces
+from rgbd_segmentation.planar.rivals import INLIER, LOOSE, SURROUNDED, Rivals, _name_rivals
+from rgbd_segmentation.planar.sight import Sight, cells_seeing
+from rgbd_segmentation.planar.surfaces import SURFACE, add_patches, solve
+from rgbd_segmentation.simd.batches import read, write
+from rgbd_segmentation.simd.tables import column
 from rgbd_segmentation.simulation.simulator import KINECT
 
 LENS = replace(KINECT, distortion=(0.2, -0.3, 0.002, -0.001, 0.1))
 
 
 def measured(camera, metres):
-    cells = Cells(camera)
+    cells = Cells(camera, Parameters())
     cells.measure(Frame(camera, Parameters(), metres, None))
     return cells
 
@@ -31,11 +37,12 @@ def test_patches_are_least_squares_fits_through_the_lens():
     w = 0.8 + LENS.rays @ (0.3, -0.4) + rng.normal(0, 0.002, LENS.shape)
     has_depth = rng.random(LENS.shape) < np.linspace(0.5, 1.5, LENS.width)
     cells = measured(LENS, has_depth / w)
-    for row, column in rng.integers(0, 60, (50, 2)):
-        block = np.s_[8 * row : 8 * row + 8, 8 * column : 8 * column + 8]
+    for row, place in rng.integers(0, 60, (50, 2)):
+        block = np.s_[8 * row : 8 * row + 8, 8 * place : 8 * place + 8]
         rays, values = LENS.rays[block][has_depth[block]], w[block][has_depth[block]]
         fit, error, *_ = np.linalg.lstsq(np.c_[rays, np.ones(len(rays))], values, rcond=None)
-        patch = cells.patches[(row + 1) * cells.grid.stride + column + 1]
+        cell = (row + 1) * cells.grid.stride + place + 1
+        patch = {name: column(cells.grid.patches, name)[cell] for name in [*"xywab", "scatter"]}
         assert [patch[name] for name in "xyw"] == pytest.approx(
             [*rays.mean(0), values.mean()], abs=2e-5
         )
@@ -49,24 +56,84 @@ def test_noise_and_its_growth_with_depth_are_recovered(power, dropout):
     rng = np.random.default_rng(1)
     w = 0.7 + KINECT.rays @ (0.1, 0.8)
     noisy = w + 0.004 * w**power * rng.standard_normal(w.shape)
-    table = measured(KINECT, (rng.random(w.shape) >= dropout) / noisy).noise.table
+    table = measured(KINECT, (rng.random(w.shape) >= dropout) / noisy).grid.noise
     for level in (0.45, 0.95):
-        sigma = np.sqrt(table[bin_of(level)])
+        sigma = np.sqrt(table[:, int(bin_of(level))])
         assert sigma[PIXEL] == pytest.approx(0.004 * level**power, rel=0.15)
         assert sigma[LEVEL] == pytest.approx(0.004 * level**power / 8, rel=0.4)
 
 
-def test_a_ray_finds_its_cell_from_anywhere():
-    grid, rng = Cells(LENS).grid, np.random.default_rng(2)
-    for row, column, start_row, start_column in rng.integers(1, 61, (200, 4)):
-        cell = row * grid.stride + column
-        x, y = float(grid.lens["x"][cell]), float(grid.lens["y"][cell])
-        assert cell_on_ray(grid, x, y, start_row, start_column) == cell
+@numba.njit
+def look_up(sight, rays, cells):
+    write(cells, 0, cells_seeing(sight, (read(rays[0], 0), read(rays[1], 0), read(rays[2], 0))))
+
+
+@pytest.mark.parametrize("camera", [KINECT, LENS, replace(KINECT, distortion=(-0.15, 0, 0, 0))])
+def test_a_ray_finds_the_cell_that_sees_it(camera):
+    stride, rng = Cells(camera, Parameters()).grid.stride, np.random.default_rng(2)
+    places = rng.integers(-3, (83, 63), (64, 2))
+    is_seen = ((places >= 0) & (places < (80, 60))).all(axis=1)
+    pixels = 8 * places + 3.5 + rng.uniform(-1, 1, (64, 2)) * (1 if camera.distortion else 3.9)
+    rays, cells = np.float32([*camera.rays_at(pixels).T, np.ones(64)]), np.zeros(64, np.int32)
+    rays[:, :5] *= -1  # behind the camera
+    is_seen[:5] = False
+    look_up(Sight.of(camera, stride), 2 * rays, cells)
+    assert np.array_equal(cells, is_seen * ((places + 1) @ (1, stride)))
+
+
+@numba.njit
+def fit_all(grid, owners, surfaces):
+    for start in batches(grid):
+        add_patches(surfaces, owners, grid.patches, start, read(owners, start) != 0)
+    for surface in surfaces:
+        solve(surface)
+
+
+def test_batches_of_patches_add_up_to_a_weighted_fit_of_their_pixels():
+    rng = np.random.default_rng(4)
+    w = 0.8 + KINECT.rays @ (0.3, -0.4) + 0.05 * KINECT.rays[..., 0] ** 2
+    cells = measured(KINECT, 1 / w)
+    owners, surfaces = np.zeros(cells.count, np.int32), np.zeros(4, SURFACE)
+    inner = np.arange(62 * 82).reshape(62, 82)[1:-1, 1:-1]
+    owners[inner] = rng.integers(0, 3, inner.shape)
+    owners[inner[-1, -2:]] = 3  # small, and far from the image's centre
+    fit_all(cells.grid, owners, surfaces)
+
+    of_pixel = inner.repeat(8, axis=0).repeat(8, axis=1)
+    for label in (1, 2, 3):
+        mask = owners[of_pixel] == label
+        roots = np.sqrt(column(cells.grid.patches, "level_weight")[of_pixel[mask]])[:, None]
+        rows = np.c_[KINECT.rays[mask], np.ones(mask.sum()), w[mask]] * roots
+        fit = np.linalg.lstsq(rows[:, :3], rows[:, 3], rcond=None)[0]
+        assert [surfaces[label][name] for name in "abc"] == pytest.approx(fit, abs=1e-4)
+        assert surfaces[label]["pixels"] == mask.sum()
+
+
+def test_rivals_are_the_labels_around_each_cell():
+    grid, rng = Cells(KINECT, Parameters()).grid, np.random.default_rng(5)
+    labels = rng.choice(np.int32([0, 1, 2, 3]), len(grid.valid), p=[0.2, 0.6, 0.1, 0.1])
+    rivals, start = Rivals.with_room(), 300
+    size = _name_rivals(grid, labels, start, -2, rivals)
+
+    expected = set()
+    for lane in range(1, 64):
+        around = labels[start + lane + grid.around].tolist()
+        for label in set(around) - {0}:
+            reach = LOOSE if around.count(label) >= SURROUNDED else INLIER
+            expected.add((lane, start + lane + grid.around[around.index(label)], reach))
+    assert sorted(rivals.records[:size][["lane", "anchor", "reach"]].tolist()) == sorted(expected)
+
+
+@numba.njit
+def add_columns(sums, t):
+    terms = read(t[0], 0), read(t[1], 0), read(t[2], 0), read(t[3], 0), read(t[4], 0)
+    add_equations(sums, (*terms, read(t[5], 0), read(t[6], 0)))
 
 
 def test_elimination_solves_least_squares():
-    table = np.random.default_rng(3).normal(size=(40, 7))
-    sums = np.triu(table.T @ table)
+    table, sums = np.random.default_rng(3).integers(-9, 9, (64, 7)), np.zeros((7, 7))
+    add_columns(sums, np.ascontiguousarray(table.T, np.float32))
+    assert np.array_equal(sums, np.triu(table.T @ table))
     eliminate(sums)
     fit, error, *_ = np.linalg.lstsq(table[:, :6], table[:, 6], rcond=None)
     assert sums[:6, 6] == pytest.approx(fit)
@@ -78,17 +145,10 @@ def test_components_of_masks_match_opencv(seed):
     camera, rng = Camera(96, 64, 100, 100, 48, 32), np.random.default_rng(seed)
     fields = [cv2.GaussianBlur(rng.normal(size=camera.shape), (0, 0), 2.5 + seed) for _ in range(4)]
     labels, cells = np.argmax(fields, axis=0), measured(camera, np.ones(camera.shape))
-    tiles = np.pad(labels, 8).reshape(10, 8, 14, 8).swapaxes(1, 2).reshape(-1, 64)
-    claims = Claims.with_room(len(tiles))
-    claims.counts[:] = 3
-    for index in range(3):
-        claim = claims.claims[:, index]
-        claim["mask"] = np.packbits(tiles == index + 1, bitorder="little").view(np.int64)
-        claim["label"], claim["weight"] = index + 1, 1
-    layout = Layout(cells, min_pixels=1)
-    layout.connect(np.zeros(4, SURFACE), claims)
-    layout.keep_apart()
-    planes = layout.list_planes()
+    pieces = Pieces.with_room(cells.count)
+    cut_into_pieces(cells.grid, np.float32(labels), pieces)
+    layout = Layout(cells, pieces, SimpleNamespace(min_plane_pixels=1))
+    planes = layout.arrange(np.zeros(4, SURFACE), merges=False)
     planes["id"], planes["is_shown"] = np.arange(len(planes)) + 1, True
     found = layout.found(planes, None).labels
 
