@@ -15,7 +15,7 @@ from rgbd_segmentation.jit_indexing import Compiler
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(rb"^from (rgbd_segmentation[\w.]*) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(rb"^(?:from|import) (rgbd_segmentation[\w.]*)", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {
     "pipeline_class": Compiler,
     "nogil": True,

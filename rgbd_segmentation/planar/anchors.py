@@ -21,7 +21,7 @@ ANCHOR = np.dtype(
         ("weight", np.float32),  # the cell's `level_weight`
     ]
 )
-LEVEL_SHARE = 0.5  # of a patch's level variance, which adds to that of its pixels
+LEVEL_SHARE = 0.6  # of a patch's level variance, which adds to that of its pixels
 
 
 @stage

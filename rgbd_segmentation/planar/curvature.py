@@ -161,13 +161,20 @@ def _bend(quadric: np.record, surface: np.record, suspicion: float) -> float:
     sag = max(explained / pixels / variance(surface) - CHANCE_SAG / quadric.pieces, 0)
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
-    rise = abs(ss + tt) / 2 + math.hypot(ss - tt, st) / 2  # in w, one spread from the centre
-    direction = math.atan2(st, ss - tt) / 2 + (math.pi / 2 if ss + tt < 0 else 0)
-    length = _metres_along(quadric, surface, math.cos(direction), math.sin(direction))
-    curvature = 2 * rise / (centre(surface)[2] * nearness(surface) * length**2)
-    turn = math.degrees(curvature * length * math.sqrt(12))
-    is_plain = max(turn / MIN_TURN_DEGREES, math.sqrt(sag / CLEAR_SAG))
-    return min(curvature * MAX_RADIUS, suspicion * min(math.sqrt(sag / MIN_SAG), is_plain))
+    mean, half_range = (ss + tt) / 2, math.hypot(ss - tt, st) / 2
+    bend = 0.0
+    # A long strip of a body sags most along its length, but curves most across it.
+    for side in (1, -1):
+        rise = abs(mean + side * half_range)  # in w, one spread from the centre
+        direction = (math.atan2(st, ss - tt) + (side < 0) * math.pi) / 2
+        length = _metres_along(quadric, surface, math.cos(direction), math.sin(direction))
+        curvature = 2 * rise / (centre(surface)[2] * nearness(surface) * length**2)
+        turn = math.degrees(curvature * length * math.sqrt(12))
+        depth = math.sqrt(sag) * rise / (abs(mean) + half_range + 1e-30)
+        is_plain = max(turn / MIN_TURN_DEGREES, depth / math.sqrt(CLEAR_SAG))
+        evidence = suspicion * min(depth / math.sqrt(MIN_SAG), is_plain)
+        bend = max(bend, min(curvature * MAX_RADIUS, evidence))
+    return bend
 
 
 @inline

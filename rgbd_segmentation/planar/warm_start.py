@@ -12,8 +12,8 @@ from rgbd_segmentation.planar.stillness import VIEW, hold, note_view
 from rgbd_segmentation.planar.tracker import Tracker
 from rgbd_segmentation.simd.tables import new_table
 
-MAX_CARRIED = 2.0  # frames in a row; after more, curved things start to pass for planes
-MAX_HELD = 9.0
+MAX_CARRIED = 2  # frames in a row; after more, curved things start to pass for planes
+MAX_HELD = 9  # the same; a change too slight to notice shows after these
 LOST_SHARE = 0.08  # of the cells; if more flat ones have no label, the labels are revised at once
 
 
