@@ -13,13 +13,15 @@ def test_literal_and_slice_indices_count_from_the_end_and_computed_ones_do_not()
     @numba.njit(pipeline_class=Compiler, boundscheck=True)
     def read(table, row):
         table[-1, 0] = 100
-        return table[-1][-1], table[row, -2], table[row][-2:].sum(), table[row][row]
+        return table[-1][-1], table[row, -2], table[row][-2:].sum(), table[row, 2 * row]
 
     table = np.arange(9).reshape(3, 3)
-    assert read(table, 1) == (8, 4, 9, 4)
+    assert read(table, 1) == (8, 4, 9, 5)
     assert table[2, 0] == 100
     with pytest.raises(IndexError):
         read(table, -1)
+    with pytest.raises(IndexError):
+        numba.njit(pipeline_class=Compiler, boundscheck=True)(lambda row, i: row[i])(table[0], -1)
 
 
 def test_compiled_code_is_cached_outside_the_package_and_used_again(tmp_path):

@@ -5,5 +5,5 @@ from typing import Any
 import numpy as np
 
 single: Any = np.float32  # mixed with a Python float, a float32 would widen
-unsigned: Any = np.uint32  # an index that needs no test for wrapping round
+unsigned: Any = np.uint32  # divides several times faster
 signed: Any = np.int64  # gives a kernel one signature, whatever its callers hold

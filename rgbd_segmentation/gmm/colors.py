@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single, unsigned
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.vectors import length, minus, plus, rotated, scaled, vector
 
@@ -54,7 +54,7 @@ def histogram_peaks(colors: np.ndarray) -> np.ndarray:
 def _to_luv(rgb: np.ndarray, colors: np.ndarray) -> None:
     for i in range(len(rgb)):
         x, y, z = rotated((_LINEAR[rgb[i, 0]], _LINEAR[rgb[i, 1]], _LINEAR[rgb[i, 2]]), _TO_XYZ)
-        lightness = _LIGHTNESS[unsigned(np.sqrt(y) * single(_LEVELS) + single(0.5))]
+        lightness = _LIGHTNESS[int(np.sqrt(y) * single(_LEVELS) + single(0.5))]
         scale = single(1) / (x + single(15) * y + single(3) * z + single(1e-9))
         colors[i, 0] = lightness
         colors[i, 1] = single(13) * lightness * (single(4) * x * scale - _WHITE_U)
@@ -63,7 +63,7 @@ def _to_luv(rgb: np.ndarray, colors: np.ndarray) -> None:
 
 @inline
 def _bin(colors: np.ndarray, pixel: int, axis: int) -> int:
-    return unsigned((colors[pixel, axis] - _CUBE_CORNER[axis]) * (BINS / _CUBE_SIZE[axis]) + 1)
+    return int((colors[pixel, axis] - _CUBE_CORNER[axis]) * (BINS / _CUBE_SIZE[axis]) + 1)
 
 
 @kernel

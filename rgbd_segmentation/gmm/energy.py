@@ -5,7 +5,7 @@ import numpy as np
 from rgbd_segmentation.gmm.mixtures import Offers
 from rgbd_segmentation.graphcut.problem import MAX_COST, Graph, Labelling, Moves
 from rgbd_segmentation.graphcut.solver import Solver
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 
 _UNITS_PER_NAT = 16  # the solver works in whole numbers
 PUBLISHED_SMOOTHNESS = 45.0  # the value of `smoothness` that leaves every edge's weight as it is
@@ -61,7 +61,7 @@ def _accumulate(first: np.ndarray) -> None:
         first[key] += first[key - 1]
 
 
-@kernel
+@stage
 def _list_edges(ends: np.ndarray, nats: np.ndarray, graph: Graph) -> None:
     for edge in range(len(ends)):
         graph.first[ends[edge, 0]] += 1
@@ -74,7 +74,7 @@ def _list_edges(ends: np.ndarray, nats: np.ndarray, graph: Graph) -> None:
             graph.neighbors[place], graph.weights[place] = there, whole(nats[edge])
 
 
-@kernel
+@stage
 def _list_moves(offers: Offers, nats: np.ndarray, labelling: Labelling, moves: Moves) -> None:
     for label in offers.labels:
         moves.first[label] += 1

@@ -2,17 +2,20 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE, join, number_sets
-from rgbd_segmentation.regions.vectors import dot, minus, vector
+from rgbd_segmentation.regions.vectors import Vector, dot, minus, plus, scaled, vector
+from rgbd_segmentation.simd.batches import BATCH, read, write
+from rgbd_segmentation.simd.tiles import Tile, filled
 
 _ROW, _COLUMN, _L, _AXES = 0, 1, 2, 5
 _SIGMAS_PER_BANDWIDTH = 2  # a bandwidth is the kernel's reach
-_ZERO, _ONE, _SIXTEENTH = single(0), single(1), single(1 / 16)
-_FAINT = single(0.01)  # keeps every weight above 0
+_FAINT = 0.01  # keeps every weight above 0
+_FAR = -100.0  # sigmas; samples off the image lie here, too far away to pull
 
 
 class Window(NamedTuple):
@@ -26,11 +29,15 @@ class Window(NamedTuple):
 def mean_shift(colors: np.ndarray, color_bandwidth: float, window: Window) -> np.ndarray:
     """The colour of the mode that each point of an HxWx3 float32 Luv image climbs to."""
     rows, columns = colors.shape[:2]
-    samples, modes = np.empty((_AXES, rows, columns), np.float32), np.empty_like(colors)
+    width = columns + window.reach  # with a gap between rows
+    margin = window.reach * (width + 1) + BATCH
+    samples = np.full((_AXES, rows * width + 2 * margin), _FAR, np.float32)
     per_color = single(_SIGMAS_PER_BANDWIDTH / color_bandwidth)
-    _arrange(colors, per_color, _SIGMAS_PER_BANDWIDTH / (window.reach + window.stride), samples)
-    _climb(samples, window, per_color, np.empty((2 * _AXES + 2, columns), np.float32), modes)
-    return modes
+    per_step = _SIGMAS_PER_BANDWIDTH / (window.reach + window.stride)
+    modes = np.empty((3, rows * width + BATCH), np.float32)
+    _arrange(colors, per_color, per_step, margin, width, samples)
+    _climb(samples, margin, width, window, per_color, modes)
+    return cv2.merge(list(modes[:, :-BATCH].reshape(3, rows, width)[..., :columns]))
 
 
 def mode_segments(modes: np.ndarray, reach: float, kinds: np.ndarray) -> tuple[np.ndarray, int]:
@@ -44,82 +51,68 @@ def mode_segments(modes: np.ndarray, reach: float, kinds: np.ndarray) -> tuple[n
 
 
 @kernel
-def _arrange(colors: np.ndarray, per_color: float, per_step: float, samples: np.ndarray) -> None:
-    """Give each axis an image of its own, in units of the kernel's sigma."""
+def _arrange(
+    colors: np.ndarray,
+    per_color: float,
+    per_step: float,
+    margin: int,
+    width: int,
+    samples: np.ndarray,
+) -> None:
+    """Give each axis a flat image of its own, in units of the kernel's sigma."""
     for row in range(colors.shape[0]):
         for column in range(colors.shape[1]):
-            samples[_ROW, row, column] = row * per_step
-            samples[_COLUMN, row, column] = column * per_step
+            place = margin + row * width + column
+            samples[_ROW][place], samples[_COLUMN][place] = row * per_step, column * per_step
             for channel in range(3):
-                samples[_L + channel, row, column] = colors[row, column, channel] * per_color
+                samples[_L + channel][place] = colors[row][column][channel] * per_color
 
 
 @kernel
 def _climb(
-    samples: np.ndarray, window: Window, per_color: float, scratch: np.ndarray, modes: np.ndarray
-) -> None:
-    """Shift a whole row at a time, one window offset after another, so that the loops vectorise."""
-    _, rows, columns = samples.shape
-    places, sums, weights = scratch[:_AXES], scratch[_AXES:-1], scratch[-1]
-    for row in range(rows):
-        for axis in range(_AXES):
-            for column in range(columns):
-                places[axis, column] = samples[axis, row, column]
-        for _ in range(window.iterations):
-            sums[:] = 0
-            for source in range(row - window.reach, row + window.reach + 1, window.stride):
-                for offset in range(-window.reach, window.reach + 1, window.stride):
-                    start, stop = max(0, -offset), min(columns, columns - offset)
-                    if 0 <= source < rows and start < stop:
-                        _pull(
-                            places,
-                            start,
-                            samples,
-                            source,
-                            start + offset,
-                            weights[start:stop],
-                            sums,
-                        )
-            for axis in range(_AXES):
-                for column in range(columns):
-                    places[axis, column] = sums[axis, column] / sums[_AXES, column]
-        for column in range(columns):
-            for channel in range(3):
-                modes[row, column, channel] = places[_L + channel, column] / per_color
-
-
-@inline
-def _pull(
-    places: np.ndarray,
-    start: int,
     samples: np.ndarray,
-    source: int,
-    source_start: int,
-    weights: np.ndarray,
-    sums: np.ndarray,
+    margin: int,
+    width: int,
+    window: Window,
+    per_color: float,
+    modes: np.ndarray,
 ) -> None:
-    """Add a run of samples, and their weights, to the sums of a run of places."""
-    for i in range(len(weights)):
-        here, there = np.uint64(start + i), np.uint64(source_start + i)
-        squared = _ZERO
-        for axis in range(_AXES):
-            difference = places[axis, here] - samples[axis, source, there]
-            squared += difference * difference
-        weights[i] = _gaussian(squared)
-        sums[_AXES, here] += weights[i]
-    for axis in range(_AXES):
-        values, total = samples[axis, source, source_start:], sums[axis, start:]
-        for i in range(len(weights)):
-            total[i] += weights[i] * values[i]
+    """Shift a batch of points at a time."""
+    for start in range(0, modes.shape[1] - BATCH, BATCH):
+        (row, column), color = _batch_at(samples, margin + start)
+        for _ in range(window.iterations):
+            weights = row_sum = column_sum = filled(0)
+            color_sum = weights, weights, weights
+            for down in range(-window.reach, window.reach + 1, window.stride):
+                for right in range(-window.reach, window.reach + 1, window.stride):
+                    (y, x), other = _batch_at(samples, margin + start + down * width + right)
+                    recolor = minus(other, color)
+                    weight = _gaussian((y - row) ** 2 + (x - column) ** 2 + dot(recolor, recolor))
+                    weights += weight
+                    row_sum += y * weight
+                    column_sum += x * weight
+                    color_sum = plus(color_sum, scaled(other, weight))
+            share = 1 / weights
+            row, column, color = row_sum * share, column_sum * share, scaled(color_sum, share)
+        for channel in range(3):
+            write(modes[channel], start, color[channel] / per_color)
 
 
 @inline
-def _gaussian(squared: np.float32) -> np.float32:
-    """exp(-squared / 2) as (1 - squared / 16) ** 8, which vectorises and is within 0.04."""
-    value = max(_ONE - squared * _SIXTEENTH, _FAINT)
-    value *= value
-    value *= value
-    return value * value
+def _batch_at(samples: np.ndarray, start: int) -> tuple[tuple[Tile, Tile], Vector]:
+    """Places and colours."""
+    place = read(samples[_ROW], start), read(samples[_COLUMN], start)
+    return place, (
+        read(samples[_L], start),
+        read(samples[_L + 1], start),
+        read(samples[_L + 2], start),
+    )
+
+
+@inline
+def _gaussian(squared: Tile) -> Tile:
+    """exp(-squared / 2) as (1 - squared / 16) ** 8, which is within 0.04."""
+    return ((max(1 - squared * (1 / 16), _FAINT) ** 2) ** 2) ** 2
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single, unsigned
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.jit import inline, kernel
 
 # A sample is L, u, v and depth in millimetres.
@@ -74,7 +74,7 @@ def _costs(
 @kernel
 def _data_costs(mixtures: np.ndarray, samples: np.ndarray, offers: Offers, out: np.ndarray) -> None:
     for offer in range(len(out)):
-        label, site = unsigned(offers.labels[offer]), unsigned(offers.sites[offer])
+        label, site = offers.labels[offer], offers.sites[offer]
         first = _costs(mixtures, label, 0, samples, site)
         second = _costs(mixtures, label, 1, samples, site)
         out[offer] = max(_COLOR_WEIGHT * min(first[0], second[0]), min(first[1], second[1]))
@@ -86,11 +86,11 @@ def _assign(
 ) -> None:
     for sample in range(len(samples)):
         if labels[sample] >= 0 and samples[sample, DEPTH] > 0:
-            label = unsigned(labels[sample])
+            label = labels[sample]
             first = _costs(mixtures, label, 0, samples, sample)
             second = _costs(mixtures, label, 1, samples, sample)
             for axis in range(AXES):
-                part = unsigned(second[1] < first[1] if axis == DEPTH else second[0] < first[0])
+                part = int(second[1] < first[1] if axis == DEPTH else second[0] < first[0])
                 value = np.float64(samples[sample, axis])
                 sums[label, part, axis, _COUNT] += 1
                 sums[label, part, axis, _SUM] += value

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import stage
+from rgbd_segmentation.simd.batches import BATCH, read, write
+from rgbd_segmentation.simd.tiles import filled
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-_BLOCK = 256  # samples whose activations fit in the processor's cache
 
 
 class Network:
@@ -21,11 +21,13 @@ class Network:
 
     def __call__(self, cues: np.ndarray) -> np.ndarray:
         """The log-odds for each column of a cues x samples float32 table."""
+        size = cues.shape[1]
+        values = np.zeros((len(cues), size + -size % BATCH), np.float32)
+        values[:, :size] = cues
         for layer in self.layers:
-            outputs = np.empty((len(layer), cues.shape[1]), np.float32)
-            _apply(layer, cues, single(-np.inf if layer is self.layers[-1] else 0), outputs)
-            cues = outputs
-        return cues[0]
+            inputs, values = values, np.empty((len(layer), values.shape[1]), np.float32)
+            _apply(layer, inputs, -np.inf if layer is self.layers[-1] else 0.0, values)
+        return values[0, :size]
 
 
 @functools.cache
@@ -48,23 +50,18 @@ def save_networks(networks: Mapping[str, Network], path: Path) -> None:
     np.savez(path, **arrays)  # type: ignore[arg-type]
 
 
-@kernel
+@stage
 def _apply(layer: np.ndarray, inputs: np.ndarray, floor: float, outputs: np.ndarray) -> None:
     """A matrix product of our own, because BLAS would start threads and change the last bits."""
-    width = len(inputs)
-    for start in range(0, inputs.shape[1], _BLOCK):
-        stop = start + _BLOCK
-        for unit in range(len(layer)):
-            weights, out = layer[unit], outputs[unit, start:stop]
-            out[:] = weights[width]
-            for k in range(0, width - 3, 4):
-                a, b = inputs[k, start:stop], inputs[k + 1, start:stop]
-                c, d = inputs[k + 2, start:stop], inputs[k + 3, start:stop]
-                wa, wb, wc, wd = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
-                for i in range(len(out)):
-                    out[i] += wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
-            for k in range(width - width % 4, width):
-                for i in range(len(out)):
-                    out[i] += weights[k] * inputs[k, start + i]
-            for i in range(len(out)):
-                out[i] = max(out[i], floor)
+    width, last = len(inputs), len(layer) - 1
+    for start in range(0, inputs.shape[1], BATCH):
+        # Two units at a time keep the multipliers busy, and share each load.
+        for unit in range(0, len(layer), 2):
+            other = min(unit + 1, last)
+            total, other_total = filled(layer[unit][width]), filled(layer[other][width])
+            for index in range(width):
+                value = read(inputs[index], start)
+                total += value * layer[unit][index]
+                other_total += value * layer[other][index]
+            write(outputs[unit], start, max(total, floor))
+            write(outputs[other], start, max(other_total, floor))

@@ -10,7 +10,7 @@ from rgbd_segmentation.planar.grid import PLACES, Grid, batches, ramp
 from rgbd_segmentation.planar.surfaces import height, planes_of
 from rgbd_segmentation.simd.batches import read
 from rgbd_segmentation.simd.tables import Row, Table, batch
-from rgbd_segmentation.simd.tiles import Tile, where
+from rgbd_segmentation.simd.tiles import Tile, filled, where
 
 ANCHOR = np.dtype(
     [
@@ -21,7 +21,7 @@ ANCHOR = np.dtype(
         ("weight", np.float32),  # the cell's `level_weight`
     ]
 )
-LEVEL_SHARE = 0.6  # of a patch's level variance, which adds to that of its pixels
+LEVEL_SHARE = 0.7  # of a patch's level variance, which adds to that of its pixels
 
 
 @stage
@@ -40,7 +40,7 @@ def set_anchors(
 ) -> None:
     """For one batch."""
     own, steps = read(labels, start), grid.around
-    cells = x = y = w = where(0, 0, 0)
+    cells = x = y = w = filled(0)
     for place in range(PLACES):
         other = batch(grid.patches, start + steps[place])
         is_alike = read(labels, start + steps[place]) == own

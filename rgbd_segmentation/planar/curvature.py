@@ -34,7 +34,7 @@ QUADRIC = np.dtype(
     align=True,
 )
 
-SAMPLED_PIXELS = 1500.0  # a larger plane is judged from a sample of its pieces
+SAMPLED_PIXELS = 1800  # a larger plane is judged from a sample of its pieces
 _DICE, _GOLDEN_STEP = 1 << 16, 40503  # spread the samples evenly, and never in columns
 MAIN_SHARE = 0.3  # of the largest region; what merged into a plane is not held against it
 MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp

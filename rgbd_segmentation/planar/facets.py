@@ -27,7 +27,7 @@ from rgbd_segmentation.planar.surfaces import (
 )
 from rgbd_segmentation.simd.batches import append, read, write
 from rgbd_segmentation.simd.tables import Table, batch, one
-from rgbd_segmentation.simd.tiles import Tile, where
+from rgbd_segmentation.simd.tiles import Tile, filled, where
 
 AGREES = 3.0  # variances within which a neighbour's plane vouches for a seed
 GROWS = 7.5  # variances within which a proposal takes a patch
@@ -98,14 +98,14 @@ def refit(grid: Grid, labelling: Labelling, facets: Facets) -> None:
 def _support(grid: Grid, labels: np.ndarray, start: int) -> Tile:
     """For a batch, how many unlabelled neighbours have each unlabelled cell's normal."""
     patch, is_free = batch(grid.patches, start), read(labels, start) == 0
-    support = where(is_free, 0, 0)
+    support = filled(0)
     for direction in range(DIRECTIONS):
         beside = start + steps(grid)[direction]
         is_open = is_free & joins(grid, start)[direction] & (read(labels, beside) == 0)
         if is_open:
             other = batch(grid.patches, beside)
             turn = min(tilt(patch, other.a, other.b), tilt(other, patch.a, patch.b))
-            support = support + where(is_open & (turn * patch.tilt_weight < AGREES), 1, 0)
+            support += where(is_open & (turn * patch.tilt_weight < AGREES), 1, 0)
     return support
 
 

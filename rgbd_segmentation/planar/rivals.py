@@ -13,12 +13,12 @@ from rgbd_segmentation.planar.grid import PLACES, Grid, tile_of
 from rgbd_segmentation.simd.batches import BATCH, read, write
 from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.tables import Table, aligned_zeros, one
-from rgbd_segmentation.simd.tiles import AREA, Mask, where
+from rgbd_segmentation.simd.tiles import AREA, Mask, filled, where
 
 INLIER = 7.0  # variances within which a facet claims a pixel
-LOOSE = 36.0  # the same for a gap beside its pixels, and in a cell that it surrounds
+LOOSE = 42.0  # the same for a gap beside its pixels, and in a cell that it surrounds
 SURROUNDED = 6  # cells of the nine
-EXPLAINED = 6.0  # variances beyond which a pixel may belong to a face not yet found
+EXPLAINED = 5.5  # variances beyond which a pixel may belong to a face not yet found
 
 NO_RIVAL = -1
 _RIVAL = np.dtype(
@@ -126,7 +126,7 @@ def _name_rivals(grid: Grid, labels: np.ndarray, start: int, cells: Mask, rivals
 @inline
 def _is_surrounded(around: np.ndarray, nearest: int) -> Mask:
     """The cells that have the label of one place around them at most of the later places too."""
-    label, cells = read(around[nearest], 0), where(0, 0, 1)
+    label, cells = read(around[nearest], 0), filled(1)
     for place in range(nearest + 1, PLACES):
         cells = where(read(around[place], 0) == label, cells + 1, cells)
     return cells >= SURROUNDED

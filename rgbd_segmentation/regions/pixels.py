@@ -220,7 +220,7 @@ def _sum_over_plane(
 @inline
 def columns(run: np.ndarray) -> range:
     """The columns of a run."""
-    return range(np.uint64(run[START]), np.uint64(run[STOP]))  # Unsigned indices vectorise.
+    return range(run[START], run[STOP])
 
 
 @inline

@@ -8,6 +8,7 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.jit import inline
+from rgbd_segmentation.simd.tiles import Mask, Tile
 
 # Neighbouring pixels on one surface differ by less than the sensor's noise plus a steep slope.
 _NOISE_STEP = 0.009  # in inverse depth, 1/m
@@ -37,6 +38,13 @@ def metres(value: float, units: Units) -> Any:
     nearest, farthest, metres_per_unit = units
     depth = np.float32(value)
     return depth * metres_per_unit if (nearest <= depth) & (depth <= farthest) else np.float32(0)
+
+
+@inline
+def measured(depth: Tile, units: Units) -> Mask:
+    """A tile's pixels whose depth, in the image's own unit, is within range."""
+    nearest, farthest, _ = units
+    return (depth >= nearest) & (depth <= farthest)
 
 
 @inline

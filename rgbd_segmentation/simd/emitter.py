@@ -144,6 +144,7 @@ def _choice(relation: str) -> Callable:
 
 
 _define_binary(operator.add, TILE, _arithmetic("fadd"))
+_define_binary(operator.iadd, TILE, _arithmetic("fadd"))
 _define_binary(operator.sub, TILE, _arithmetic("fsub"))
 _define_binary(operator.mul, TILE, _arithmetic("fmul"))
 _define_binary(operator.truediv, TILE, _arithmetic("fdiv"))

@@ -12,6 +12,14 @@ RIGHT_COLUMN = ~0x7F7F7F7F7F7F7F7F
 
 
 @inline
+def window(top: int, bottom: int, left: int, right: int) -> Mask:
+    """The pixels from row `top` and column `left` up to, but without, `bottom` and `right`."""
+    one_row = (1 << min(right, SIDE)) - (1 << left)
+    below = FULL << (SIDE * bottom) if bottom < SIDE else 0
+    return (one_row * LEFT_COLUMN << (SIDE * top)) & ~below
+
+
+@inline
 def dilate(mask: Mask) -> Mask:
     """Add each pixel's four neighbours."""
     return mask | _left(mask) | _right(mask) | _up(mask) | _down(mask)

@@ -63,6 +63,12 @@ def paint(emit: Emitter) -> None:
 
 
 @operation(TILE)
+def filled(emit: Emitter) -> ir.Value:
+    """filled(number): a tile that holds it everywhere."""
+    return emit.tile(0)
+
+
+@operation(TILE)
 def where(emit: Emitter) -> ir.Value:
     """where(mask, inside, outside)."""
     return emit.builder.select(emit.flags(0), emit.tile(1), emit.tile(2))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import signed, single, unsigned
+from rgbd_segmentation.gmm.casts import signed, single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.realtime.cells import Cells
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, plus, scaled, unit, vector
 
@@ -99,7 +99,7 @@ def _row(ledger: _Ledger, a: int, b: int) -> int:
     return row
 
 
-@kernel
+@stage
 def _merge(borders: Borders, merged: np.ndarray, ledger: _Ledger) -> None:
     for old in range(len(borders.ends)):
         a, b = merged[borders.ends[old, 0]], merged[borders.ends[old, 1]]
@@ -109,7 +109,7 @@ def _merge(borders: Borders, merged: np.ndarray, ledger: _Ledger) -> None:
                 target[column] += source[column] if column < SIDES or a < b else -source[column]
 
 
-@kernel
+@stage
 def _measure(cells: Cells, planes: np.ndarray, regions: np.ndarray, ledger: _Ledger) -> None:
     columns = cells.columns
     rows = len(regions) // columns
@@ -124,7 +124,7 @@ def _measure(cells: Cells, planes: np.ndarray, regions: np.ndarray, ledger: _Led
                     line = (a - stride * (place > 0), a, b, b + stride * (place + 2 < size))
                     line = line if regions[a] < regions[b] else (line[3], b, a, line[0])
                     border = _row(ledger, signed(regions[a]), signed(regions[b]))
-                    _add_crossing(cells, planes, line, ledger.sums, unsigned(border))
+                    _add_crossing(cells, planes, line, ledger.sums, border)
 
 
 @inline
@@ -139,7 +139,7 @@ def _stand_ins(cells: Cells, edge: int, inner: int) -> tuple[int, int]:
     edge, inner = cells.donors[edge], cells.donors[inner]
     z = cells.points[edge, 2]
     is_joined = inner != NONE and abs(cells.points[inner, 2] - z) < JUMP * z
-    return unsigned(edge), unsigned(inner if is_joined else edge)
+    return edge, inner if is_joined else edge
 
 
 @inline
@@ -186,7 +186,7 @@ def _add_crossing(
     add_to(sums, row, TURN, turn)
 
 
-@kernel
+@stage
 def _bridge(
     cells: Cells, regions: np.ndarray, support_count: int, runs: np.ndarray, ledger: _Ledger
 ) -> None:

@@ -7,15 +7,15 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.casts import single, unsigned
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
 from rgbd_segmentation.gmm.colors import adaptive_bandwidth, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift
-from rgbd_segmentation.gmm.realtime.blocks import magnitude, measured, window
 from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.sampling import Units, depth_units, grid_step
+from rgbd_segmentation.regions.sampling import Units, depth_units, grid_step, measured
 from rgbd_segmentation.regions.vectors import add_to, unit
-from rgbd_segmentation.simd.tiles import SIDE, count, load, total, where
+from rgbd_segmentation.simd.masks import window
+from rgbd_segmentation.simd.tiles import SIDE, count, first, load, total, where
 
 _CELL_COUNT = 106 * 80
 _MARGIN = 0.08  # of the width or the height
@@ -93,7 +93,7 @@ def _shrink_color(picture: np.ndarray, step: int, sums: np.ndarray, rgb: np.ndar
                 sums[i] += line[i]
         for column in range(rgb.shape[1]):
             red = green = blue = 0
-            for x in range(unsigned(column * step), unsigned((column + 1) * step)):
+            for x in range(column * step, (column + 1) * step):
                 red += sums[3 * x]
                 green += sums[3 * x + 1]
                 blue += sums[3 * x + 2]
@@ -118,9 +118,9 @@ def _shrink_depth(image: np.ndarray, units: Units, step: int, depth: np.ndarray)
                 depth[row, column] = 0
                 continue
             middle = (down + side // 2) * SIDE + right + side // 2
-            pixel = middle if inside >> middle & 1 else count((inside & -inside) - 1)
+            pixel = middle if inside >> middle & 1 else first(inside)
             reference = single(image[top + pixel // SIDE, left + pixel % SIDE])
-            alike = inside & (magnitude(values - reference) < reference * single(JUMP * 2 / 3))
+            alike = inside & (abs(values - reference) < reference * single(JUMP * 2 / 3))
             mean = total(where(alike, values, 0)) * units[2] / single(count(alike))
             depth[row, column] = mean if count(alike) > _MIN_ALIKE * count(inside) else 0
 
@@ -146,7 +146,7 @@ def _surface(
                 below = depth[row + 1, column] if row < rows - 1 else _ZERO
                 across = _slope(left, z, right, spacing[0])
                 down = _slope(above, z, below, spacing[1])
-                cell = unsigned(row * columns + column)
+                cell = row * columns + column
                 add_to(points, cell, 0, (x * z, y * z, z))
                 add_to(normals, cell, 0, unit((-across, -down, across * x + down * y - _ONE)))
 

@@ -15,7 +15,7 @@ from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.gmm.realtime.borders import Borders, clip
 from rgbd_segmentation.gmm.realtime.regions import absorb, mean
 from rgbd_segmentation.gmm.realtime.shapes import describe, describe_all
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, scaled, unit, vector
 
 LOCAL_CUES, ALL_CUES = 36, 96
@@ -66,7 +66,7 @@ def write(cues: np.ndarray, row: int, start: int, values: tuple) -> int:
     return start + 3 * len(values)
 
 
-@kernel
+@stage
 def _local_cues(
     table: np.ndarray,
     borders: Borders,
@@ -112,7 +112,7 @@ def _near(metres: float) -> float:
     return clip(metres, _FAR_APART)
 
 
-@kernel
+@stage
 def _shape_cues(
     table: np.ndarray,
     borders: Borders,

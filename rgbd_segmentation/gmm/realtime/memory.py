@@ -10,7 +10,7 @@ import numpy as np
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
 from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, WIDTH, camera_centre, mean
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.ids import fill_ids, id_counter, match_by_overlap
 from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, vector
@@ -120,7 +120,7 @@ def _compare(
                     scores[new, old] += shared[new, label] * (known[old, _ID] == past_ids[label])
 
 
-@kernel
+@stage
 def _look_back(
     cells: Cells,
     spacing: tuple[float, float],

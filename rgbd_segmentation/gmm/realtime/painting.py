@@ -10,12 +10,13 @@ import numpy as np
 
 from rgbd_segmentation.gmm.casts import single, unsigned
 from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.realtime.blocks import MIDDLE, least, magnitude, measured, window
 from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.sampling import Units
+from rgbd_segmentation.regions.sampling import Units, measured
 from rgbd_segmentation.regions.vectors import dot, vector
+from rgbd_segmentation.simd.each import each
+from rgbd_segmentation.simd.masks import window
 from rgbd_segmentation.simd.tiles import (
     AREA,
     SIDE,
@@ -23,6 +24,7 @@ from rgbd_segmentation.simd.tiles import (
     Tile,
     columns,
     count,
+    filled,
     load,
     paint,
     rows,
@@ -34,6 +36,7 @@ _SIDEWAYS = single(0.08)  # what distance along the surface counts for
 _DECISIVE = single(0.08)  # a lead in misfit that needs no cut
 _STRAY = single(2.5)  # the misfit of a flying pixel
 _CORNERS = 4
+_MIDDLE = SIDE / 2  # of a tile, from its corner
 
 
 class Canvas(NamedTuple):
@@ -88,10 +91,10 @@ def paint_blocks(
             before, after = max(column, 0), min(column + 1, across - 1)
             corners, has_object = 0, False
             for cell in (upper + before, upper + after, lower + before, lower + after):
-                label = labels[unsigned(cell)]
-                band.corners[corners] = cells.donors[unsigned(cell)]
+                label = labels[cell]
+                band.corners[corners] = cells.donors[cell]
                 corners += label != NONE
-                has_object |= label != NONE and canvas.ids[unsigned(label)] > 0
+                has_object |= label != NONE and canvas.ids[label] > 0
             if not has_object:
                 continue
             left = max(column * step + step // 2, 0)
@@ -127,14 +130,14 @@ def _paint_tile(
         _settle(canvas, top, left, inside, label)
         return
 
-    rivals, best = 0, metres * 0 + _STRAY
+    rivals, best = 0, filled(_STRAY)
     for cell in band.corners[:corners]:
         misfit, rival = _misfit(metres, top, left, cells, cell, canvas), 0
         while rival < rivals and band.rivals[rival] != labels[cell]:
             rival += 1
-        misfit = least(misfit, load(band.tiles, rival * SIDE, 0)) if rival < rivals else misfit
+        misfit = min(misfit, load(band.tiles, rival * SIDE, 0)) if rival < rivals else misfit
         store(band.tiles, rival * SIDE, 0, misfit)
-        band.rivals[rival], rivals, best = labels[cell], max(rivals, rival + 1), least(best, misfit)
+        band.rivals[rival], rivals, best = labels[cell], max(rivals, rival + 1), min(best, misfit)
     inside &= best < _STRAY
     claimed = contested = 0
     for rival in range(rivals):
@@ -146,10 +149,9 @@ def _paint_tile(
         won = inside & (load(band.tiles, rival * SIDE, 0) <= best)
         _settle(canvas, top, left, won, band.rivals[rival])
         inside &= ~won
-    while contested:
-        y, x = divmod(count((contested & -contested) - 1), SIDE)
+    for index in each(contested):
+        y, x = divmod(index, SIDE)
         _set_aside(band, (top + y) * canvas.image.shape[1] + left + x, y, x, rivals)
-        contested &= contested - 1
 
 
 @inline
@@ -162,14 +164,14 @@ def _settle(canvas: Canvas, top: int, left: int, pixels: Mask, label: int) -> No
 def _misfit(metres: Tile, top: int, left: int, cells: Cells, cell: int, canvas: Canvas) -> Tile:
     row, column = divmod(unsigned(cell), unsigned(cells.columns))
     per_step = single(1 / canvas.step)
-    down = (rows() + (top + MIDDLE + 0.5)) * per_step - (row + 0.5)
-    across = (columns() + (left + MIDDLE + 0.5)) * per_step - (column + 0.5)
+    down = (rows() + (top + _MIDDLE)) * per_step - (row + 0.5)
+    across = (columns() + (left + _MIDDLE)) * per_step - (column + 0.5)
     point, normal = vector(cells.points, cell, 0), vector(cells.normals, cell, 0)
     offset, per_width = dot(point, normal), single(1 / cells.angle) / point[2]
     # The normal's product with each pixel's ray.
     facing = across * (normal[0] * canvas.spacing[0]) + down * (normal[1] * canvas.spacing[1])
-    off_surface = magnitude((facing + offset / point[2]) * metres - offset) * per_width
-    along = magnitude(metres - point[2]) * per_width + magnitude(across) + magnitude(down)
+    off_surface = abs((facing + offset / point[2]) * metres - offset) * per_width
+    along = abs(metres - point[2]) * per_width + abs(across) + abs(down)
     return off_surface + along * _SIDEWAYS
 
 

@@ -10,7 +10,7 @@ from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, LEAD, PAST, cell_width, mean
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import kernel, stage
 from rgbd_segmentation.regions.vectors import store
 
 # In nats: for each cell, for each cell's width of border, and for each label in use.
@@ -59,7 +59,7 @@ def cut_patches(
     return minimise(solver, graph, start, offers, costs, label_costs, sweeps=1)
 
 
-@kernel
+@stage
 def _offer(
     graph: Graph,
     table: np.ndarray,

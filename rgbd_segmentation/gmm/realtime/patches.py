@@ -3,9 +3,9 @@
 import numpy as np
 
 from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
-from rgbd_segmentation.gmm.casts import signed, single, unsigned
+from rgbd_segmentation.gmm.casts import signed, single
 from rgbd_segmentation.gmm.realtime.cells import Cells
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import dot, length, minus, vector
 
@@ -37,7 +37,7 @@ def find_patches(cells: Cells, supports: np.ndarray, support_count: int) -> tupl
     return patches, count
 
 
-@kernel
+@stage
 def _find(
     cells: Cells,
     supports: np.ndarray,
@@ -55,11 +55,11 @@ def _find(
             parents[group] = group
         kept = 0
         for link in range(link_count):
-            bid(bids, unsigned(links[link, 0]), links[link, 1], costs[link])
-            bid(bids, unsigned(links[link, 1]), links[link, 0], costs[link])
+            bid(bids, links[link, 0], links[link, 1], costs[link])
+            bid(bids, links[link, 1], links[link, 0], costs[link])
         count = accept_bids(bids, parents[:count], signed(0))
         for link in range(link_count):
-            a, b = parents[unsigned(links[link, 0])], parents[unsigned(links[link, 1])]
+            a, b = parents[links[link, 0]], parents[links[link, 1]]
             links[kept, 0], links[kept, 1], costs[kept] = a, b, costs[link]
             kept += a != b
         link_count = kept
@@ -92,7 +92,7 @@ def _link_neighbors(
             for there in (here - 1 if here > start else NONE, here - cells.columns):
                 if there >= 0 and groups[there] != NONE:
                     links[link_count, 0], links[link_count, 1] = groups[here], groups[there]
-                    costs[link_count] = _difference(cells, unsigned(here), unsigned(there))
+                    costs[link_count] = _difference(cells, here, there)
                     link_count += costs[link_count] < _APART
     return count, link_count
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.casts import signed, single, unsigned
+from rgbd_segmentation.gmm.casts import signed, single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
@@ -79,7 +79,7 @@ def _link(
         site_of_pixel[pixels[site]] = site
     edge = stop = 0
     for site in range(len(pixels)):
-        graph.first[site], first, pixel = edge, stop, unsigned(pixels[site])
+        graph.first[site], first, pixel = edge, stop, pixels[site]
         while stop < len(costs) and band.sites[stop] == site:
             costs[stop] = _MIXTURE_WEIGHT * min(costs[stop], _WORST_FIT)
             costs[stop] += _NATS_PER_MISFIT * band.misfits[stop]
@@ -92,7 +92,7 @@ def _link(
             )
             if other_z == 0:
                 continue
-            other, recolor = unsigned(v * width + u), single(0)
+            other, recolor = v * width + u, single(0)
             for channel in range(3):
                 recolor += abs(single(rgb[pixel, channel]) - single(rgb[other, channel]))
             step = abs(z - other_z) / min(z, other_z)

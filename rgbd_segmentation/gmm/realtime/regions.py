@@ -9,7 +9,7 @@ import numpy as np
 
 from rgbd_segmentation.gmm.casts import signed, unsigned
 from rgbd_segmentation.gmm.realtime.cells import Cells, is_marginal
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, plus, rotated, scaled, vector
 
@@ -138,7 +138,7 @@ def _faces_nothing(cells: Cells, cell: int) -> bool:
     )
 
 
-@kernel
+@stage
 def _measure(
     cells: Cells,
     upright: np.ndarray,
@@ -153,7 +153,7 @@ def _measure(
             table[regions[cell], AT_EDGE if is_marginal(cells, cell) else AT_VOID] += 1
         if cells.points[cell, 2] == 0:
             continue
-        row, color = unsigned(regions[cell]), vector(cells.colors, cell, 0)
+        row, color = regions[cell], vector(cells.colors, cell, 0)
         x, y, z = rotated(vector(cells.points, cell, 0), upright)
         x, y, z = np.float64(x), np.float64(y), np.float64(z + upright[2, 3])
         nx, ny, nz = rotated(vector(cells.normals, cell, 0), upright)

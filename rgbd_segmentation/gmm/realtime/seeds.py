@@ -26,7 +26,7 @@ from rgbd_segmentation.gmm.realtime.regions import (
     mean,
 )
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over, tolerance
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import join
 from rgbd_segmentation.regions.vectors import dot, length, minus
 
@@ -149,7 +149,7 @@ def _lies_in(table: np.ndarray, region: int, structure: Structure, support: int)
     )
 
 
-@kernel
+@stage
 def _choose(
     table: np.ndarray,
     pairs: np.ndarray,

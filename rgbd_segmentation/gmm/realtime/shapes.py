@@ -8,7 +8,7 @@ import rgbd_segmentation.gmm.realtime.borders as edge
 import rgbd_segmentation.gmm.realtime.regions as area
 from rgbd_segmentation.gmm.realtime.borders import Borders
 from rgbd_segmentation.gmm.realtime.regions import extent, mean, span
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, minus, unit
 
 AXIS = 0  # its x and y, and the region's distance from it
@@ -24,7 +24,7 @@ _LONGEST = 0.6  # metres
 _PULL = 0.01  # of the axis towards the centroid, which decides where the normals are parallel
 
 
-@kernel
+@stage
 def describe_all(
     table: np.ndarray, borders: Borders, support_count: int, shapes: np.ndarray
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from rgbd_segmentation.gmm.meanshift import mode_segments
 from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.vectors import Vector, add_to, length, minus, scaled, vector
 
@@ -33,7 +33,7 @@ def find_sheets(cells: Cells, structure: Structure) -> np.ndarray:
     return sheets
 
 
-@kernel
+@stage
 def _find(
     cells: Cells,
     structure: Structure,
@@ -94,7 +94,7 @@ def _is_shade(color: Vector, lit: Vector) -> bool:
     return color[0] < lit[0] and length(minus(color, scaled(lit, color[0] / lit[0]))) < _SAME_COLOR
 
 
-@kernel
+@stage
 def _add_rims(cells: Cells, beneath: np.ndarray, cores: np.ndarray, sheets: np.ndarray) -> None:
     """A cell on a sheet's edge has a mixed colour, and goes with the side that it is more like."""
     for core in cores:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single, unsigned
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.realtime.cells import Cells, is_marginal
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vector
@@ -89,7 +89,7 @@ def tolerance(z: float) -> float:
     return _ON_PLANE * max(z * z, single(0.5))
 
 
-@kernel
+@stage
 def _measure(
     cells: Cells,
     planes: np.ndarray,
@@ -102,7 +102,7 @@ def _measure(
     rows = len(planes) // columns
     for row in range(rows):
         for column in range(columns):
-            cell = unsigned(row * columns + column)
+            cell = row * columns + column
             plane, point = planes[cell], vector(cells.points, cell, 0)
             if plane == NONE or point[2] == 0:
                 continue
@@ -166,7 +166,7 @@ def _choose(sums: np.ndarray, equations: np.ndarray, is_structure: np.ndarray) -
     return main
 
 
-@kernel
+@stage
 def _claim(
     cells: Cells, planes: np.ndarray, sums: np.ndarray, homes: np.ndarray, structure: Structure
 ) -> None:

@@ -14,7 +14,7 @@ from rgbd_segmentation.gmm.realtime.regions import (
     mean,
 )
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.jit import stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.regions.vectors import dot, unit, vector
@@ -48,7 +48,7 @@ def support_ids(
     return chosen
 
 
-@kernel
+@stage
 def _find_contacts(
     patches: Partition,
     patch_planes: np.ndarray,
@@ -77,7 +77,7 @@ def _find_contacts(
                 touches[region, plane] += size
 
 
-@kernel
+@stage
 def _elect(
     table: np.ndarray,
     structure: Structure,

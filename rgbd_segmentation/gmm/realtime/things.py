@@ -11,7 +11,7 @@ from rgbd_segmentation.gmm.realtime.borders import clip
 from rgbd_segmentation.gmm.realtime.cues import squashed, write
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import extent, mean
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.vectors import add_to, length, minus, scaled, vector
 
 FEWEST_CELLS = 8
@@ -78,20 +78,20 @@ def _choose(
     return count
 
 
-@kernel
+@stage
 def _measure_outlines(
     regions: Partition, support_count: int, outlines: np.ndarray, is_furniture: np.ndarray
 ) -> None:
     table, (ends, sums) = regions.table, regions.borders
     for border in range(len(ends)):
-        size, a, b = sums[border, edge.LENGTH] + 0.0, ends[border, 0], ends[border, 1]
+        size, a, b = sums[border, edge.LENGTH], ends[border, 0], ends[border, 1]
         concave, convex, _ = scaled(vector(sums, border, edge.BENDS), 1.0)
         recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
         step = sums[border, edge.SIDES]
         is_joined = sums[border, edge.LEAST_STEP] < size and abs(step) < _STEEP * size
         for own, other, rise in ((a, b, step), (b, a, -step)):
             add_to(outlines, own, _OUTLINE, (size, size * (rise > size), size * (-rise > size)))
-            add_to(outlines, own, _SEAMS, (rise + 0.0, recolor, size * is_joined))
+            add_to(outlines, own, _SEAMS, (rise, recolor, size * is_joined))
             if other < support_count:
                 add_to(outlines, own, _CONTACT, scaled((size, concave, convex), 1.0 * is_joined))
                 is_under = _is_under(table, own, other)

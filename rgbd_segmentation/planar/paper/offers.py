@@ -77,7 +77,7 @@ def _describe(
 def _median_normal(members: Members, site: int) -> tuple[np.float32, np.float32, np.float32]:
     """Roughly the direction with the least sum of angles to a site's, by Weiszfeld's iteration."""
     normals = members.normals
-    start, stop = np.uint64(members.first[site]), np.uint64(members.first[site + 1])
+    start, stop = members.first[site], members.first[site + 1]
     if stop - start == 1:
         return normals[0, start], normals[1, start], normals[2, start]
     x = y = z = np.float32(0)

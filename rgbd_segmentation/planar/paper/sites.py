@@ -87,7 +87,7 @@ def data_cost(members: Members, site: int, label: int) -> int:
     normals, direction = members.normals, members.label_normals[label]
     x, y, z = direction[0], direction[1], direction[2]
     total = 0
-    for pixel in range(np.uint64(members.first[site]), np.uint64(members.first[site + 1])):
+    for pixel in range(members.first[site], members.first[site + 1]):
         total += _angle(normals[0, pixel] * x + normals[1, pixel] * y + normals[2, pixel] * z)
     return total
 
