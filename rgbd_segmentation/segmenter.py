@@ -17,6 +17,8 @@ from rgbd_segmentation.regions.memory import Memory
 from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.result import Result
 
+_REHEARSAL_FRAMES = 3  # the first starts cold, the second warm, and the third holds its labels
+
 
 class Segmenter:
     """Segments one camera's frames in order, each starting from the one before.
@@ -74,8 +76,8 @@ class Segmenter:
         parameters = replace(self.parameters, min_plane_pixels=50, min_depth=0.1, max_depth=10.0)
         for depth in (millimetres, camera.to_metres(millimetres)):
             segmenter = Segmenter(camera, **asdict(parameters))
-            segmenter.process(depth, color)
-            result = segmenter.process(depth, color)
+            for _ in range(_REHEARSAL_FRAMES):
+                result = segmenter.process(depth, color)
             for region in (*result.planes, *result.objects):
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()

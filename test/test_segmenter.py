@@ -91,7 +91,7 @@ def test_nothing_is_left_to_compile_after_compile(frames, pipeline):
     segmenter = Segmenter(CAMERA, pipeline=pipeline)
     segmenter.compile()
     with event.install_recorder("numba:compiler_lock") as compilations:
-        for frame in frames[:2]:
+        for frame in [*frames, frames[-1], frames[-1]]:
             everything(segmenter.process(frame.depth, frame.color))
             everything(segmenter.process(frame.depth / 1000, frame.color, up=[0, -1, 0]))
     assert not compilations.buffer

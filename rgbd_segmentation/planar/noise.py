@@ -31,6 +31,7 @@ _STEEPEST_LAW = 4.0  # variance goes as w^0 for triangulation, and w^4 for a con
 
 _ASSUMED_NOISE = 0.0013  # 1/m, a Kinect's; for a frame with too little in it to measure
 MAX_SHARE = 0.02  # of the depth; anything noisier is no surface
+_HOPELESS_SHARE = 0.04  # this is no sensor's noise, and allowing for any would find chance planes
 _MIN_SHARE = 0.0002  # no surface is flatter, and float32 sums are no finer
 _MAX_QUANTUM = 0.0035  # 1/m; a Kinect's disparity step is 0.00285, and larger steps are real
 _MIN_TERRACE_SHARE = 0.02
@@ -68,6 +69,7 @@ def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
             # Rounding averages out over a cell only where other noise dithers it.
             rounding = max(quantum, depth_unit * w * w) ** 2 / (12 if kind == PIXEL else 24)
             least, most = max(rounding, (_MIN_SHARE * w) ** 2), (MAX_SHARE * w) ** 2
+            most = least if fitted > (_HOPELESS_SHARE * w) ** 2 and kind == PIXEL else most
             grid.noise[kind][index] = min(max(fitted, least * pixels), most * pixels)
             w, fitted = w * _BIN_RATIO, fitted * growth
 
