@@ -21,7 +21,7 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- Numba comes from pip, since Ubuntu's is too old or missing: see docs/install.md. -->
+  <!-- Numba and simplejpeg come from pip, since Ubuntu's are too old or missing: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>

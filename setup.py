@@ -41,7 +41,13 @@ setup(
         shared("config", "*.*"),
     ],
     # Numba 0.58.0 installs beside NumPy 1.21, and then refuses it.
-    install_requires=[*numpy_and_opencv(), "numba>=0.57.1,!=0.58.0", "PyYAML", "tqdm"],
+    install_requires=[
+        *numpy_and_opencv(),
+        "numba>=0.57.1,!=0.58.0",
+        "PyYAML",
+        "simplejpeg",
+        "tqdm",
+    ],
     extras_require={
         "bags": ["rosbags>=0.11"],
         "open3d": ["open3d"],

@@ -14,6 +14,7 @@ from rgbd_segmentation.jit_indexing import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CONFIG: Any = numba.config
 _ROOT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^(?:from|import) (rgbd_segmentation[\w.]*)", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {
@@ -76,9 +77,8 @@ class _Stage:
 
     def _run_first(self, *arguments: Any) -> Any:
         compiled = self._kernel.compile(tuple(map(numba.typeof, arguments)))
-        if numba.config.BOUNDSCHECK:
-            self._kernel.disable_compile()
-        self._run = self._kernel if numba.config.BOUNDSCHECK else compiled
+        self._kernel.disable_compile(bool(_CONFIG.BOUNDSCHECK))
+        self._run = self._kernel if _CONFIG.BOUNDSCHECK else compiled
         return self._run(*arguments)
 
 
@@ -102,15 +102,16 @@ class _Step:
 def _compile(function: Function, **options: bool) -> Function:
     settings: dict[str, Any] = {**_OPTIONS, **options}
     compiled: Any = numba.njit(**settings)(function)
-    config: Any = numba.config
-    directory = cache_directory() / f"{_fingerprint(function.__module__)}-{config.BOUNDSCHECK or 0}"
-    users_directory, config.CACHE_DIR = config.CACHE_DIR, str(directory)
+    directory = (
+        cache_directory() / f"{_fingerprint(function.__module__)}-{_CONFIG.BOUNDSCHECK or 0}"
+    )
+    users_directory, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(directory)
     try:
         compiled.enable_caching()
     except RuntimeError:
         pass  # Nowhere is writable, so every start compiles.
     finally:
-        config.CACHE_DIR = users_directory
+        _CONFIG.CACHE_DIR = users_directory
     return compiled
 
 

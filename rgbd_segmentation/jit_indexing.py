@@ -27,7 +27,7 @@ class _UnsignedIndices(FunctionPass):
             if is_access and isinstance(signature.args[0], types.Array):
                 array, index, *value = signature.args
                 if all(map(_counts_forwards, _index_types(state, node.index))):
-                    unsigned = types.uintp
+                    unsigned: types.Type = types.uintp
                     if isinstance(index, types.BaseTuple):
                         unsigned = types.UniTuple(types.uintp, len(index))
                     del state.calltypes[node]

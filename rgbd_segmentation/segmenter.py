@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from importlib import import_module
 from numbers import Real
@@ -12,7 +13,7 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.regions.found import FoundObjects
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.memory import Memory
 from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.result import Result
@@ -35,13 +36,17 @@ class Segmenter:
         self._up = _unit(self.parameters.up)
         nothing = np.zeros(0, np.int64)
         self._no_objects = FoundObjects(np.zeros(camera.shape, np.uint16), *[nothing] * 3)
+        self._has_objects = self.parameters.pipeline == "gmm"
+        is_shared = self._has_objects and self.parameters.threads > 1
+        self._helper = ThreadPoolExecutor(1) if is_shared else None
         self.reset()
 
     def reset(self) -> None:
         """Forget the previous frames."""
         self._memory = Memory(self.camera)
-        self._planar = self._create("planar")
-        self._gmm = self._create("gmm") if self.parameters.pipeline == "gmm" else None
+        self._gmm = _create("gmm", self.camera, self.parameters) if self._has_objects else None
+        threads = self.parameters.threads - (self._helper is not None)
+        self._planar = _create("planar", self.camera, replace(self.parameters, threads=threads))
 
     def process(
         self,
@@ -62,8 +67,7 @@ class Segmenter:
         direction = self._up if up is None else _unit(up)
         height = self.parameters.camera_height if camera_height is None else _height(camera_height)
         frame = Frame(self.camera, self.parameters, depth, color)
-        planes = self._planar.process(frame)
-        objects = self._gmm.process(frame, planes) if self._gmm else self._no_objects
+        planes, objects = self._find(frame)
         bearings = self._memory.update(frame, planes, objects, direction, height)
         return Result(frame, planes, objects, bearings)
 
@@ -82,9 +86,18 @@ class Segmenter:
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
 
-    def _create(self, pipeline: str) -> Any:
-        # Imported when chosen, so that planar never loads gmm's kernels and weights.
-        return import_module(f"rgbd_segmentation.{pipeline}").create(self.camera, self.parameters)
+    def _find(self, frame: Frame) -> tuple[FoundPlanes, FoundObjects]:
+        if self._gmm is None:
+            return self._planar.process(frame), self._no_objects
+        ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)
+        planes = self._planar.process(frame)
+        prepared = ahead.result() if ahead else self._gmm.prepare(frame)
+        return planes, self._gmm.process(frame, prepared, planes)
+
+
+def _create(pipeline: str, camera: Camera, parameters: Parameters) -> Any:
+    # Imported when chosen, so that planar never loads gmm's kernels and weights.
+    return import_module(f"rgbd_segmentation.{pipeline}").create(camera, parameters)
 
 
 def _unit(up: Any) -> Vector:

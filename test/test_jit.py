@@ -33,3 +33,16 @@ def test_compiled_code_is_cached_outside_the_package_and_used_again(tmp_path):
     runs = [subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12"]
     assert [run.split() for run in runs] == [[b"0"], [b"1"]]
     assert list((tmp_path / "rgbd_segmentation").rglob("*eliminate*.nbc"))
+
+
+def test_a_stage_refuses_other_types_when_bounds_checks_are_on():
+    script = (
+        "import numpy; from rgbd_segmentation.regions.gravity import NOWHERE, up_from_scene;"
+        "normals, offsets = numpy.zeros((1, 3)), numpy.ones(1);"
+        "print(up_from_scene(normals, offsets, numpy.int64([1]), NOWHERE));"
+        "up_from_scene(normals, offsets, numpy.float64([1]), NOWHERE)"
+    )
+    environment = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": ":".join(sys.path)}
+    run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert run.stdout.strip() == b"(0.0, 0.0, 0.0)"
+    assert b"No matching definition" in run.stderr

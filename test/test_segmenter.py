@@ -181,3 +181,10 @@ def test_the_example_in_the_docs_runs(capsys):
     page = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
     exec(page.split("```python")[1].split("```")[0], {})
     assert "floor" in capsys.readouterr().out
+
+
+def test_a_second_thread_changes_no_object(frames):
+    alone, shared = (Segmenter(CAMERA, pipeline="gmm", threads=threads) for threads in (1, 2))
+    for frame in frames:
+        expected = everything(alone.process(frame.depth, frame.color))
+        assert everything(shared.process(frame.depth, frame.color)) == expected

@@ -66,7 +66,8 @@ def lens_table(camera: Camera) -> tuple[int, Table]:
     left, top = corners.T * is_inside
     rays = *camera.rays_at(centres).T, *across.T, *down.T
     lens = new_table(LENS, len(centres))
-    for name, values in zip(LENS.names or (), (*rays, rim.clip(max=1), top, left, is_inside)):
+    fields = *rays, rim.clip(max=1), top, left, is_inside
+    for name, values in zip(LENS.names or (), fields, strict=True):
         column(lens, name)[:] = values
     return stride, lens
 

@@ -40,7 +40,7 @@ class Tracker:
         return motion if is_followed else None
 
     def carry(self, facets: Facets, labels: np.ndarray, keeps_curved: bool) -> int:
-        """Write the old facets and labels, moved into this frame. Counts the flat cells left out."""
+        """Move the old facets and labels into this frame, and count the flat cells left out."""
         return carry(self._cells.grid, self._back, self._memory, facets, labels, keeps_curved)
 
     def stay(self, facets: Facets) -> None:

@@ -16,7 +16,7 @@ from rgbd_segmentation.simd.emitter import FLAGS, LANES, MASK, TILE, VECTOR, Emi
 from rgbd_segmentation.simd.tiles import Mask
 
 BATCH = LANES
-_STORED = {
+_STORED: dict[Any, ir.VectorType] = {
     types.float32: VECTOR,
     types.int32: ir.VectorType(ir.IntType(32), LANES),
     types.boolean: ir.VectorType(ir.IntType(8), LANES),

@@ -36,7 +36,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray
 
 def column(table: Table, name: str) -> np.ndarray:
     """One field of every record, for use outside kernels."""
-    kind, offset = table.dtype["columns"].fields[name]
+    fields: Any = table.dtype["columns"].fields
+    kind, offset = fields[name]
     return np.ndarray(len(table), kind, table, offset * len(table))
 
 
@@ -104,7 +105,7 @@ def lane(emit: Emitter) -> ir.Value:
 class _Fields(AttributeTemplate):
     key = _RowType
 
-    def generic_resolve(self, kind: _RowType, name: str) -> types.Type | None:
+    def generic_resolve(self, kind: _RowType, name: str) -> Any:  # type: ignore[override]
         return kind.field_type(name) if name in kind.record.fields else None
 
 

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_segmentation.simd import masks
+from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.tiles import (
     blur,
     columns,
@@ -15,6 +16,7 @@ from rgbd_segmentation.simd.tiles import (
     rows,
     store,
     total,
+    totals,
     where,
 )
 
@@ -77,14 +79,43 @@ def test_specks_go_and_blocks_stay():
     assert masks.without_specks(masks.FULL) == masks.FULL
 
 
-@given(any_mask, any_mask)
-def test_touching_across_tiles(mask, other):
-    own, theirs = pixels(mask), pixels(other)
-    sides = (
-        (own[:, 0], theirs[:, 7]),
-        (own[0], theirs[7]),
-        (own[:, 7], theirs[:, 0]),
-        (own[7], theirs[0]),
-    )
-    for direction, (near, far) in enumerate(sides):
-        assert masks.touches(mask, other, direction) == (near & far).any()
+@numba.njit
+def add_up(image):
+    a, b, c = load(image, 0, 0), load(image, 8, 0), load(image, 16, 0)
+    return totals(a, b), totals(a, b, c), totals(a, b, c, a * b, b * c, 1, a - c)
+
+
+def test_totals_match_numpy():
+    image = np.random.default_rng(1).integers(0, 100, (24, 8)).astype(np.float32)
+    a, b, c = image.reshape(3, 64)
+    expected = tuple(map(np.sum, (a, b, c, a * b, b * c, 64, a - c)))
+    assert add_up(image) == (expected[:2], expected[:3], expected)
+
+
+@numba.njit
+def listed(mask):
+    indices = []
+    for index in each(mask):
+        indices.append(index)
+    return indices
+
+
+@given(any_mask)
+def test_each_lists_a_masks_pixels(mask):
+    assert listed(mask) == np.flatnonzero(pixels(mask)).tolist()
+
+
+@given(*[st.integers(0, 7), st.integers(0, 20)] * 2)
+def test_a_window_is_a_slice(top, height, left, width):
+    expected = np.zeros((8, 8), bool)
+    expected[top : top + height, left : left + width] = True
+    assert np.array_equal(pixels(masks.window(top, top + height, left, left + width)), expected)
+
+
+@given(any_mask, any_mask, st.integers(0, 3))
+def test_touching_pixels_lie_along_the_shared_side(mask, other, direction):
+    down, right = [(0, -1), (-1, 0), (0, 1), (1, 0)][direction]
+    beyond = np.zeros((24, 24), bool)
+    beyond[8 + 8 * down :, 8 + 8 * right :][:8, :8] = pixels(other)
+    expected = pixels(mask) & beyond[8 + down :, 8 + right :][:8, :8]
+    assert np.array_equal(pixels(masks.touching(mask, other, direction)), expected)

@@ -75,9 +75,12 @@ class PaperObjects:
         self._ids = np.zeros(0, np.uint16)
         self._labels: np.ndarray | None = None
 
-    def process(self, frame: Frame, planes: FoundPlanes) -> FoundObjects:
-        """The segments of the next frame, which must have colour. None has a support."""
-        found = stages(frame)
+    def prepare(self, frame: Frame) -> Stages:
+        """The work that needs no planes, on a frame that has colour."""
+        return stages(frame)
+
+    def process(self, frame: Frame, found: Stages, planes: FoundPlanes) -> FoundObjects:
+        """The segments of the next frame. None has a support."""
         if self._labels is None or planes.motion is None:
             self._labels = np.full(frame.camera.shape, NONE, np.int32)
         past, count = self._labels.ravel(), max(int(found.seeds.max()) + 1, 1)

@@ -46,9 +46,12 @@ class RealtimeObjects:
         self._past = _NO_PAST
         self._unknown = np.full(math.prod(self._grid.shape), NONE, np.int32)
 
-    def process(self, frame: Frame, planes: FoundPlanes) -> FoundObjects:
-        """The objects in the next frame, which must have colour."""
-        cells = self._grid.cells(frame) if min(frame.camera.shape) >= SIDE else None
+    def prepare(self, frame: Frame) -> Cells | None:
+        """The work that needs no planes, on a frame that has colour."""
+        return self._grid.cells(frame) if min(frame.camera.shape) >= SIDE else None
+
+    def process(self, frame: Frame, cells: Cells | None, planes: FoundPlanes) -> FoundObjects:
+        """The objects in the next frame."""
         if cells is None or not cells.points[:, 2].any():
             # A driver's empty frame says nothing of the scene, so the past is kept.
             nothing = np.zeros(0, np.int64)

@@ -1,0 +1,63 @@
+"""Frames that skip work must give what a full solve would."""
+
+import numpy as np
+import pytest
+
+from rgbd_segmentation import Segmenter
+from rgbd_segmentation.evaluation.hoover import hoover_counts
+from rgbd_segmentation.planar.warm_start import Start, WarmStart
+from rgbd_segmentation.simulation.paths import still, sway
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.sensors import SENSORS
+from rgbd_segmentation.simulation.simulator import KINECT, Simulator
+from test.planar.checks import assert_well_formed, best_match
+
+
+@pytest.fixture
+def starts(monkeypatch):
+    """How each frame has started so far."""
+    seen, prepare = [], WarmStart.prepare
+
+    def noting(*arguments):
+        seen.append(prepare(*arguments))
+        return seen[-1]
+
+    monkeypatch.setattr(WarmStart, "prepare", noting)
+    return seen
+
+
+@pytest.mark.parametrize("sensor", ["kinect", "tof"])
+@pytest.mark.parametrize(("path", "usual"), [(still, Start.HELD), (sway, Start.CARRIED)])
+def test_most_frames_skip_work_and_score_as_well_as_cold_ones(starts, sensor, path, usual):
+    warm, cold = Segmenter(KINECT), Segmenter(KINECT, warm_start=False)
+    correct = np.zeros(2)
+    for frame in Simulator(sensor=sensor, color=False).frames(SCENES["room"], 30, path):
+        results = warm.process(frame.depth), cold.process(frame.depth)
+        has_depth = frame.depth > 0
+        assert_well_formed(results[0], has_depth, 600)
+        correct += [hoover_counts(frame.planes, r.plane_labels, has_depth).correct for r in results]
+    assert starts[::2].count(usual) > 15
+    assert set(starts[1::2]) == {Start.COLD}
+    assert correct[0] >= correct[1] > 300
+
+
+@pytest.mark.parametrize("place", [np.s_[203:231, 301:329], np.s_[100:220, 301:311]])
+@pytest.mark.parametrize("metres", [1.5, 1.94])
+def test_a_small_face_comes_and_goes_at_once_while_labels_are_held(starts, place, metres):
+    wall = np.full(KINECT.shape, 2, np.float32)
+    with_face, segmenter = wall.copy(), Segmenter(KINECT)
+    with_face[place] = metres
+    for index, scene in enumerate([wall] * 4 + [with_face] * 5 + [wall]):
+        result = segmenter.process(SENSORS["kinect"].measure(scene, KINECT, index))
+        assert len(result.planes) == 1 + (scene is with_face)
+        if scene is with_face:
+            assert best_match(result, with_face < 2)[1] > 0.7
+    assert starts[3] is starts[8] is Start.HELD
+
+
+def test_planes_follow_a_creep_too_slow_to_notice_in_one_frame():
+    segmenter = Segmenter(KINECT)
+    for index in range(40):
+        metres = np.full(KINECT.shape, 1 - 0.0003 * index, np.float32)
+        (plane,) = segmenter.process(SENSORS["tof"].measure(metres, KINECT, index)).planes
+        assert (plane.id, plane.offset) == (1, pytest.approx(metres[0, 0], abs=0.002))
