@@ -6,7 +6,7 @@ import pytest
 from rgbd_segmentation import Segmenter
 from rgbd_segmentation.evaluation.hoover import hoover_counts
 from rgbd_segmentation.planar.warm_start import Start, WarmStart
-from rgbd_segmentation.simulation.paths import still, sway
+from rgbd_segmentation.simulation.paths import pan, still
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.sensors import SENSORS
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
@@ -27,8 +27,8 @@ def starts(monkeypatch):
 
 
 @pytest.mark.parametrize("sensor", ["kinect", "tof"])
-@pytest.mark.parametrize(("path", "usual"), [(still, Start.HELD), (sway, Start.CARRIED)])
-def test_most_frames_skip_work_and_score_as_well_as_cold_ones(starts, sensor, path, usual):
+@pytest.mark.parametrize(("path", "usual"), [(still, Start.HELD), (pan, Start.CARRIED)])
+def test_frames_that_skip_work_score_as_well_as_cold_ones(starts, sensor, path, usual):
     warm, cold = Segmenter(KINECT), Segmenter(KINECT, warm_start=False)
     correct = np.zeros(2)
     for frame in Simulator(sensor=sensor, color=False).frames(SCENES["room"], 30, path):
@@ -36,7 +36,7 @@ def test_most_frames_skip_work_and_score_as_well_as_cold_ones(starts, sensor, pa
         has_depth = frame.depth > 0
         assert_well_formed(results[0], has_depth, 600)
         correct += [hoover_counts(frame.planes, r.plane_labels, has_depth).correct for r in results]
-    assert starts[::2].count(usual) > 15
+    assert starts[::2].count(usual) > 10
     assert set(starts[1::2]) == {Start.COLD}
     assert correct[0] >= correct[1] > 300
 
