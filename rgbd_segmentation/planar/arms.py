@@ -6,7 +6,7 @@ which brings the next cell within the facet's reach.
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, stage
+from rgbd_segmentation.jit import inline
 from rgbd_segmentation.planar.anchors import set_anchors, squared_errors_from
 from rgbd_segmentation.planar.borders import Claims, share_out
 from rgbd_segmentation.planar.grid import DIRECTIONS, PLACES, Grid, batches, steps, tile_of
@@ -25,7 +25,7 @@ ARM_MISFIT = 9.0  # the same for the patch that leads to it, whose normal counts
 MAX_ARM_CELLS = 4
 
 
-@stage
+@inline
 def follow_arms(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
     was_near, is_near = claims.flags[0], claims.flags[1]  # a newly labelled cell, in each round
     was_near[:], is_near[:] = True, False

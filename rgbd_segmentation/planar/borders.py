@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel, stage
+from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.creases import favoured_pixels
 from rgbd_segmentation.planar.grid import PLACES, Grid, batches
 from rgbd_segmentation.planar.pieces import END, Pieces, add_piece
@@ -33,7 +33,7 @@ class Claims(NamedTuple):
         )
 
 
-@stage
+@inline
 def claim_pixels(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
     """A facet takes all of a flat cell that no other is near. The other cells are shared out."""
     pieces = claims.pieces

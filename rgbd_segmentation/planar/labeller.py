@@ -43,8 +43,8 @@ class Labeller:
         if start is Start.COLD:
             facets.size[0], labelling.labels[:], labelling.costs[:] = 1, 0, OUTLIER_COST
             self._cut(is_thin=False)
-        refit(grid, labelling, facets)
-        if start is not Start.CARRIED:
+        if start.is_revised:
+            refit(grid, labelling, facets)
             self._cut(is_thin=False)
         self._anchor()
         shrink_to_leftovers(grid, labelling.labels, self.claims)
@@ -53,10 +53,8 @@ class Labeller:
         self._anchor(first_thin)
 
     def claim_pixels(self, start: Start) -> None:
-        sites = self._cells.grid, self.labelling.labels, self.facets.surfaces, self.claims
-        claim_pixels(*sites)
-        if start is not Start.HELD:
-            follow_arms(*sites)
+        grid, labels, surfaces = self._cells.grid, self.labelling.labels, self.facets.surfaces
+        _claim_pixels(grid, labels, surfaces, self.claims, start is not Start.HELD)
 
     def _cut(self, is_thin: bool) -> None:
         """Propose facets where none fits, then expand facets once each."""
@@ -87,3 +85,12 @@ def _list_moves(
     # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
     propose(grid, graph, labelling.labels, facets, 1 if is_thin else DIRECTIONS)
     return make_offers(grid, graph, labelling, facets, offers, not is_thin), facets.size[0]
+
+
+@stage
+def _claim_pixels(
+    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, has_new_labels: bool
+) -> None:
+    claim_pixels(grid, labels, surfaces, claims)
+    if has_new_labels:
+        follow_arms(grid, labels, surfaces, claims)

@@ -4,13 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.components import Regions
 from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.grid import Grid, batches
 from rgbd_segmentation.planar.merging import Groups, departure
 from rgbd_segmentation.planar.sight import Sight, cells_seeing
-from rgbd_segmentation.planar.surfaces import NO_PLANE, SURFACE, height, misfit, planes_of
+from rgbd_segmentation.planar.surfaces import (
+    COST_UNIT,
+    NO_PLANE,
+    OUTLIER_COST,
+    SURFACE,
+    data_cost,
+    height,
+    planes_of,
+)
 from rgbd_segmentation.planar.transforms import bring_plane_forward, moved_ray
 from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.simd.batches import read, take, write
@@ -55,7 +64,7 @@ def carry(
     back: np.ndarray,
     memory: Memory,
     facets: Facets,
-    labels: np.ndarray,
+    labelling: Labelling,
     keeps_curved: bool,
 ) -> int:
     """Move the old facets and labels with the camera, keeping only what this frame bears out.
@@ -71,12 +80,14 @@ def carry(
         old = old_labels(memory, moved_ray(back, (patch.x, patch.y, 1.0), patch.w))
         facet = planes_of(surfaces, old)
         stays = (old != 0) & (abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w)
-        fits = stays & patch.is_flat & (misfit(patch, facet) < CARRIES)
+        cost = data_cost(patch, facet)
+        fits = stays & patch.is_flat & (cost < CARRIES * COST_UNIT)
         # A facet that has crept round a corner looks curved, and would stay so if always kept.
         if not keeps_curved:
             fits &= ~take(surfaces["is_curved"], old)
         write(memory.expected, start, where(stays, old, 0))
-        write(labels, start, where(fits, old, 0))
+        write(labelling.labels, start, where(fits, old, 0))
+        write(labelling.costs, start, where(fits, cost, OUTLIER_COST))
         lost += count(patch.is_flat & ~fits)
     return lost
 

@@ -23,11 +23,11 @@ class RealtimePlanes:
         labeller, layout, tracker = self._labeller, self._layout, self._tracker
         self._cells.measure(frame)
         motion = tracker.follow()
-        start = self._warm_start.prepare(labeller.labelling.labels, layout)
+        start = self._warm_start.prepare(labeller.labelling, layout)
         labeller.label_cells(start)
         labeller.claim_pixels(start)
         planes = layout.arrange(labeller.facets.surfaces)
-        tracker.compare(planes)
+        tracker.compare(planes, start.is_revised)
         layout.measure_bends(planes)
         tracker.identify(planes)
         return layout.found(planes, motion)

@@ -8,7 +8,7 @@ from rgbd_segmentation.planar.memory import CARRIES
 from rgbd_segmentation.planar.surfaces import misfit
 from rgbd_segmentation.simd.batches import read, write
 from rgbd_segmentation.simd.tables import Row, Table, batch
-from rgbd_segmentation.simd.tiles import AREA, Mask, count, where
+from rgbd_segmentation.simd.tiles import AREA, Mask, count, filled, total, where
 
 # A cell as it was when its label was last solved.
 VIEW = np.dtype(
@@ -21,7 +21,8 @@ VIEW = np.dtype(
 CHANGE_VARIANCES = 9.0  # of a patch's level
 EDGE_SHARE = 0.5  # of its scatter, on top, since pixels along a jump edge change sides
 CHANGED_PIXELS = 40.0  # more or fewer that have depth
-RESTLESS_SHARE = 0.12  # of the cells that are not flat; if more change, the camera is creeping
+CREEP_VARIANCES = 0.03  # of a pixel; a larger shift of the whole view makes creases ragged
+_APART = 4  # cells, which is more than a blob of noise
 
 
 @stage
@@ -35,18 +36,7 @@ def note_view(grid: Grid, view: Table) -> None:
 @stage
 def hold(grid: Grid, view: Table, anchors: Table, labels: np.ndarray, min_pixels: int) -> bool:
     """Keep the labels of unchanged cells, unless enough has changed for a plane to come or go."""
-    changed = restless = rough = 0
-    for start in batches(grid):
-        patch, seen = batch(grid.patches, start), batch(view, start)
-        seen.is_changed = _has_changed(patch, seen)
-        # Noise strikes single cells, and those along jump edges.
-        beside = batch(view, start - 1).is_changed | batch(view, start - grid.stride).is_changed
-        changed += count(seen.is_changed & beside & (patch.is_flat | _was_inner(grid, view, start)))
-        if changed * AREA > min_pixels / 2:
-            return False
-        is_rough = (patch.pixels > 0) & ~patch.is_flat
-        restless, rough = restless + count(seen.is_changed & is_rough), rough + count(is_rough)
-    if restless > RESTLESS_SHARE * rough + 1:
+    if _count_changes(grid, view) * AREA > min_pixels / 2 or _has_crept(grid, view):
         return False
     for start in batches(grid):
         write(labels, start, where(batch(view, start).is_changed, 0, read(labels, start)))
@@ -54,6 +44,33 @@ def hold(grid: Grid, view: Table, anchors: Table, labels: np.ndarray, min_pixels
         patch = batch(grid.patches, start)
         patch.is_flat &= misfit(patch, batch(anchors, start)) < CARRIES
     return True
+
+
+@inline
+def _count_changes(grid: Grid, view: Table) -> int:
+    """Mark the changed cells, and count those that noise does not explain."""
+    changes = 0
+    for start in batches(grid):
+        patch, seen = batch(grid.patches, start), batch(view, start)
+        seen.is_changed = _has_changed(patch, seen)
+        # Noise strikes single cells, and those along jump edges.
+        beside = batch(view, start - 1).is_changed | batch(view, start - grid.stride).is_changed
+        changes += count(seen.is_changed & beside & (patch.is_flat | _was_inner(grid, view, start)))
+    return changes
+
+
+@inline
+def _has_crept(grid: Grid, view: Table) -> bool:
+    """Whether cells a few apart have shifted alike, which noise does not make them do."""
+    agreement, pairs = filled(0), 0
+    for start in batches(grid):
+        patch, other = batch(grid.patches, start), batch(grid.patches, start - _APART)
+        seen, other_seen = batch(view, start), batch(view, start - _APART)
+        are_flat = patch.is_flat & other.is_flat & seen.is_flat & other_seen.is_flat
+        product = (patch.w - seen.w) * (other.w - other_seen.w) / patch.noise
+        agreement += where(are_flat, min(max(product, -1), 1), 0)
+        pairs += count(are_flat)
+    return total(agreement) > CREEP_VARIANCES * pairs
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.elimination import UNKNOWNS
 from rgbd_segmentation.planar.facets import Facets
@@ -39,20 +40,20 @@ class Tracker:
         self._is_cut, self.is_warm = not is_followed, self._warm_start and is_followed
         return motion if is_followed else None
 
-    def carry(self, facets: Facets, labels: np.ndarray, keeps_curved: bool) -> int:
+    def carry(self, facets: Facets, labelling: Labelling, keeps_curved: bool) -> int:
         """Move the old facets and labels into this frame, and count the flat cells left out."""
-        return carry(self._cells.grid, self._back, self._memory, facets, labels, keeps_curved)
+        return carry(self._cells.grid, self._back, self._memory, facets, labelling, keeps_curved)
 
     def stay(self, facets: Facets) -> None:
         """In place of `carry`, where the previous frame's own facets are used again."""
         stay(self._memory, self._layout.regions, self._layout.groups, facets, self._tracks)
 
-    def compare(self, planes: np.ndarray) -> None:
+    def compare(self, planes: np.ndarray, is_revised: bool = True) -> None:
         """Lay the planes over the old ones, and remember the frame."""
         layout, tracks = self._layout, self._tracks
         self._overlaps = np.zeros((len(planes), len(tracks)), np.float32)
         remember(self._cells.grid, layout.regions, layout.groups, self._memory, self._overlaps)
-        if self.is_warm:
+        if not is_revised:
             recall_bends(planes, tracks, self._overlaps)
 
     def identify(self, planes: np.ndarray) -> None:

@@ -21,23 +21,22 @@ PLACE_RADII = 1.5  # between their middles
 ADRIFT_LIKENESS = 0.6  # of their radii, after a scene cut
 FADING = 0.996  # of that full view's radius, each frame
 REMNANT = 0.35  # of it; so little of a plane says nothing against the full view
-BEND_MEMORY = 0.75  # weight of earlier frames in the verdict on a curve
+BEND_MEMORY = 0.6  # weight of earlier measurements in the verdict on a curve
 BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
 SAME_SHARE = 0.6  # of its pixels that a plane must share with its track, to keep its bend
-CLEAR_BEND = 1.4  # the factor by which that bend must differ from 1
-BEND_FRAMES = 6  # after which it is measured again in any case
 _UNMATCHED = -1
 
 
 @stage
 def recall_bends(planes: np.ndarray, tracks: np.ndarray, overlaps: np.ndarray) -> None:
-    """A plane that is much as it was, and clearly flat or curved, is measured only now and then."""
+    """Give each plane that is much as it was its old bend.
+
+    Until the labels are revised a curve stays cut in the same way, so measuring adds nothing.
+    """
     for new, plane in enumerate(planes):
         for old, track in enumerate(tracks):
             if overlaps[new][old] > SAME_SHARE * max(plane.pixels, track.pixels):
-                is_clear = not 1 / CLEAR_BEND < track.bend < CLEAR_BEND
-                is_due = track.age < 2 or (track.age + track.id) % BEND_FRAMES == 0
-                plane.bend, plane.is_recalled = track.bend, is_clear and not is_due
+                plane.bend, plane.is_recalled = track.bend, True
 
 
 @allocating_stage
@@ -57,13 +56,13 @@ def update_tracks(
     """
     for new in range(len(planes) if is_warm else 0):
         _steady_bend(planes[new], tracks, overlaps[new])
-    for old, track in enumerate(tracks):
+    for track in tracks:
         bring_plane_forward(track, back)
         bring_point_forward(track, back)
         track.missed, track.is_continued = track.missed + 1, False
         track.is_adrift |= is_cut
-        for new, plane in enumerate(planes):
-            overlaps[new, old] = _affinity(plane, track, overlaps[new, old])
+    for new, plane in enumerate(planes):
+        _score_tracks(plane, tracks, overlaps[new])
     matches = match_by_overlap(overlaps)
     for match in matches:
         if match != _UNMATCHED:
@@ -97,13 +96,17 @@ def _steady_bend(plane: np.record, tracks: np.ndarray, shared_pixels: np.ndarray
 
 
 @inline
-def _affinity(plane: np.record, track: np.record, shared_pixels: float) -> float:
-    """Shared pixels, or else a score below 1 for lying where the track should be."""
-    is_moved = shared_pixels > 0 and not track.is_adrift
-    if is_moved and is_within(plane, track, MAX_TURN_DEGREES):
-        return shared_pixels
-    place = _in_place(plane, track)
-    return place and place * _likeness(plane, track)
+def _score_tracks(plane: np.record, tracks: np.ndarray, scores: np.ndarray) -> None:
+    """Keep the counts of shared pixels. A track that shares none scores below 1, by its place."""
+    is_sure = False
+    for old, track in enumerate(tracks):
+        if scores[old] > 0 and (track.is_adrift or not is_within(plane, track, MAX_TURN_DEGREES)):
+            scores[old] = 0
+        is_sure |= 2 * scores[old] > max(plane.pixels, track.pixels)
+    for old, track in enumerate(tracks[:0] if is_sure else tracks):
+        if scores[old] == 0:
+            place = _in_place(plane, track)
+            scores[old] = place and place * _likeness(plane, track)
 
 
 @inline

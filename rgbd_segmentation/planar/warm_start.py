@@ -2,8 +2,7 @@
 
 from enum import Enum, auto
 
-import numpy as np
-
+from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.facets import Facets
@@ -15,6 +14,7 @@ from rgbd_segmentation.simd.tables import new_table
 MAX_CARRIED = 2  # frames in a row; after more, curved things start to pass for planes
 MAX_HELD = 9  # the same; a change too slight to notice shows after these
 LOST_SHARE = 0.08  # of the cells; if more flat ones have no label, the labels are revised at once
+CUT_SHARE = 0.25  # the same, for starting cold: only the backdrop is as it was
 
 
 class Start(Enum):
@@ -22,6 +22,10 @@ class Start(Enum):
     REVISED = auto()  # labels are moved with the camera, and all their borders are cut again
     CARRIED = auto()  # the same, but only what they leave unexplained is cut
     HELD = auto()  # nothing has moved, so cells keep their labels, and only pixels are handed out
+
+    @property
+    def is_revised(self) -> bool:
+        return self is Start.COLD or self is Start.REVISED
 
 
 class WarmStart:
@@ -34,30 +38,29 @@ class WarmStart:
         self._start = Start.COLD
         self._unrevised = 0
 
-    def prepare(self, labels: np.ndarray, layout: Layout) -> Start:
+    def prepare(self, labelling: Labelling, layout: Layout) -> Start:
         """Leave the facets and labels that this frame starts from. `layout` is the last frame's."""
         self._unrevised += 1
-        self._start = Start.HELD if self._hold(labels, layout) else self._carry(labels)
-        if self._start in (Start.COLD, Start.REVISED):
+        self._start = Start.HELD if self._hold(labelling, layout) else self._carry(labelling)
+        if self._start.is_revised:
             self._unrevised = 0
             note_view(self._cells.grid, self._view)
         return self._start
 
-    def _hold(self, labels: np.ndarray, layout: Layout) -> bool:
+    def _hold(self, labelling: Labelling, layout: Layout) -> bool:
         is_settled = self._start in (Start.REVISED, Start.HELD) and self._unrevised <= MAX_HELD
         if not (self._tracker.is_warm and is_settled):
             return False
         anchors = layout.regions.pieces.anchors
-        if not hold(self._cells.grid, self._view, anchors, labels, self._min_pixels):
+        if not hold(self._cells.grid, self._view, anchors, labelling.labels, self._min_pixels):
             return False
         self._tracker.stay(self._facets)
         return True
 
-    def _carry(self, labels: np.ndarray) -> Start:
-        if not self._tracker.is_warm:
-            self._cells.renew_noise()
+    def _carry(self, labelling: Labelling) -> Start:
         is_due = self._unrevised > MAX_CARRIED or self._start is Start.COLD
-        lost = self._tracker.carry(self._facets, labels, keeps_curved=not is_due)
-        if not self._tracker.is_warm:
+        lost = self._tracker.carry(self._facets, labelling, keeps_curved=not is_due)
+        if not self._tracker.is_warm or lost > CUT_SHARE * self._cells.count:
+            self._cells.renew_noise()
             return Start.COLD
         return Start.REVISED if is_due or lost > LOST_SHARE * self._cells.count else Start.CARRIED

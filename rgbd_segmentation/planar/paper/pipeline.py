@@ -4,6 +4,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.facets import Facets
@@ -23,10 +24,11 @@ class PaperPlanes:
         self._parameters = parameters
         self._method = MullerBrink(parameters, disconnect)
         self._cells = Cells(camera, parameters)
-        self._pieces = Pieces.with_room(self._cells.count)
+        size = self._cells.count
+        self._pieces = Pieces.with_room(size)
         self._layout = Layout(self._cells, self._pieces, parameters)
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
-        self._unused = Facets.with_room(self._cells.count, 0), np.zeros(self._cells.count, np.int32)
+        self._unused = Facets.with_room(size, 0), Labelling(*np.zeros((2, size), np.int32))
 
     def process(self, frame: Frame) -> FoundPlanes:
         layout, tracker = self._layout, self._tracker
