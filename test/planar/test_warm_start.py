@@ -26,19 +26,20 @@ def starts(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("sensor", ["kinect", "tof"])
 @pytest.mark.parametrize(("path", "usual"), [(still, Start.HELD), (pan, Start.CARRIED)])
-def test_frames_that_skip_work_score_as_well_as_cold_ones(starts, sensor, path, usual):
-    warm, cold = Segmenter(KINECT), Segmenter(KINECT, warm_start=False)
+def test_frames_that_skip_work_score_as_well_as_cold_ones(starts, path, usual):
     correct = np.zeros(2)
-    for frame in Simulator(sensor=sensor, color=False).frames(SCENES["room"], 30, path):
-        results = warm.process(frame.depth), cold.process(frame.depth)
-        has_depth = frame.depth > 0
-        assert_well_formed(results[0], has_depth, 600)
-        correct += [hoover_counts(frame.planes, r.plane_labels, has_depth).correct for r in results]
-    assert starts[::2].count(usual) > 10
+    for sensor in ("kinect", "stereo", "tof"):
+        segmenters = Segmenter(KINECT), Segmenter(KINECT, warm_start=False)
+        for frame in Simulator(sensor=sensor, color=False).frames(SCENES["room"], 20, path):
+            results, has_depth = [each.process(frame.depth) for each in segmenters], frame.depth > 0
+            assert_well_formed(results[0], has_depth, 600)
+            correct += [
+                hoover_counts(frame.planes, r.plane_labels, has_depth).correct for r in results
+            ]
+    assert starts[::2].count(usual) > 20
     assert set(starts[1::2]) == {Start.COLD}
-    assert correct[0] >= correct[1] > 300
+    assert correct[0] >= correct[1] > 700
 
 
 @pytest.mark.parametrize("place", [np.s_[203:231, 301:329], np.s_[100:220, 301:311]])
