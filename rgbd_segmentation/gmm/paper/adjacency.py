@@ -67,7 +67,7 @@ def largest_labels(labels: np.ndarray) -> np.ndarray:
 
 def _components(kinds: np.ndarray) -> np.ndarray:
     """Number the 4-connected stretches of each kind."""
-    return connected_regions((kinds + 1).astype(np.int32))[0] - 1
+    return connected_regions(kinds + 1)[0] - 1
 
 
 def _tally(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import signed, single
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel, stage
@@ -104,7 +104,7 @@ def _merge(borders: Borders, merged: np.ndarray, ledger: _Ledger) -> None:
     for old in range(len(borders.ends)):
         a, b = merged[borders.ends[old, 0]], merged[borders.ends[old, 1]]
         if a != b:
-            source, target = borders.sums[old], ledger.sums[_row(ledger, signed(a), signed(b))]
+            source, target = borders.sums[old], ledger.sums[_row(ledger, a, b)]
             for column in range(COLUMNS):
                 target[column] += source[column] if column < SIDES or a < b else -source[column]
 
@@ -123,7 +123,7 @@ def _measure(cells: Cells, planes: np.ndarray, regions: np.ndarray, ledger: _Led
                 if regions[a] != NONE and regions[b] != NONE:
                     line = (a - stride * (place > 0), a, b, b + stride * (place + 2 < size))
                     line = line if regions[a] < regions[b] else (line[3], b, a, line[0])
-                    border = _row(ledger, signed(regions[a]), signed(regions[b]))
+                    border = _row(ledger, regions[a], regions[b])
                     _add_crossing(cells, planes, line, ledger.sums, border)
 
 
@@ -230,7 +230,7 @@ def _is_hidden(points: np.ndarray, a: int, b: int, between: np.ndarray) -> bool:
 
 @inline
 def _add_bridge(cells: Cells, regions: np.ndarray, a: int, b: int, ledger: _Ledger) -> None:
-    row = _row(ledger, signed(regions[a]), signed(regions[b]))
+    row = _row(ledger, regions[a], regions[b])
     if row != NONE:
         per_width = _ONE / (single(cells.angle) * cells.points[a, 2])
         gap = scaled(minus(vector(cells.points, b, 0), vector(cells.points, a, 0)), per_width)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.casts import signed, single
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
@@ -84,7 +84,7 @@ def _link(
             costs[stop] = _MIXTURE_WEIGHT * min(costs[stop], _WORST_FIT)
             costs[stop] += _NATS_PER_MISFIT * band.misfits[stop]
             stop += 1
-        y, x = divmod(signed(pixel), width)
+        y, x = divmod(pixel, width)
         z = metres(depth[y, x], units)
         for v, u in ((y, x - 1), (y, x + 1), (y - 1, x), (y + 1, x)):
             other_z = (

@@ -16,7 +16,7 @@ ROUNDNESS = 3  # by how much the normals miss the axis; how outward they point; 
 EXTENT = 6  # least and greatest width, and height
 FORM = 9  # thickness about the plane; the share of the box that is filled; the radius
 FOOTPRINT = 12
-OUTLINE, RISE, CONTACT = 13, 14, 15  # length, summed step to the neighbours, length on a support
+OUTLINE = 13  # length; summed step to the neighbours; length on a support
 COLUMNS = 16
 
 _ROUGHEST = 20  # cell widths

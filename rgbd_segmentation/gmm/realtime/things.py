@@ -85,7 +85,7 @@ def _measure_outlines(
     table, (ends, sums) = regions.table, regions.borders
     for border in range(len(ends)):
         size, a, b = sums[border, edge.LENGTH], ends[border, 0], ends[border, 1]
-        concave, convex, _ = scaled(vector(sums, border, edge.BENDS), 1.0)
+        concave, convex, _ = vector(sums, border, edge.BENDS)
         recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
         step = sums[border, edge.SIDES]
         is_joined = sums[border, edge.LEAST_STEP] < size and abs(step) < _STEEP * size
