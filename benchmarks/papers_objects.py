@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from rgbd_segmentation import Segmenter
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.partitions import partition_scores
+from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.paper.method import color_only_cut
 from rgbd_segmentation.gmm.paper.preparation import presegment
 from rgbd_segmentation.recordings.folder import FrameFolder
@@ -25,8 +26,8 @@ def _objects(frame: RecordedFrame, profile: str) -> np.ndarray:
 
 
 METHODS: dict[str, Callable[[RecordedFrame], np.ndarray]] = {
-    "fixed mean shift": lambda frame: presegment(frame.color, FIXED_BANDWIDTH),
-    "adaptive mean shift": lambda frame: presegment(frame.color),
+    "fixed mean shift": lambda frame: presegment(luv(frame.color), FIXED_BANDWIDTH),
+    "adaptive mean shift": lambda frame: presegment(luv(frame.color)),
     "colour-only graph cut": lambda frame: color_only_cut(frame.color),
     "full method": lambda frame: _objects(frame, "paper"),
     "real-time": lambda frame: _objects(frame, "realtime"),

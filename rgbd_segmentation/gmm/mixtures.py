@@ -14,6 +14,7 @@ from rgbd_segmentation.jit import inline, kernel
 
 # A sample is L, u, v and depth in millimetres.
 AXES, DEPTH = 4, 3
+MILLIMETRES_PER_METRE = 1000
 _LEAST_VARIANCE = np.array([9.0, 4.0, 4.0, 16.0])
 _COLOR_WEIGHT = 0.5  # the paper's alpha: three axes of colour against one of depth
 
@@ -38,7 +39,7 @@ def unfitted(label_count: int) -> np.ndarray:
 def samples_of(colors: np.ndarray, metres: np.ndarray) -> np.ndarray:
     """Nx3 Luv and N depths as N x AXES float32 samples."""
     samples = np.empty((len(metres), AXES), np.float32)
-    samples[:, :DEPTH], samples[:, DEPTH] = colors, 1000 * metres
+    samples[:, :DEPTH], samples[:, DEPTH] = colors, MILLIMETRES_PER_METRE * metres
     return samples
 
 

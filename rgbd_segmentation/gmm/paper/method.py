@@ -42,10 +42,9 @@ class Stages(NamedTuple):
 
 def stages(frame: Frame) -> Stages:
     """Sections 2.1 to 2.4, as far as the seed labels."""
-    rgb: np.ndarray = frame.color  # type: ignore[assignment]
-    colors = luv(rgb)
+    colors = luv(frame.color)  # type: ignore[arg-type]
     depth = filtered_depth(frame.metres, colors)
-    segments = presegment(rgb)
+    segments = presegment(colors)
     # Far from any measured pixel, a step in depth is only where filling stopped.
     is_known = dilated(frame.metres > 0, _SHADOW)
     probabilities = color_probability(colors), depth_probability(depth) * is_known
@@ -57,10 +56,11 @@ def stages(frame: Frame) -> Stages:
 
 def color_only_cut(rgb: np.ndarray) -> np.ndarray:
     """The paper's baseline without depth: the largest mean-shift segments seed the same cut."""
-    segments = presegment(rgb)
+    colors = luv(rgb)
+    segments = presegment(colors)
     outlines = cv2.morphologyEx(segments.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3)))
     seeds = largest_labels(np.where(dilated(outlines > 0), NONE, segments))
-    samples = samples_of(luv(rgb).reshape(-1, 3), np.ones(segments.size))
+    samples = samples_of(colors.reshape(-1, 3), np.ones(segments.size))
     return cut_pixels(Solver(), samples, seeds, np.full_like(seeds, NONE), 1.0)
 
 

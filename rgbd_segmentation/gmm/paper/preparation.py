@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.gmm.bids import join_best
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
-from rgbd_segmentation.gmm.colors import adaptive_bandwidth, luv
+from rgbd_segmentation.gmm.colors import adaptive_bandwidth
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift, mode_segments
 from rgbd_segmentation.regions.disjoint_sets import NONE
 
@@ -41,13 +41,12 @@ def cross_bilateral(depth: np.ndarray, colors: np.ndarray) -> np.ndarray:
     return depth + total / weights
 
 
-def presegment(rgb: np.ndarray, bandwidth: float | None = None) -> np.ndarray:
-    """Mean-shift segments from 0, as HxW int32. With no `bandwidth` in Luv, equation 2 sets it."""
-    colors = luv(rgb)
+def presegment(colors: np.ndarray, bandwidth: float | None = None) -> np.ndarray:
+    """A Luv image's mean-shift segments from 0, as HxW int32. `bandwidth` overrides equation 2."""
     bandwidth = bandwidth or adaptive_bandwidth(colors)
     modes = mean_shift(colors, bandwidth, _WINDOW)
     segments, count = mode_segments(
-        modes, _SAME_MODE * bandwidth, np.zeros(rgb.shape[:2], np.int32)
+        modes, _SAME_MODE * bandwidth, np.zeros(colors.shape[:2], np.int32)
     )
     return _without_specks(segments.ravel(), count, modes).reshape(segments.shape)
 

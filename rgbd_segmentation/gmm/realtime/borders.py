@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single
+from rgbd_segmentation.gmm.casts import ONE, ZERO, single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.jit import inline, kernel, stage
@@ -25,7 +25,6 @@ LEAST_STEP = STEPS + 1  # off the surface of whichever side continues better
 _LONGEST_BRIDGE = 30  # cells
 _RUNS_BRIDGED = 4
 _FAR, _STEEP = single(8), single(3)  # cell widths, past which more tells nothing new
-_ZERO, _ONE = single(0), single(1)
 
 
 class Borders(NamedTuple):
@@ -150,10 +149,10 @@ def _add_crossing(
     a, in_a = _stand_ins(cells, line[1], line[0])
     b, in_b = _stand_ins(cells, line[2], line[3])
     points, normals, colors = cells.points, cells.normals, cells.colors
-    per_width = _ONE / (single(cells.angle) * min(points[a, 2], points[b, 2]))
+    per_width = ONE / (single(cells.angle) * min(points[a, 2], points[b, 2]))
     rise = (points[b, 2] - points[a, 2]) * per_width
     is_filled = single((a != line[1]) | (b != line[2]))
-    add_to(sums, row, LENGTH, (_ONE, is_filled, min(abs(rise), _FAR)))
+    add_to(sums, row, LENGTH, (ONE, is_filled, min(abs(rise), _FAR)))
 
     is_flat, is_same = (planes[in_a] != NONE) & (planes[in_b] != NONE), planes[in_a] == planes[in_b]
     normal_a, normal_b = vector(normals, in_a, 0), vector(normals, in_b, 0)
@@ -169,7 +168,7 @@ def _add_crossing(
     across = unit(minus(vector(points, in_b, 0), vector(points, in_a, 0)))
     bend = dot(turn, across)
     near_bend = dot(minus(vector(normals, a, 0), vector(normals, b, 0)), across)
-    add_to(sums, row, BENDS, (max(bend, _ZERO), max(-bend, _ZERO), near_bend))
+    add_to(sums, row, BENDS, (max(bend, ZERO), max(-bend, ZERO), near_bend))
 
     kink_a = clip((points[a, 2] - points[in_a, 2]) * per_width - rise, _STEEP)
     kink_b = clip(rise - (points[in_b, 2] - points[b, 2]) * per_width, _STEEP)
@@ -177,7 +176,7 @@ def _add_crossing(
 
     shift = minus(vector(cells.modes, in_a, 0), vector(cells.modes, in_b, 0))
     seam = min(colors[in_a, 0], colors[in_b, 0]) - min(colors[a, 0], colors[b, 0])
-    add_to(sums, row, COLORS, (abs(shift[0]), length((_ZERO, shift[1], shift[2])), seam))
+    add_to(sums, row, COLORS, (abs(shift[0]), length((ZERO, shift[1], shift[2])), seam))
 
     add_to(sums, row, NORMALS, plus(normal_a, normal_b))
     add_to(sums, row, MIDDLE, vector(points, a if rise > 0 else b, 0))
@@ -232,11 +231,11 @@ def _is_hidden(points: np.ndarray, a: int, b: int, between: np.ndarray) -> bool:
 def _add_bridge(cells: Cells, regions: np.ndarray, a: int, b: int, ledger: _Ledger) -> None:
     row = _row(ledger, regions[a], regions[b])
     if row != NONE:
-        per_width = _ONE / (single(cells.angle) * cells.points[a, 2])
+        per_width = ONE / (single(cells.angle) * cells.points[a, 2])
         gap = scaled(minus(vector(cells.points, b, 0), vector(cells.points, a, 0)), per_width)
         normal_a, normal_b = vector(cells.normals, a, 0), vector(cells.normals, b, 0)
         turn = minus(normal_a, normal_b)
         recolor = length(minus(vector(cells.modes, a, 0), vector(cells.modes, b, 0)))
-        add_to(ledger.sums, row, BRIDGES, (_ONE, length(gap), recolor))
+        add_to(ledger.sums, row, BRIDGES, (ONE, length(gap), recolor))
         offset = min(abs(dot(unit(plus(normal_a, normal_b)), gap)), _FAR)
         add_to(ledger.sums, row, BRIDGE_FIT, (offset, length(turn), dot(turn, unit(gap))))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.casts import single
+from rgbd_segmentation.gmm.casts import HALF, ONE, ZERO, single
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
 from rgbd_segmentation.gmm.colors import adaptive_bandwidth, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift
@@ -23,7 +23,6 @@ _MIN_ALIKE = 0.2  # of a cell's measured pixels; where fewer agree it is noise, 
 _HOLE_REACH = 2  # cells
 _WINDOW = Window(reach=1, stride=1, iterations=2)
 _CREASE = single(0.6)  # a change of slope across which no normal is averaged
-_ZERO, _HALF, _ONE = single(0), single(0.5), single(1)
 
 
 class Cells(NamedTuple):
@@ -98,7 +97,7 @@ def _shrink_color(picture: np.ndarray, step: int, sums: np.ndarray, rgb: np.ndar
                 green += sums[3 * x + 1]
                 blue += sums[3 * x + 2]
             for channel, value in enumerate((red, green, blue)):
-                rgb[row, column, channel] = single(value) * per_pixel + _HALF
+                rgb[row, column, channel] = single(value) * per_pixel + HALF
 
 
 @kernel
@@ -140,22 +139,22 @@ def _surface(
             z = depth[row, column]
             if z > 0:
                 x, y = rays[row, column, 0], rays[row, column, 1]
-                left = depth[row, column - 1] if column > 0 else _ZERO
-                right = depth[row, column + 1] if column < columns - 1 else _ZERO
-                above = depth[row - 1, column] if row > 0 else _ZERO
-                below = depth[row + 1, column] if row < rows - 1 else _ZERO
+                left = depth[row, column - 1] if column > 0 else ZERO
+                right = depth[row, column + 1] if column < columns - 1 else ZERO
+                above = depth[row - 1, column] if row > 0 else ZERO
+                below = depth[row + 1, column] if row < rows - 1 else ZERO
                 across = _slope(left, z, right, spacing[0])
                 down = _slope(above, z, below, spacing[1])
                 cell = row * columns + column
                 add_to(points, cell, 0, (x * z, y * z, z))
-                add_to(normals, cell, 0, unit((-across, -down, across * x + down * y - _ONE)))
+                add_to(normals, cell, 0, unit((-across, -down, across * x + down * y - ONE)))
 
 
 @inline
 def _slope(before: float, z: float, after: float, spacing: float) -> float:
     """The relative slope of inverse depth, from the gentler side where the two sides differ."""
-    back, ahead = _ONE - z / before, z / after - _ONE
+    back, ahead = ONE - z / before, z / after - ONE
     gentler = back if abs(back) < abs(ahead) else ahead
-    is_smooth = abs(back - ahead) < _CREASE * spacing + _HALF * abs(gentler)
-    slope = _HALF * (back + ahead) if is_smooth else gentler
-    return slope / spacing if abs(slope) < single(3 * JUMP) else _ZERO
+    is_smooth = abs(back - ahead) < _CREASE * spacing + HALF * abs(gentler)
+    slope = HALF * (back + ahead) if is_smooth else gentler
+    return slope / spacing if abs(slope) < single(3 * JUMP) else ZERO

@@ -156,11 +156,9 @@ def _comparison(table: np.ndarray, shapes: np.ndarray, a: int, b: int) -> tuple:
         shared += min(table[a, hue] / count_a, table[b, hue] / count_b)
         likeness += table[a, hue] / count_a * table[b, hue] / count_b
     recolor = minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR))
-    clearance, overhang, underhang, flush = -np.inf, -np.inf, -np.inf, 0.0
+    overhang, underhang, flush = -np.inf, -np.inf, 0.0
     for side in range(2 * area.HEADINGS):
-        opposite = area.AHEAD + (side + area.HEADINGS) % (2 * area.HEADINGS)
         beyond = table[b, area.AHEAD + side] - table[a, area.AHEAD + side]
-        clearance = max(clearance, -table[b, opposite] - table[a, area.AHEAD + side])
         overhang, underhang = max(overhang, beyond), max(underhang, -beyond)
         flush += abs(beyond) < _FLUSH
     dx, dy, radii = minus(vector(shapes, a, shape.AXIS), vector(shapes, b, shape.AXIS))
@@ -169,7 +167,7 @@ def _comparison(table: np.ndarray, shapes: np.ndarray, a: int, b: int) -> tuple:
     over, under = top_a + table[b, area.UNDERSIDE], top_b + table[a, area.UNDERSIDE]
     return (
         (shared, likeness, math.hypot(recolor[1], recolor[2])),
-        (_near(clearance), _near(overhang), _near(underhang)),
+        (_near(area.clearance(table, a, b)), _near(overhang), _near(underhang)),
         (_near(math.hypot(dx, dy)), _near(abs(radii)), _near(math.hypot(mx, my))),
         (_near(top_a - top_b), _near(over), _near(under)),
         (flush, _near(abs(top_a - top_b)), abs(recolor[0])),

@@ -13,7 +13,7 @@ from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, WIDTH, camera_c
 from rgbd_segmentation.jit import kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.ids import fill_ids, id_counter, match_by_overlap
-from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, vector
+from rgbd_segmentation.regions.vectors import add_to, length, minus, plus, rotated, vector
 
 _SAME_SCENE = 0.4  # the least share of cells whose depth agrees, when the motion is unknown
 _PATIENCE = 30  # frames for which a lost object may reclaim its id
@@ -130,14 +130,12 @@ def _look_back(
     labels: np.ndarray,
 ) -> None:
     """Shift each cell by the change in its ray, which needs no inverse of the lens model."""
-    columns = cells.columns
+    columns, shift = cells.columns, (back[0, 3], back[1, 3], back[2, 3])
     rows = len(labels) // columns
     for row in range(rows):
         for column in range(columns):
             point = vector(cells.points, row * columns + column, 0)
-            x = dot(vector(back, 0, 0), point) + back[0, 3]
-            y = dot(vector(back, 1, 0), point) + back[1, 3]
-            z = dot(vector(back, 2, 0), point) + back[2, 3]
+            x, y, z = plus(rotated(point, back), shift)
             u = column + 0.5 + (x / z - point[0] / point[2]) / spacing[0]
             v = row + 0.5 + (y / z - point[1] / point[2]) / spacing[1]
             if point[2] > 0 and 0 <= u < columns and 0 <= v < rows:

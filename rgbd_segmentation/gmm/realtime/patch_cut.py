@@ -4,7 +4,7 @@ import numpy as np
 
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.energy import minimise, weighted_graph, whole
-from rgbd_segmentation.gmm.mixtures import AXES, DEPTH, Offers, data_costs
+from rgbd_segmentation.gmm.mixtures import AXES, DEPTH, MILLIMETRES_PER_METRE, Offers, data_costs
 from rgbd_segmentation.gmm.realtime.borders import LENGTH
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, LEAD, PAST, cell_width, mean
@@ -73,7 +73,7 @@ def _offer(
     count = 0
     for patch in range(len(table)):
         store(samples[patch], mean(table, patch, COLOR))
-        samples[patch, DEPTH] = 1000 * cell_width(table, patch) / angle
+        samples[patch, DEPTH] = MILLIMETRES_PER_METRE * cell_width(table, patch) / angle
         first, count = count, count + 1
         offers.sites[first], offers.labels[first] = patch, seeds.of_patch[patch]
         if patch < support_count:

@@ -88,6 +88,16 @@ def extent(table: np.ndarray, region: int) -> tuple[float, float, float]:
 
 
 @inline
+def clearance(table: np.ndarray, a: int, b: int) -> float:
+    """The widest gap between two regions, seen from above. It is negative if they overlap."""
+    widest = -np.inf
+    for side in range(2 * HEADINGS):
+        opposite = (side + HEADINGS) % (2 * HEADINGS)
+        widest = max(widest, -table[b, AHEAD + opposite] - table[a, AHEAD + side])
+    return widest
+
+
+@inline
 def cell_width(table: np.ndarray, region: int) -> float:
     """The mean width of a region's cells in metres, never 0."""
     return table[region, WIDTH] / max(table[region, COUNT], 1) + 1e-9

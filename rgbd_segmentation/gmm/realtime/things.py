@@ -6,6 +6,7 @@ import numpy as np
 
 import rgbd_segmentation.gmm.realtime.borders as edge
 import rgbd_segmentation.gmm.realtime.regions as area
+from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.gmm.network import Network
 from rgbd_segmentation.gmm.realtime.borders import clip
 from rgbd_segmentation.gmm.realtime.cues import squashed, write
@@ -107,14 +108,12 @@ def _measure_outlines(
 def _is_under(table: np.ndarray, region: int, support: int) -> bool:
     """Whether a region lies beneath a level support, as a table's leg does."""
     level = mean(table, support, area.POINT)[2]
-    is_under = (
+    return (
         mean(table, region, area.POINT)[2] < level
         and table[region, area.TOP] < level + _OVERHANG / 2
+        and mean(table, support, area.NORMAL)[2] > _LEVEL
+        and area.clearance(table, signed(support), signed(region)) < _OVERHANG
     )
-    for side in range(2 * area.HEADINGS):
-        opposite = area.AHEAD + (side + area.HEADINGS) % (2 * area.HEADINGS)
-        is_under &= -table[region, opposite] < table[support, area.AHEAD + side] + _OVERHANG
-    return is_under and mean(table, support, area.NORMAL)[2] > _LEVEL
 
 
 @kernel

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.paper.preparation import cross_bilateral, filtered_depth, presegment
 
 
@@ -22,5 +23,5 @@ def test_a_hole_across_a_jump_is_filled_up_to_the_colour_edge():
 def test_the_bandwidth_decides_which_colours_are_one_and_specks_vanish():
     rgb = np.full((80, 90, 3), 100, np.uint8)
     rgb[:, 30:60], rgb[:, 60:], rgb[40, 10] = 115, (220, 30, 30), 255
-    assert (presegment(rgb, 4) == np.arange(90) // 30).all()
-    assert (presegment(rgb, 40) == np.arange(90) // 60).all()
+    assert (presegment(luv(rgb), 4) == np.arange(90) // 30).all()
+    assert (presegment(luv(rgb), 40) == np.arange(90) // 60).all()
