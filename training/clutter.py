@@ -22,7 +22,7 @@ _TABLE_REACH, _BIN_REACH = (0.55, 0.33), (0.2, 0.1)  # of things' middles
 
 
 def cluttered_scene(random: np.random.Generator) -> Scene:
-    """Up to 18 things, seen from any side. The parts of one are named `thing/part`."""
+    """Up to 18 things on a table or 24 in a bin, seen from any side. Parts are `thing/part`."""
     count, is_bin = int(random.integers(2, 19)), random.random() < 0.15
     spread = random.uniform(0.03, 0.05) * math.sqrt(count)
     slab_share = 0.8 if random.random() < (0.6 if is_bin else 0.08) else 0.08

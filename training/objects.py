@@ -16,7 +16,7 @@ from rgbd_segmentation.recordings.folder import FrameFolder
 from training.boundaries import train_boundary_detectors
 from training.collages import collage
 from training.rendering import cluttered_frame
-from training.seeds import lesson, train_seed_networks
+from training.seeds import lesson_from, train_seed_networks
 
 SIMULATED, COLLAGES = 2000, 600  # frames, each made from its number as a seed
 
@@ -30,7 +30,8 @@ def main() -> None:
     simulated = map(cluttered_frame, range(SIMULATED))
     frames = itertools.chain(simulated, (collage(real, seed) for seed in range(COLLAGES)))
     frames = tqdm(frames, total=SIMULATED + COLLAGES)
-    networks = train_seed_networks([lesson(frame, SIMULATED + n) for n, frame in enumerate(frames)])
+    lessons = [lesson_from(frame, SIMULATED + n) for n, frame in enumerate(frames)]
+    networks = train_seed_networks(lessons)
     networks |= train_boundary_detectors([*real[::3], *map(cluttered_frame, range(15))])
     save_networks(networks, WEIGHTS)
 

@@ -27,13 +27,13 @@ def cluttered_frame(seed: int) -> RecordedFrame:
     )
     frame = Simulator(sensor=sensor, seed=seed).render(scene)
     wholes = [solid.name.split("/")[0] for solid in scene.solids]
-    objects = np.array([0, *(wholes.index(name) + 1 for name in wholes)], np.uint16)[frame.objects]
+    objects = np.array([0, *(wholes.index(whole) + 1 for whole in wholes)], np.uint16)[
+        frame.objects
+    ]
 
-    depth = (
-        _rounded(frame.depth, random.choice([1, 2], p=[0.75, 0.25]))
-        if random.random() < 0.7
-        else frame.depth
-    )
+    depth = frame.depth
+    if random.random() < 0.7:
+        depth = _rounded(depth, random.choice([1, 2], p=[0.75, 0.25]))
     if random.random() < 0.25:
         depth = depth * (noise(depth.shape, 4.0, random) < random.uniform(0.6, 2))
     if random.random() < 0.06:  # A black or glossy table returns nothing.

@@ -1,6 +1,7 @@
 """Training the real-time boundary networks on the merges that they themselves lead to."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,16 +33,15 @@ class Lesson(NamedTuple):
     truth: np.ndarray
 
 
-def lesson(recorded: RecordedFrame, seed: int) -> Lesson:
+def lesson_from(recorded: RecordedFrame, seed: int) -> Lesson:
     """Run the stages that come before the networks. Some frames lose planes, as noisy ones do."""
     camera, parameters = recorded.camera, Parameters()
     frame, grid = Frame(camera, parameters, recorded.depth, recorded.color), Grid(camera)
     cells, planes = grid.cells(frame), planar.create(camera, parameters).process(frame)
     random, cell_planes = np.random.default_rng(seed), grid.sample(planes.labels)
     if random.random() < 0.25:
-        cell_planes = cell_planes * np.isin(
-            cell_planes, planes.ids[random.random(len(planes.ids)) < 0.4]
-        )
+        kept = planes.ids[random.random(len(planes.ids)) < 0.4]
+        cell_planes = cell_planes * np.isin(cell_planes, kept)
     layout = lay_out(cells, cell_planes, planes, np.full_like(cells.donors, NONE), 0)
     is_measured = (layout.cells.points[:, 2] > 0) & (grid.sample(recorded.depth) > 0)
     truth = np.where(is_measured, grid.sample(recorded.objects).astype(np.int32), np.int32(NONE))
@@ -53,8 +53,9 @@ def train_seed_networks(lessons: Sequence[Lesson]) -> dict[str, Network]:
     """Learn from the true merges first, and then from the regions that the networks make."""
     random = np.random.default_rng(0)
     networks: dict[str, Network] = {}
-    for share, names in ((6, CUE_COUNTS), (3, CUE_COUNTS), (1, ["shape"])):
-        examples = _examples(lessons[::share], networks, random)
+    # Each pass takes every `stride`th lesson, and is judged by the networks of the pass before.
+    for stride, names in ((6, CUE_COUNTS), (3, CUE_COUNTS), (1, ["shape"])):
+        examples = _examples(lessons[::stride], networks, random)
         for name in names:
             networks[name] = fit_network(examples[name], HIDDEN[name], epochs=20)
     things = Examples.joined([_region_examples(lesson, networks, random) for lesson in lessons])
@@ -84,8 +85,10 @@ def _examples(
 ) -> dict[str, Examples]:
     found: dict[str, list[Examples]] = {name: [] for name in CUE_COUNTS}
 
-    def judge(name: str, regions: Partition, pairs: np.ndarray, cues: np.ndarray) -> np.ndarray:
-        cells = _true_cells(regions, truth)
+    def judge(
+        lesson: Lesson, name: str, regions: Partition, pairs: np.ndarray, cues: np.ndarray
+    ) -> np.ndarray:
+        cells = _true_cells(regions, lesson.truth)
         owners = cells.argmax(axis=1)
         purity = cells.max(axis=1) / np.maximum(cells.sum(axis=1), 1)
         is_boundary = owners[pairs[:, 0]] != owners[pairs[:, 1]]
@@ -93,15 +96,15 @@ def _examples(
         importance = np.sqrt(np.minimum(regions.table[pairs[:, 1], COUNT], 400))
         chance = _KEPT[name] * importance * (purity[pairs].min(axis=1) > 0.65)
         # The truth calls a table, its legs and the floor all 0, which says nothing of borders.
-        is_known = owners[pairs].any(axis=1) | _is_flush(regions, pairs, layout.structure)
+        is_known = owners[pairs].any(axis=1) | _is_flush(regions, pairs, lesson.layout.structure)
         is_kept = (random.random(len(pairs)) < chance) & is_known
         found[name].append(Examples(cues.T[is_kept], is_boundary[is_kept]))
         if networks:
             return networks[name](cues)
         return (np.where(is_boundary, 3, -3.5) + random.normal(0, 1, len(pairs))).astype(np.float32)
 
-    for layout, truth in lessons:  # noqa: B007 (the judge reads them)
-        grow_seeds(layout, judge)
+    for lesson in lessons:
+        grow_seeds(lesson.layout, partial(judge, lesson))
     return {name: Examples.joined(parts) for name, parts in found.items()}
 
 
@@ -111,8 +114,7 @@ def _is_flush(regions: Partition, pairs: np.ndarray, structure: Structure) -> np
     support, region = pairs[is_flush].T
     table, upright = regions.table[region], structure.upright
     centres = (table[:, POINT : POINT + 3] / table[:, COUNT, None] - upright[:, 3]) @ upright[:, :3]
-    heights = (centres * structure.equations[support, :3]).sum(axis=1) + structure.equations[
-        support, 3
-    ]
+    normals, offsets = structure.equations[support, :3], structure.equations[support, 3]
+    heights = (centres * normals).sum(axis=1) + offsets
     is_flush[is_flush] = np.abs(heights) < _FLUSH * np.maximum(centres[:, 2], 1) ** 2
     return is_flush

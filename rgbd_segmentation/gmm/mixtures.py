@@ -62,7 +62,7 @@ def data_costs(mixtures: np.ndarray, samples: np.ndarray, offers: Offers) -> np.
 def _costs(
     mixtures: np.ndarray, label: int, part: int, samples: np.ndarray, sample: int
 ) -> tuple[float, float]:
-    """Equations 6 and 7 for one component."""
+    """Equations 6 and 7 for one component: the cost of the colour, and of the depth."""
     color = depth = single(0)
     for axis in range(AXES):
         offset = samples[sample, axis] - mixtures[label, part, axis, MEAN]
@@ -76,9 +76,9 @@ def _costs(
 def _data_costs(mixtures: np.ndarray, samples: np.ndarray, offers: Offers, out: np.ndarray) -> None:
     for offer in range(len(out)):
         label, site = offers.labels[offer], offers.sites[offer]
-        first = _costs(mixtures, label, 0, samples, site)
-        second = _costs(mixtures, label, 1, samples, site)
-        out[offer] = max(_COLOR_WEIGHT * min(first[0], second[0]), min(first[1], second[1]))
+        color_0, depth_0 = _costs(mixtures, label, 0, samples, site)
+        color_1, depth_1 = _costs(mixtures, label, 1, samples, site)
+        out[offer] = max(_COLOR_WEIGHT * min(color_0, color_1), min(depth_0, depth_1))
 
 
 @kernel
@@ -88,10 +88,10 @@ def _assign(
     for sample in range(len(samples)):
         if labels[sample] >= 0 and samples[sample, DEPTH] > 0:
             label = labels[sample]
-            first = _costs(mixtures, label, 0, samples, sample)
-            second = _costs(mixtures, label, 1, samples, sample)
+            color_0, depth_0 = _costs(mixtures, label, 0, samples, sample)
+            color_1, depth_1 = _costs(mixtures, label, 1, samples, sample)
             for axis in range(AXES):
-                part = int(second[1] < first[1] if axis == DEPTH else second[0] < first[0])
+                part = int(depth_1 < depth_0 if axis == DEPTH else color_1 < color_0)
                 value = np.float64(samples[sample, axis])
                 sums[label, part, axis, _COUNT] += 1
                 sums[label, part, axis, _SUM] += value

@@ -21,6 +21,7 @@ NORMALS, MIDDLE, BRIDGES, BRIDGE_FIT = range(18, 30, 3)
 SIDES, ACROSS, TURN = 30, 33, 36
 COLUMNS = 39
 LEAST_STEP = STEPS + 1  # off the surface of whichever side continues better
+RISE = SIDES  # in depth, from the first region to the second
 
 _LONGEST_BRIDGE = 30  # cells
 _RUNS_BRIDGED = 4

@@ -103,6 +103,7 @@ def _shrink_color(picture: np.ndarray, step: int, sums: np.ndarray, rgb: np.ndar
 @kernel
 def _shrink_depth(image: np.ndarray, units: Units, step: int, depth: np.ndarray) -> None:
     """Average the pixels that lie on the surface at each cell's middle, or at its first pixel."""
+    _, _, metres_per_unit = units
     side, margin = min(step, SIDE), max(step - SIDE, 0) // 2
     for row in range(depth.shape[0]):
         y = row * step + margin
@@ -120,7 +121,7 @@ def _shrink_depth(image: np.ndarray, units: Units, step: int, depth: np.ndarray)
             pixel = middle if inside >> middle & 1 else first(inside)
             reference = single(image[top + pixel // SIDE, left + pixel % SIDE])
             alike = inside & (abs(values - reference) < reference * single(JUMP * 2 / 3))
-            mean = total(where(alike, values, 0)) * units[2] / single(count(alike))
+            mean = total(where(alike, values, 0)) * metres_per_unit / single(count(alike))
             depth[row, column] = mean if count(alike) > _MIN_ALIKE * count(inside) else 0
 
 

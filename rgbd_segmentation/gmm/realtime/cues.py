@@ -59,7 +59,7 @@ def _squash(rows: np.ndarray, cues: np.ndarray) -> None:
 
 
 @inline
-def write(cues: np.ndarray, row: int, start: int, values: tuple) -> int:
+def put_cues(cues: np.ndarray, row: int, start: int, values: tuple) -> int:
     """Put a tuple of vectors in a row of zeros, and return the next free column."""
     for index in range(len(values)):
         add_to(cues, row, start + 3 * index, values[index])
@@ -82,7 +82,7 @@ def _local_cues(
         a, b, sign = (b, a, -1.0) if is_swapped else (a, b, 1.0)
         pairs[row, 0], pairs[row, 1] = a, b
         share = 1 / max(sums[row, edge.LENGTH], 1.0)
-        for column in range(1, edge.NORMALS):
+        for column in range(edge.LENGTH + 1, edge.NORMALS):  # means along the border
             cues[row, column] = sums[row, column] * share
         cues[row, edge.LENGTH] = min(sums[row, edge.LENGTH], _LONG_BORDER)
 
@@ -104,7 +104,7 @@ def _local_cues(
             (bend, length(turn), facing),
             (normal_a[2], normal_b[2], recolor),
         )
-        write(cues, row, edge.NORMALS, values)
+        put_cues(cues, row, edge.NORMALS, values)
 
 
 @inline
@@ -132,19 +132,20 @@ def _shape_cues(
         for region in (a, b, both):
             roundness = vector(shapes, region, shape.ROUNDNESS)
             size = vector(shapes, region, shape.EXTENT)
-            start = write(cues, row, start, (roundness, size, vector(shapes, region, shape.FORM)))
+            form = vector(shapes, region, shape.FORM)
+            start = put_cues(cues, row, start, (roundness, size, form))
         for region in (a, b):
             outline, rise, contact = vector(shapes, region, shape.OUTLINE)
             rim = scaled((1.0 * sums[row, edge.LENGTH], rise, contact), 1 / max(outline, 1))
             fill = shapes[region, shape.FOOTPRINT] / shapes[both, shape.FOOTPRINT]
             place = area.color_scatter(table, region), fill, _near(table[region, area.UNDERSIDE])
-            start = write(cues, row, start, (rim, place))
+            start = put_cues(cues, row, start, (rim, place))
         count, gap, recolor = vector(sums, row, edge.BRIDGES)
         share = 1 / max(count, 1.0)
         bridges = 1.0 * min(count, _MANY_BRIDGES), share * gap, share * recolor
         fit = scaled(vector(sums, row, edge.BRIDGE_FIT), share)
-        start = write(cues, row, start, (bridges, fit))
-        write(cues, row, start, _comparison(table, shapes, a, b))
+        start = put_cues(cues, row, start, (bridges, fit))
+        put_cues(cues, row, start, _comparison(table, shapes, a, b))
 
 
 @inline

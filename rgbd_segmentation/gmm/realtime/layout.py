@@ -61,7 +61,7 @@ def lay_out(
     table = measure_regions(cells, structure.upright, sheets, past, patches, count)
     borders = measure_borders(cells, cell_planes, patches)
     partition = Partition(np.arange(count, dtype=np.int32), table, borders)
-    patch_planes = np.empty(count + 1, np.int32)
+    patch_planes = np.empty(count + 1, np.int32)  # The last entry takes the cells of patch NONE.
     patch_planes.put(patches, cell_planes)
     patch_planes[: len(structure.planes)] = structure.planes
     return Layout(cells, structure, patches, partition, patch_planes[:count])

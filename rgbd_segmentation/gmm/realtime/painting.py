@@ -37,6 +37,7 @@ _DECISIVE = single(0.08)  # a lead in misfit that needs no cut
 _STRAY = single(2.5)  # the misfit of a flying pixel
 _CORNERS = 4
 _MIDDLE = SIDE / 2  # of a tile, from its corner
+PIXELS, OFFERS = range(2)
 
 
 class Canvas(NamedTuple):
@@ -57,7 +58,7 @@ class Band(NamedTuple):
     sites: np.ndarray
     labels: np.ndarray
     misfits: np.ndarray
-    used: np.ndarray  # how many pixels, and how many offers
+    used: np.ndarray  # how many PIXELS, and how many OFFERS
     # Working memory for one block:
     corners: np.ndarray  # measured cells
     rivals: np.ndarray  # their different labels
@@ -81,8 +82,8 @@ def paint_blocks(
 ) -> None:
     """Paint what depth settles, given each cell's label, and list the rest in the band."""
     across, step, (height, width) = cells.columns, canvas.step, depth.shape
-    down = len(labels) // across
-    band.used[0] = band.used[1] = 0
+    down, (_, _, metres_per_unit) = len(labels) // across, units
+    band.used[PIXELS] = band.used[OFFERS] = 0
     for row in range(-1, down):
         top = max(row * step + step // 2, 0)
         bottom = (row + 1) * step + step // 2 if row < down - 1 else height
@@ -104,9 +105,8 @@ def paint_blocks(
                     v, u = min(y, height - SIDE), min(x, width - SIDE)
                     values = load(depth, v, u)
                     inside = measured(values, units) & window(y - v, bottom - v, x - u, right - u)
-                    _paint_tile(
-                        values * units[2], inside, v, u, cells, labels, corners, canvas, band
-                    )
+                    metres = values * metres_per_unit
+                    _paint_tile(metres, inside, v, u, cells, labels, corners, canvas, band)
 
 
 @inline
@@ -121,6 +121,7 @@ def _paint_tile(
     canvas: Canvas,
     band: Band,
 ) -> None:
+    """Share the pixels `inside` among the labels of the band's first `corners` cells."""
     label, is_mixed, near, far = labels[band.corners[0]], False, single(np.inf), single(0)
     for cell in band.corners[:corners]:
         is_mixed |= labels[cell] != label
@@ -143,7 +144,7 @@ def _paint_tile(
     for rival in range(rivals):
         close = inside & (load(band.tiles, rival * SIDE, 0) < best + _DECISIVE)
         claimed, contested = claimed | close, contested | (claimed & close)
-    contested *= band.used[0] + AREA <= len(band.pixels)
+    contested *= band.used[PIXELS] + AREA <= len(band.pixels)  # none, if the band is full
     inside &= ~contested
     for rival in range(rivals):
         won = inside & (load(band.tiles, rival * SIDE, 0) <= best)
@@ -177,10 +178,10 @@ def _misfit(metres: Tile, top: int, left: int, cells: Cells, cell: int, canvas: 
 
 @inline
 def _set_aside(band: Band, pixel: int, y: int, x: int, rivals: int) -> None:
-    site, first, best = band.used[0], band.used[1], 0
+    site, first, best = band.used[PIXELS], band.used[OFFERS], 0
     for rival in range(rivals):
         band.sites[first + rival], band.labels[first + rival] = site, band.rivals[rival]
         band.misfits[first + rival] = band.tiles[rival * SIDE + y, x]
         best = rival if band.misfits[first + rival] < band.misfits[first + best] else best
     band.pixels[site], band.start[site] = pixel, band.rivals[best]
-    band.used[0], band.used[1] = site + 1, first + rivals
+    band.used[PIXELS], band.used[OFFERS] = site + 1, first + rivals

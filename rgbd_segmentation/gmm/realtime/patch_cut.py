@@ -36,22 +36,13 @@ def cut_patches(
     """
     table, (ends, sums) = layout.partition.table, layout.partition.borders
     sameness = 1 - np.tanh(odds / 2)
-    graph = weighted_graph(
-        len(table), ends, single(smoothness * _BORDER / 2) * sameness * sums[:, LENGTH]
-    )
+    weights = single(smoothness * _BORDER / 2) * sameness * sums[:, LENGTH]
+    graph = weighted_graph(len(table), ends, weights)
     room = len(table) + ends.size
     offers, start = Offers(*np.empty((2, room), np.int32)), seeds.of_patch.copy()
     samples = np.empty((len(table), AXES), np.float32)
-    count = _offer(
-        graph,
-        table,
-        seeds,
-        len(layout.structure.planes),
-        layout.cells.angle,
-        offers,
-        start,
-        samples,
-    )
+    support_count, angle = len(layout.structure.planes), layout.cells.angle
+    count = _offer(graph, table, seeds, support_count, angle, offers, start, samples)
     offers = Offers(offers.sites[:count], offers.labels[:count])
     costs = data_costs(mixtures, samples, offers)
     _charge(table, seeds.of_patch, start, offers, costs)
@@ -70,6 +61,7 @@ def _offer(
     start: np.ndarray,
     samples: np.ndarray,
 ) -> int:
+    """Fill in each patch's offers, starting label and mean sample. Counts the offers."""
     count = 0
     for patch in range(len(table)):
         store(samples[patch], mean(table, patch, COLOR))

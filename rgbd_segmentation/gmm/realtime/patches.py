@@ -23,17 +23,8 @@ def find_patches(cells: Cells, supports: np.ndarray, support_count: int) -> tupl
     size = len(supports)
     groups, parents, patches = np.empty((3, size), np.int32)
     links, costs = np.empty((2 * size, 2), np.int32), np.empty(2 * size, np.float32)
-    count = _find(
-        cells,
-        supports,
-        support_count,
-        links,
-        costs,
-        groups,
-        parents,
-        np.full(size, NO_BID),
-        patches,
-    )
+    bids = np.full(size, NO_BID)
+    count = _find(cells, supports, support_count, links, costs, groups, parents, bids, patches)
     return patches, count
 
 
@@ -53,11 +44,11 @@ def _find(
     for _ in range(_ROUNDS):
         for group in range(count):
             parents[group] = group
-        kept = 0
         for link in range(link_count):
             bid(bids, links[link, 0], links[link, 1], costs[link])
             bid(bids, links[link, 1], links[link, 0], costs[link])
         count = accept_bids(bids, parents[:count], signed(0))
+        kept = 0
         for link in range(link_count):
             a, b = parents[links[link, 0]], parents[links[link, 1]]
             links[kept, 0], links[kept, 1], costs[kept] = a, b, costs[link]

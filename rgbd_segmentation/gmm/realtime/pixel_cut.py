@@ -3,13 +3,13 @@
 import numpy as np
 
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.casts import single
+from rgbd_segmentation.gmm.casts import ZERO, single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, whole
 from rgbd_segmentation.gmm.mixtures import Offers, data_costs, samples_of
 from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
-from rgbd_segmentation.gmm.realtime.painting import Band, Canvas, paint_blocks
+from rgbd_segmentation.gmm.realtime.painting import PIXELS, Band, Canvas, paint_blocks
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.jit import kernel
@@ -40,8 +40,8 @@ class PixelCut:
         image, counts = np.zeros(frame.camera.shape, np.uint16), np.zeros(len(ids), np.int64)
         canvas, band = Canvas(self._grid.step, self._grid.spacing, ids, image, counts), self._band
         paint_blocks(frame.depth, depth_units(frame), cells, labels, canvas, band)
-        if band.used[0] > 0:
-            pixels, chosen = band.pixels[: band.used[0]], self._cut(frame, canvas, mixtures)
+        if band.used[PIXELS] > 0:
+            pixels, chosen = band.pixels[: band.used[PIXELS]], self._cut(frame, canvas, mixtures)
             image.put(pixels, ids.take(chosen))
             counts += np.bincount(chosen, minlength=len(ids))
         return image, counts
@@ -73,8 +73,11 @@ def _link(
     costs: np.ndarray,
     graph: Graph,
 ) -> None:
-    """Join neighbouring sites. A settled neighbour instead charges the labels that differ."""
-    (height, width), pixels = depth.shape, band.pixels[: band.used[0]]
+    """Add misfits to the mixtures' `costs`, and join neighbouring sites.
+
+    A settled neighbour instead charges the labels that differ from its own.
+    """
+    (height, width), pixels = depth.shape, band.pixels[: band.used[PIXELS]]
     for site in range(len(pixels)):
         site_of_pixel[pixels[site]] = site
     edge = stop = 0
@@ -87,12 +90,10 @@ def _link(
         y, x = divmod(pixel, width)
         z = metres(depth[y, x], units)
         for v, u in ((y, x - 1), (y, x + 1), (y - 1, x), (y + 1, x)):
-            other_z = (
-                metres(depth[v, u], units) if 0 <= v < height and 0 <= u < width else single(0)
-            )
+            other_z = metres(depth[v, u], units) if 0 <= v < height and 0 <= u < width else ZERO
             if other_z == 0:
                 continue
-            other, recolor = v * width + u, single(0)
+            other, recolor = v * width + u, ZERO
             for channel in range(3):
                 recolor += abs(single(rgb[pixel, channel]) - single(rgb[other, channel]))
             step = abs(z - other_z) / min(z, other_z)

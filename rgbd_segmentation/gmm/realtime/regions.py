@@ -31,6 +31,8 @@ AHEAD, BEHIND = TOP + 2, TOP + 2 + HEADINGS
 PAST, LEAD = BEHIND + HEADINGS, BEHIND + HEADINGS + 1
 COLUMNS = LEAD + 1
 
+_GREY, _GREY_PER_LIGHTNESS = 6, 0.2  # the chroma below which a colour has no hue
+_DARK, _LIGHT = 35, 65  # the lightnesses that part the three greys
 _NOWHERE = -1e3  # the reach of a region with no cells
 _COSINES = np.cos(np.arange(HEADINGS) * np.pi / HEADINGS)
 _SINES = np.sin(np.arange(HEADINGS) * np.pi / HEADINGS)
@@ -136,16 +138,13 @@ def _clear(table: np.ndarray) -> None:
 
 @inline
 def _faces_nothing(cells: Cells, cell: int) -> bool:
+    """Whether a cell is at the image's edge, or beside a hole too wide to fill."""
     columns, donors = cells.columns, cells.donors
-    if not (
-        columns <= cell < len(donors) - columns
-        and 0 < unsigned(cell) % unsigned(columns) < columns - 1
-    ):
+    column = unsigned(cell) % unsigned(columns)
+    if not (columns <= cell < len(donors) - columns and 0 < column < columns - 1):
         return True
-    return (
-        min(donors[cell - 1], donors[cell + 1], donors[cell - columns], donors[cell + columns])
-        == NONE
-    )
+    least = min(donors[cell - 1], donors[cell + 1], donors[cell - columns], donors[cell + columns])
+    return least == NONE
 
 
 @stage
@@ -191,7 +190,7 @@ def _measure(
 @inline
 def _hue(color: Vector) -> int:
     lightness, u, v = color
-    if math.sqrt(u * u + v * v) < 6 + 0.2 * lightness:
-        return (lightness > 35) + (lightness > 65)
+    if math.sqrt(u * u + v * v) < _GREY + _GREY_PER_LIGHTNESS * lightness:
+        return (lightness > _DARK) + (lightness > _LIGHT)
     # Octants of the (u, v) plane; the last two, both purple, share a bin.
     return 3 + min(4 * (v < 0) + 2 * (u < 0) + (abs(u) > abs(v)), 6)

@@ -144,9 +144,8 @@ def _lies_in(table: np.ndarray, region: int, structure: Structure, support: int)
     is_sheet = 2 * table[region, SHEET] > table[region, COUNT]
     facing = dot(mean(table, region, NORMAL), mean(table, support, NORMAL))
     is_turned = table[region, COUNT] > _FEW_CELLS and facing < _FACING
-    return abs(height) < cell_width(table, region) * _FLUSH + tolerance(centre[2]) and not (
-        is_sheet or is_turned
-    )
+    is_flush = abs(height) < cell_width(table, region) * _FLUSH + tolerance(centre[2])
+    return is_flush and not (is_sheet or is_turned)
 
 
 @stage

@@ -34,7 +34,7 @@ def describe_all(
     for row in range(len(borders.ends)):
         a, b = borders.ends[row, 0], borders.ends[row, 1]
         size = np.float64(borders.sums[row, edge.LENGTH])
-        rise = np.float64(borders.sums[row, edge.SIDES])
+        rise = np.float64(borders.sums[row, edge.RISE])
         contact = max(size - borders.sums[row, edge.LEAST_STEP], 0) * (a < support_count)
         add_to(shapes, a, OUTLINE, (size, rise, 0.0))
         add_to(shapes, b, OUTLINE, (size, -rise, contact))

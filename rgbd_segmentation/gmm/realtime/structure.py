@@ -25,10 +25,12 @@ _RIM_REACH = 2  # cells
 _DROP = 0.008  # metres; a lower step is a sheet's
 _ON_PLANE = single(0.004)  # metres at a depth of 1 m, growing with its square as noise does
 _PARALLEL = 0.9  # cosine
+_PITCH = 0.3  # the tangent of the angle by which a camera is expected to look down
 
 # Sums over a plane's cells, and over its rim by what lies beyond.
 _COUNT, _AREA, _RIM, _DROPS, _UNSEEN, _LEANING = range(6)
 _POINT, _SQUARES, _COLUMNS = 6, 9, 10
+_SUPPORT, _BENEATH = range(2)  # the rows of `homes`
 
 
 class Structure(NamedTuple):
@@ -139,8 +141,9 @@ def _choose(sums: np.ndarray, equations: np.ndarray, is_structure: np.ndarray) -
         cells = max(sums[plane, _COUNT], 1)
         favour = _FAMILIAR ** (sums[plane, _LEANING] / cells)
         centre = scaled(vector(sums, plane, _POINT), 1 / cells)
+        # A filled rectangle has this diagonal, given the variance of its points.
         diagonal = favour * math.sqrt(12 * abs(sums[plane, _SQUARES] / cells - dot(centre, centre)))
-        levelness = max(-equations[plane, 1] - 0.3 * equations[plane, 2], 0.01)
+        levelness = max(-equations[plane, 1] - _PITCH * equations[plane, 2], 0.01)
         rim, drops, unseen = vector(sums, plane, _RIM)
         is_large = diagonal > _LONG or favour * sums[plane, _AREA] > _WIDE
         is_backdrop = drops < favour**2 * _FEW_DROPS * rim
@@ -176,26 +179,25 @@ def _claim(
     """
     equations, supports, beneath = structure.equations, structure.supports, structure.beneath
     for plane in range(len(sums)):
-        homes[0, plane] = homes[1, plane] = structure.support_of_plane[plane]
+        homes[_SUPPORT, plane] = homes[_BENEATH, plane] = structure.support_of_plane[plane]
         centre = scaled(vector(sums, plane, _POINT), 1 / max(sums[plane, _COUNT], 1))
+        normal = vector(structure.all_equations, plane, 0)
         is_sunken = sums[plane, _DROPS] <= 2 * _FEW_DROPS * sums[plane, _RIM]
         for support in range(len(equations)):
-            clearance = _clearance(
-                equations, support, centre, vector(structure.all_equations, plane, 0)
-            )
-            if homes[0, plane] == NONE and is_sunken and clearance < _DROP:
-                homes[0, plane], homes[1, plane] = support if clearance < 0 else NONE, support
+            clearance = _clearance(equations, support, centre, normal)
+            if homes[_SUPPORT, plane] == NONE and is_sunken and clearance < _DROP:
+                homes[_BENEATH, plane] = support
+                homes[_SUPPORT, plane] = support if clearance < 0 else NONE
     for cell in range(len(supports)):
         supports[cell] = beneath[cell] = NONE
-        point = vector(cells.points, cell, 0)
-        if point[2] > 0 and planes[cell] != NONE:
-            supports[cell], beneath[cell] = homes[0, planes[cell]], homes[1, planes[cell]]
+        plane, point = planes[cell], vector(cells.points, cell, 0)
+        if point[2] > 0 and plane != NONE:
+            supports[cell], beneath[cell] = homes[_SUPPORT, plane], homes[_BENEATH, plane]
         elif point[2] > 0:
             for before in (cell - 1, cell - cells.columns):
                 if before >= 0 and beneath[before] != NONE and supports[cell] == NONE:
-                    clearance = _clearance(
-                        equations, beneath[before], point, vector(cells.normals, cell, 0)
-                    )
+                    normal = vector(cells.normals, cell, 0)
+                    clearance = _clearance(equations, beneath[before], point, normal)
                     if clearance < _DROP:
                         beneath[cell] = beneath[before]
                         supports[cell] = beneath[before] if clearance < 0 else NONE

@@ -63,10 +63,8 @@ def _find_contacts(
         if table[patch, COUNT] >= _SOLID:
             bases[regions[patch]] = min(bases[regions[patch]], -table[patch, UNDERSIDE])
     for border in range(len(ends)):
-        a = ends[border, 0]
-        b = ends[border, 1]
-        size = sums[border, edge.LENGTH]
-        rise = sums[border, edge.SIDES]
+        a, b = ends[border, 0], ends[border, 1]
+        size, rise = sums[border, edge.LENGTH], sums[border, edge.RISE]
         for own, other, farther in ((a, b, rise), (b, a, -rise)):
             region, plane = regions[own], patch_planes[other]
             if region == regions[other] or -table[own, UNDERSIDE] > bases[region] + _CONTACT:
@@ -96,13 +94,14 @@ def _elect(
         most = 0.0
         for plane in range(len(ids)):
             normal, is_kept = vector(equations, plane, 0), ids[plane] == before
-            gap = height_over(equations, plane, centre) - to_base
+            height = height_over(equations, plane, centre)
+            gap = height - to_base
             is_structure = structure.support_of_plane[plane] != NONE
             reach = _HIDDEN if is_structure and (is_hidden[region] or is_kept) else _UNDERCUT
             is_level, touch = dot(normal, up) > _LEVEL, touches[region, plane]
             # From straight above, an object's top hides its sides and its base.
             is_overhead = dot(normal, unit(centre)) < -_OVERHEAD and not is_hidden[region]
-            is_overhead &= 0 < height_over(equations, plane, centre) < _HIDDEN
+            is_overhead &= 0 < height < _HIDDEN
             votes = 0.0
             if is_level and -_CONTACT * (1 + is_kept) < gap < reach:
                 votes = touch + is_structure * (1 - gap) + _LOYALTY * (is_kept and gap < _UNDERCUT)

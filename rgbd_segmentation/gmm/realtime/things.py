@@ -9,7 +9,7 @@ import rgbd_segmentation.gmm.realtime.regions as area
 from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.gmm.network import Network
 from rgbd_segmentation.gmm.realtime.borders import clip
-from rgbd_segmentation.gmm.realtime.cues import squashed, write
+from rgbd_segmentation.gmm.realtime.cues import put_cues, squashed
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import extent, mean
 from rgbd_segmentation.jit import inline, kernel, stage
@@ -88,7 +88,7 @@ def _measure_outlines(
         size, a, b = sums[border, edge.LENGTH], ends[border, 0], ends[border, 1]
         concave, convex, _ = vector(sums, border, edge.BENDS)
         recolor = size * length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
-        step = sums[border, edge.SIDES]
+        step = sums[border, edge.RISE]
         is_joined = sums[border, edge.LEAST_STEP] < size and abs(step) < _STEEP * size
         for own, other, rise in ((a, b, step), (b, a, -step)):
             add_to(outlines, own, _OUTLINE, (size, size * (rise > size), size * (-rise > size)))
@@ -140,4 +140,4 @@ def _describe(table: np.ndarray, outlines: np.ndarray, angle: float, cues: np.nd
             ),
             (at_edge / outline, at_void / outline, outline),
         )
-        write(cues, region, 0, values)
+        put_cues(cues, region, 0, values)

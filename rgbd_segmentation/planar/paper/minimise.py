@@ -1,4 +1,4 @@
-"""Two ways to the same minimum: expansion as published, and expansion over groups of pixels."""
+"""Two ways to lower the energy: expansion as published, and expansion over groups of pixels."""
 
 from typing import NamedTuple
 
@@ -76,9 +76,8 @@ def _expand_level(problem: Problem, labels: np.ndarray, level: _Level, solver: S
     fall = 0
     for _ in range(level.rounds):
         before = sites.labelling.labels.copy()
-        fall += solver.expand(
-            sites.graph, sites.labelling, offers.around(is_new), sites.label_costs
-        )
+        moves = offers.around(is_new)
+        fall += solver.expand(sites.graph, sites.labelling, moves, sites.label_costs)
         is_new = sites.labelling.labels != before
     sites.paint(labels)
     return fall / max(int(sites.labelling.costs.sum(dtype=np.int64)), 1)

@@ -46,6 +46,7 @@ class Offers:
         at_borders = found[:, : _border_seeds(graph, labelling.labels, is_new, *found)]
         eager = np.flatnonzero(is_new & (labelling.costs > self._eager_above))
         seeds, labels = np.hstack([at_borders, [eager, self._favourites[eager]]]).astype(np.int32)
+        # NumPy sorts 16-bit keys by radix, in linear time.
         seeds = seeds[np.argsort(labels.astype(np.uint16), kind="stable")]
         counts = np.bincount(labels)
         labels, stops = np.flatnonzero(counts), counts.cumsum()

@@ -28,7 +28,8 @@ class PaperPlanes:
         self._pieces = Pieces.with_room(size)
         self._layout = Layout(self._cells, self._pieces, parameters)
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
-        self._unused = Facets.with_room(size, 0), Labelling(*np.zeros((2, size), np.int32))
+        # The tracker also carries facets and their labels, of which this method has none.
+        self._no_facets = Facets.with_room(size, 0), Labelling(*np.zeros((2, size), np.int32))
 
     def process(self, frame: Frame) -> FoundPlanes:
         layout, tracker = self._layout, self._tracker
@@ -36,7 +37,7 @@ class PaperPlanes:
         motion = tracker.follow()
         if not tracker.is_warm:
             self._cells.renew_noise()
-        tracker.carry(*self._unused, keeps_curved=True)
+        tracker.carry(*self._no_facets, keeps_curved=True)
         start = self.stages.labels if self.stages and tracker.is_warm else None
         self.stages = self._method.segment(frame, start)
 
