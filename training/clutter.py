@@ -17,6 +17,7 @@ _SHAPES = {
     Shape.BOWL: 0.07,
     Shape.SPHERE: 0.1,
 }
+_PRINTS = {Pattern.STRIPES: 0.5, Pattern.CHECKS: 0.3, Pattern.PRINT: 0.2}
 _MAP_SIDE, _MAP_STEP = 480, 0.004  # the height map on which things are dropped
 _TABLE_REACH, _BIN_REACH = (0.55, 0.33), (0.2, 0.1)  # of things' middles
 
@@ -43,9 +44,8 @@ def cluttered_scene(random: np.random.Generator) -> Scene:
         reach * math.cos(around), reach * math.sin(around), 0.1 + distance * math.sin(down)
     )
     empty = SCENES["empty_table"]
-    table = replace(
-        empty["table"], color=random_color(random), pattern=Pattern(random.choice([0, 4]))
-    )
+    color, pattern = random_color(random), Pattern(random.choice([Pattern.PLAIN, Pattern.WOOD]))
+    table = replace(empty["table"], color=color, pattern=pattern)
     solids = [table if solid.name == "table" else solid for solid in empty.solids]
     solids += _bin_walls(table.color, random.uniform(0.1, 0.25)) if is_bin else []
     if not is_bin and random.random() < 0.3:
@@ -121,9 +121,13 @@ def random_color(random: np.random.Generator) -> Color:
     return tuple(grey + random.random() ** 0.7 * (vivid - grey))
 
 
+def _draw(chances: dict, random: np.random.Generator) -> int:
+    return random.choice(list(chances), p=list(chances.values()))
+
+
 def _thing(name: str, slab_share: float, random: np.random.Generator) -> Solid:
     is_slab = random.random() < slab_share
-    shape = Shape.BOX if is_slab else Shape(random.choice(list(_SHAPES), p=list(_SHAPES.values())))
+    shape = Shape.BOX if is_slab else Shape(_draw(_SHAPES, random))
     if shape == Shape.BOX:
         size = random.uniform((0.02, 0.05, 0.08), (0.09, 0.2, 0.3))
         size *= random.choice([0.6, 1, 1.4, 1.9], p=[0.15, 0.68, 0.1, 0.07])
@@ -148,7 +152,7 @@ def _thing(name: str, slab_share: float, random: np.random.Generator) -> Solid:
         tuple(size),
         random_color(random),
         yaw=random.uniform(0, 360),
-        pattern=Pattern.PLAIN if is_plain else Pattern(random.choice([1, 2, 3], p=[0.5, 0.3, 0.2])),
+        pattern=Pattern.PLAIN if is_plain else Pattern(_draw(_PRINTS, random)),
         ink=random_color(random),
         period=random.uniform(0.02, 0.15),
     )
