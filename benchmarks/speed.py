@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.speed_stages import stages
-from rgbd_segmentation import Camera
+from rgbd_segmentation import Camera, Segmenter
 from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.messages import table
+from rgbd_segmentation.evaluation.recording import score_recording
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.simulation.paths import still
 from rgbd_segmentation.simulation.scenes import SCENES
@@ -48,6 +49,27 @@ def headline(data: Path) -> str:
         times = (f"{value:.2f}" for value in (own.median, own.p99, peer.median))
         rows.append([f"`{pipeline}`, {start}, {name}", *times, f"{peer.median / own.median:.2f}x"])
     return table(["Case", "median ms", "99th % ms", "yardstick ms", "speed"], rows)
+
+
+def warm_start(data: Path) -> str:
+    """Warm and cold `planar` in turns, with the yardstick between them."""
+    rows = []
+    for name, frames in {
+        "tum_xyz": list(FrameFolder(data / "tum_xyz")),
+        "simulated, swaying": list(Simulator(color=False).frames(SCENES["room"], 60)),
+        "simulated, still": list(Simulator(color=False).frames(SCENES["room"], 60, still)),
+    }.items():
+        camera = frames[0].camera
+        turns = {
+            "warm": ours(camera),
+            "yardstick": yardstick(camera),
+            "cold": ours(camera, warm_start=False),
+            "yardstick again": yardstick(camera),
+        }
+        warm, _, cold, _ = (t.median for t in time_in_turns(turns, frames, _TURNS).values())
+        scores = [_score(frames, is_warm) for is_warm in (True, False)]
+        rows.append([name, f"{warm:.2f}", f"{cold:.2f}", f"{cold / warm:.2f}x", *scores])
+    return table(["Camera", "warm ms", "cold ms", "speed", "warm score", "cold score"], rows)
 
 
 def sizes(_: Path) -> str:
@@ -85,16 +107,22 @@ def inputs(data: Path) -> str:
     rows = []
     for name, frames in cases.items():
         row = [name]
-        for pipeline in ("planar", "gmm"):
-            own, peer = beside_yardstick(ours(frames[0].camera, pipeline=pipeline), frames, 40)
-            row += [f"{own.median:.2f}", f"{peer.median / own.median:.2f}x"]
+        for options in ({}, {"warm_start": False}, {"pipeline": "gmm"}):
+            own, peer = beside_yardstick(ours(frames[0].camera, **options), frames, 40)
+            row.append(f"{own.median:.2f} ({peer.median / own.median:.1f}x)")
         rows.append(row)
-    return table(["Input", "planar ms", "speed", "gmm ms", "speed"], rows)
+    return table(["ms (speed)", "planar, warm", "planar, cold", "gmm, warm"], rows)
 
 
 def beside_yardstick(contender: Contender, frames: Sequence[Any], count: int) -> list[Timing]:
     pair = {"ours": contender, "yardstick": yardstick(frames[0].camera)}
     return list(time_in_turns(pair, frames, count).values())
+
+
+def _score(frames: Sequence[Any], is_warm: bool) -> str:
+    scores = score_recording(frames, Segmenter(frames[0].camera, warm_start=is_warm))
+    correct = f"{scores.planes.correct} correct, " if scores.planes else ""
+    return f"{correct}ids {scores.plane_ids.persistence:.3f}"
 
 
 def _with_depth(frame: Any, depth: np.ndarray) -> SimpleNamespace:
@@ -113,14 +141,12 @@ def _megabytes(frames: Sequence[Any], pipeline: str) -> float:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (headline, stages, sizes, inputs)}
+    parts = {part.__name__: part for part in (headline, warm_start, stages, sizes, inputs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument("--default-malloc", action="store_true", help="leave glibc as it is")
     options = parser.parse_args()
-    if not options.default_malloc:
-        keep_freed_memory()  # or the yardstick may spend half its time in page faults
+    keep_freed_memory()  # or the yardstick may spend half its time in page faults
     for name in options.parts:
         print(parts[name](options.data), end="\n\n", flush=True)
 

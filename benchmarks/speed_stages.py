@@ -11,13 +11,17 @@ from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.timing.contenders import ours
 
 _MIN_MS = 0.015
+_CALLERS = {
+    "planar": [RealtimePlanes.process],
+    "gmm": [RealtimeObjects.prepare, RealtimeObjects.process],
+}
 
 
 def stages(data: Path) -> str:
     frames, tables = list(FrameFolder(data / "tum_xyz")), []
-    for pipeline, process in (("planar", RealtimePlanes.process), ("gmm", RealtimeObjects.process)):
+    for pipeline, callers in _CALLERS.items():
         warm, cold = (
-            _profile(frames, process, pipeline=pipeline, warm_start=w) for w in (True, False)
+            _profile(frames, callers, pipeline=pipeline, warm_start=w) for w in (True, False)
         )
         names = sorted((name for name in warm if warm[name] > _MIN_MS), key=warm.get, reverse=True)
         rows = [[f"`{name}`", f"{warm[name]:.2f}", f"{cold.get(name, 0):.2f}"] for name in names]
@@ -25,11 +29,12 @@ def stages(data: Path) -> str:
     return "\n\n".join(tables)
 
 
-def _profile(frames: list, process: Callable, **parameters: object) -> dict[str, float]:
-    """Mean milliseconds in each function that `process` calls."""
+def _profile(frames: list, callers: list[Callable], **parameters: object) -> dict[str, float]:
+    """Mean milliseconds in each function that the callers call."""
     contender = ours(frames[0].camera, **parameters)
     with cProfile.Profile(builtins=False) as profile:
         for frame in frames:
             contender(frame)
-    calls = next(entry.calls for entry in profile.getstats() if entry.code is process.__code__)
+    codes = [caller.__code__ for caller in callers]
+    calls = [call for entry in profile.getstats() if entry.code in codes for call in entry.calls]
     return {call.code.co_name: 1000 * call.totaltime / len(frames) for call in calls}

@@ -8,12 +8,13 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.grid import Grid, lens_table, whole_cells
+from rgbd_segmentation.planar.grid import Grid, lens_table, neighbourhood, whole_cells
 from rgbd_segmentation.planar.noise import estimate_noise, noise_table, sample_room
 from rgbd_segmentation.planar.patches import PATCH, measure
 from rgbd_segmentation.planar.tolerances import weigh_patches
 from rgbd_segmentation.simd.batches import BATCH
 from rgbd_segmentation.simd.tables import aligned_zeros, new_table
+from rgbd_segmentation.simd.tiles import AREA
 
 NOISE_FRAMES = 3  # for which one estimate of the noise serves
 _MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
@@ -25,21 +26,13 @@ class Cells:
         stride, lens = lens_table(camera)
         self.count = len(lens)
         valid, patches = np.zeros(self.count, np.int64), new_table(PATCH, self.count)
-        around = np.array(
-            [0, -1, 1, -stride, stride, -stride - 1, 1 - stride, stride - 1, stride + 1]
-        )
-        self.grid = Grid(stride, around, lens, valid, patches, noise_table())
+        self.grid = Grid(stride, neighbourhood(stride), lens, valid, patches, noise_table())
         self._samples = sample_room()
         self._depth_unit = 0.0
         self._noise_frames = NOISE_FRAMES if parameters.warm_start else 1
         self._noise_age = self._noise_frames
-        threads = max(min(parameters.threads, self.count // _MIN_CELLS_PER_THREAD), 1)
-        starts = np.arange(stride + 1, self.count - stride - BATCH, BATCH)
-        self._bands = [
-            (int(b[0]), int(b[-1]) + 1, aligned_zeros((BATCH, BATCH)))
-            for b in np.array_split(starts, threads)
-        ]
-        self._pool = ThreadPoolExecutor(threads)  # starts threads only when given work
+        self._bands = _bands(stride, self.count, parameters.threads)
+        self._pool = ThreadPoolExecutor(len(self._bands))  # starts threads only when given work
 
     def measure(self, frame: Frame) -> None:
         depth = frame.depth
@@ -47,10 +40,10 @@ class Cells:
             depth = np.zeros(self.image_shape, depth.dtype)
             depth[: self.camera.height, : self.camera.width] = frame.depth
         self.grid = self.grid.holding(depth, frame.metres_per_unit)
-        # Later stages stay on one thread: moving their data between cores costs more than it gains.
-        measure_rows = partial(measure, self.grid, frame.nearest, frame.farthest)
-        others = [self._pool.submit(measure_rows, *band) for band in self._bands[1:]]
-        measure_rows(*self._bands[0])
+        # Later stages stay on one thread: each takes little longer than waking another would.
+        measure_band = partial(measure, self.grid, frame.nearest, frame.farthest)
+        others = [self._pool.submit(measure_band, *band) for band in self._bands[1:]]
+        measure_band(*self._bands[0])
         for other in others:
             other.result()
         self._depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
@@ -66,3 +59,10 @@ class Cells:
             self._noise_age = 0
             estimate_noise(self.grid, self._depth_unit, self._samples)
             weigh_patches(self.grid)
+
+
+def _bands(stride: int, cell_count: int, threads: int) -> list[tuple[int, int, np.ndarray]]:
+    """For each thread, the range of its batches' first cells, and room for one batch's tiles."""
+    starts = np.arange(stride + 1, cell_count - stride - BATCH, BATCH)
+    bands = np.array_split(starts, max(min(threads, cell_count // _MIN_CELLS_PER_THREAD), 1))
+    return [(int(band[0]), int(band[-1]) + 1, aligned_zeros((BATCH, AREA))) for band in bands]

@@ -30,7 +30,7 @@ class Grid(NamedTuple):
     """Holds the depth image in one of two fields, so that kernels compile once for both types."""
 
     stride: int  # cells in a row, the ring included
-    around: np.ndarray  # what to add to a cell to reach its 3x3 neighbourhood, the nearest first
+    around: np.ndarray  # its `neighbourhood`
     lens: Table
     valid: np.ndarray  # each cell's mask of pixels that have depth
     patches: Table
@@ -49,6 +49,11 @@ class Grid(NamedTuple):
 def whole_cells(camera: Camera) -> tuple[int, int]:
     """The height and width of the image that the cells cover: the camera's, rounded up."""
     return -(-camera.height // SIDE) * SIDE, -(-camera.width // SIDE) * SIDE
+
+
+def neighbourhood(stride: int) -> np.ndarray:
+    """What to add to a cell to reach itself and its eight neighbours, the nearest first."""
+    return np.array([0, -1, 1, -stride, stride, -stride - 1, 1 - stride, stride - 1, stride + 1])
 
 
 def lens_table(camera: Camera) -> tuple[int, Table]:
