@@ -21,8 +21,8 @@ import numpy as np
 from rgbd_segmentation import Camera, Result, Segmenter
 from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.regions.bearings import Compass
 from rgbd_segmentation.regions.gravity import NOWHERE
-from rgbd_segmentation.regions.memory import Memory
 from rgbd_segmentation.ros.launching import rviz_topics
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
@@ -96,11 +96,11 @@ def measure(segmenter: Segmenter, frames: Iterable[Any], jobs: dict[str, Job]) -
         times[name].append(1000 * (time.thread_time() - start))
         return value
 
-    memory = Memory(segmenter.camera)
+    compass = Compass(segmenter.camera)
     for frame in itertools.islice(frames, _FRAMES):
         result = timed("process", segmenter.process, frame.depth, frame.color)
         found = result._frame, result._planes, result._objects
-        bearings = timed("of which, axes and kinds", memory.update, *found, NOWHERE)
+        bearings = timed("of which, axes and kinds", compass.update, *found, NOWHERE)
         for name, job in jobs.items():
             timed(name, job, Result(*found, bearings))
     return {name: float(np.median(values)) for name, values in times.items()}

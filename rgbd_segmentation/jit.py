@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -39,7 +40,7 @@ def stage(function: Function) -> Function:
     """Compile a `kernel` that Python calls every frame, with positional arguments of fixed types.
 
     Numba checks only the first call's types, since checking named tuples costs more than many
-    stages do. With bounds checks on, it checks every call, and other types raise.
+    stages do. Other types would be misread, so with bounds checks on, they raise.
     """
     return cast(Function, _Stage(kernel(function)))
 
@@ -70,15 +71,18 @@ class _Stage:
         functools.update_wrapper(self, compiled.py_func)
         self._kernel = compiled
         self._numba_type_ = numba.typeof(self._kernel)
+        self._lock = threading.Lock()
         self._run = self._run_first
 
     def __call__(self, *arguments: Any) -> Any:
         return self._run(*arguments)
 
     def _run_first(self, *arguments: Any) -> Any:
-        compiled = self._kernel.compile(tuple(map(numba.typeof, arguments)))
-        self._kernel.disable_compile(bool(_CONFIG.BOUNDSCHECK))
-        self._run = self._kernel if _CONFIG.BOUNDSCHECK else compiled
+        with self._lock:
+            if self._run == self._run_first:
+                compiled = self._kernel.compile(tuple(map(numba.typeof, arguments)))
+                self._kernel.disable_compile(bool(_CONFIG.BOUNDSCHECK))
+                self._run = self._kernel if _CONFIG.BOUNDSCHECK else compiled
         return self._run(*arguments)
 
 

@@ -16,12 +16,12 @@ from rgbd_segmentation.drawing.overlay import depth_picture, overlay
 from rgbd_segmentation.drawing.palette import object_palette, plane_palette
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.records import KINDS
+from rgbd_segmentation.regions.bearings import Bearings
 from rgbd_segmentation.regions.boxes import Box, object_box, plane_box
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.gravity import NOWHERE
 from rgbd_segmentation.regions.ground import split_ground
 from rgbd_segmentation.regions.kinds import NO_FLOOR
-from rgbd_segmentation.regions.memory import Bearings
 from rgbd_segmentation.regions.outlines import Border, trace
 from rgbd_segmentation.regions.pixels import POINT, RegionPixels, Spread
 

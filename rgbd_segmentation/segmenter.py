@@ -13,8 +13,8 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.regions.bearings import Compass
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.memory import Memory
 from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.result import Result
 
@@ -43,7 +43,7 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forget the previous frames."""
-        self._memory = Memory(self.camera)
+        self._compass = Compass(self.camera)
         self._gmm = _create("gmm", self.camera, self.parameters) if self._has_objects else None
         threads = self.parameters.threads - (self._helper is not None)
         self._planar = _create("planar", self.camera, replace(self.parameters, threads=threads))
@@ -68,7 +68,7 @@ class Segmenter:
         height = self.parameters.camera_height if camera_height is None else _height(camera_height)
         frame = Frame(self.camera, self.parameters, depth, color)
         planes, objects = self._find(frame)
-        bearings = self._memory.update(frame, planes, objects, direction, height)
+        bearings = self._compass.update(frame, planes, objects, direction, height)
         return Result(frame, planes, objects, bearings)
 
     def compile(self) -> None:

@@ -5,9 +5,9 @@ import numpy as np
 
 from rgbd_segmentation import Parameters, Result
 from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.regions.bearings import Compass
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.gravity import NOWHERE
-from rgbd_segmentation.regions.memory import Memory
 
 PIECES = 8  # Piece k of true plane p has the id p * PIECES + k.
 
@@ -16,7 +16,7 @@ class TrueSegmenter:
     """Takes simulated frames. Set `knows_motion` to False to pretend that the camera is still."""
 
     def __init__(self, camera, knows_motion=True):
-        self.memory = Memory(camera)
+        self.compass = Compass(camera)
         self.knows_motion = knows_motion
         self.pose = None
 
@@ -29,7 +29,9 @@ class TrueSegmenter:
         planes = true_planes(truth, motion)
         labels = truth.objects.copy() if object_labels is None else object_labels
         objects = true_objects(truth, labels, planes)
-        return Result(frame, planes, objects, self.memory.update(frame, planes, objects, tuple(up)))
+        return Result(
+            frame, planes, objects, self.compass.update(frame, planes, objects, tuple(up))
+        )
 
 
 def true_result(truth, **options):

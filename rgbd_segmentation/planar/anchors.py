@@ -7,7 +7,7 @@ import numpy as np
 
 from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.grid import PLACES, Grid, batches, ramp
-from rgbd_segmentation.planar.surfaces import height, planes_of
+from rgbd_segmentation.planar.surfaces import equations_of, height
 from rgbd_segmentation.simd.batches import read
 from rgbd_segmentation.simd.tables import Row, Table, batch
 from rgbd_segmentation.simd.tiles import Tile, filled, where
@@ -39,17 +39,17 @@ def set_anchors(
     grid: Grid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, start: int
 ) -> None:
     """For one batch."""
-    own, steps = read(labels, start), grid.around
+    own, around = read(labels, start), grid.around
     cells = x = y = w = filled(0)
     for place in range(PLACES):
-        other = batch(grid.patches, start + steps[place])
-        is_alike = read(labels, start + steps[place]) == own
+        other = batch(grid.patches, start + around[place])
+        is_alike = read(labels, start + around[place]) == own
         cells, w = where(is_alike, cells + 1, cells), where(is_alike, w + other.w, w)
         x, y = where(is_alike, x + other.x, x), where(is_alike, y + other.y, y)
     patch, anchor, facet = (
         batch(grid.patches, start),
         batch(anchors, start),
-        planes_of(surfaces, own),
+        equations_of(surfaces, own),
     )
     share = 1 / cells
     anchor.x, anchor.y = x * share, y * share

@@ -27,7 +27,7 @@ MAX_ARM_CELLS = 4
 
 @inline
 def follow_arms(grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims) -> None:
-    was_near, is_near = claims.flags[0], claims.flags[1]  # a newly labelled cell, in each round
+    was_near, is_near = claims.was_near, claims.is_near
     was_near[:], is_near[:] = True, False
     for _ in range(MAX_ARM_CELLS):
         for start in batches(grid):
@@ -80,8 +80,8 @@ def _runs_on(grid: Grid, labels: np.ndarray, piece: Row, claims: Claims) -> bool
     """Whether a piece goes on among the unexplained pixels of a cell beyond its facet's reach."""
     openings, unexplained = 0, claims.unexplained
     for direction in range(DIRECTIONS):
-        left = unexplained[piece.cell + steps(grid)[direction]]
-        is_open = (count(left) >= MIN_ARM_PIXELS) & (touching(piece.mask, left, direction) != 0)
+        rest = unexplained[piece.cell + steps(grid)[direction]]
+        is_open = (count(rest) >= MIN_ARM_PIXELS) & (touching(piece.mask, rest, direction) != 0)
         openings |= is_open << direction
     for direction in each(openings):
         cell = piece.cell + steps(grid)[direction]

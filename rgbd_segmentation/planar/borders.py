@@ -21,16 +21,14 @@ class Claims(NamedTuple):
     pieces: Pieces
     unexplained: np.ndarray  # each cell's mask of pixels that no facet fits closely
     rivals: Rivals
-    flags: np.ndarray  # two for each cell, for arms.py
+    # Whether a cell is near one that an arm has just labelled, in the last round and in this one:
+    was_near: np.ndarray
+    is_near: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int) -> "Claims":
-        return cls(
-            Pieces.with_room(cells),
-            np.zeros(cells, np.int64),
-            Rivals.with_room(),
-            np.zeros((2, cells), np.bool_),
-        )
+        unexplained, (was_near, is_near) = np.zeros(cells, np.int64), np.zeros((2, cells), np.bool_)
+        return cls(Pieces.with_room(cells), unexplained, Rivals.with_room(), was_near, is_near)
 
 
 @inline
@@ -78,10 +76,10 @@ def share_out(
 @inline
 def _is_alone(grid: Grid, labels: np.ndarray, start: int) -> Mask:
     """The labelled cells of a batch that have no other facet's cell beside them."""
-    own, steps = read(labels, start), grid.around
+    own, around = read(labels, start), grid.around
     is_alone = own != 0
     for place in range(1, PLACES):
-        other = read(labels, start + steps[place])
+        other = read(labels, start + around[place])
         is_alone &= (other == own) | (other == 0)
     return is_alone
 

@@ -13,7 +13,7 @@ from rgbd_segmentation.planar.surfaces import SURFACE, add_patch, add_patches, e
 from rgbd_segmentation.regions.disjoint_sets import number_sets
 from rgbd_segmentation.simd.batches import append
 from rgbd_segmentation.simd.masks import FULL, first_part
-from rgbd_segmentation.simd.tables import batch, lane, one, spare_batch
+from rgbd_segmentation.simd.tables import batch, member, one, spare_batch
 from rgbd_segmentation.simd.tiles import count
 
 WELL_FITTED_PIXELS = 2000
@@ -39,7 +39,7 @@ class Regions(NamedTuple):
 
 
 @inline
-def connect(grid: Grid, facets: np.ndarray, regions: Regions) -> None:
+def connect(grid: Grid, facet_surfaces: np.ndarray, regions: Regions) -> None:
     """Find and fit each facet's regions, and list their contacts."""
     pieces, touches, counts = regions.pieces, regions.touches, regions.counts[0]
     _split(pieces, touches.listed)
@@ -49,7 +49,7 @@ def connect(grid: Grid, facets: np.ndarray, regions: Regions) -> None:
     for index in range(pieces.size[0]):
         regions.labels[regions.of_piece[index]] = one(pieces.table, index).label
     for region in range(1, counts.regions):
-        surface, facet = regions.surfaces[region], facets[regions.labels[region]]
+        surface, facet = regions.surfaces[region], facet_surfaces[regions.labels[region]]
         surface.origin, surface.is_fickle = facet.origin, facet.is_fickle
     for contact in touches.contacts[: counts.contacts]:
         _measure_step(grid, regions, contact)
@@ -65,11 +65,11 @@ def _split(pieces: Pieces, listed: np.ndarray) -> None:
     for index in listed[:size]:
         piece = one(pieces.table, index)
         part = first_part(piece.mask)
-        left, piece.mask, piece.pixels = piece.mask & ~part, part, count(part)
-        while left:
-            part = first_part(left)
+        rest, piece.mask, piece.pixels = piece.mask & ~part, part, count(part)
+        while rest:
+            part = first_part(rest)
             add_piece(pieces, piece.cell, part, piece.label, piece.anchor)
-            left &= ~part
+            rest &= ~part
 
 
 @inline
@@ -95,7 +95,7 @@ def _fit(grid: Grid, regions: Regions, region_count: int, listed: np.ndarray) ->
         is_large = (surface.fitted >= WELL_FITTED_PIXELS) | (regions.of_piece[index] == 0)
         surface.pixels += is_large * one(table, index).pixels
         small += ~is_large
-    border = lane(spare_batch(PATCH), 0)
+    border = member(spare_batch(PATCH), 0)
     for index in listed[:small]:
         piece = one(table, index)
         fit_patch(border, tile_of(grid, piece.cell), piece.mask, one(grid.lens, piece.cell))

@@ -24,20 +24,23 @@ CONTACT = np.dtype(
     ],
     align=True,
 )
+_EMPTY = 0  # the set of the pieces that have no pixels
 _PAIRS_PER_CELL = 16  # on average; any more are dropped
 
 
 class Touches(NamedTuple):
     contacts: np.ndarray
     joins: np.ndarray  # pairs of pieces
-    lengths: np.ndarray  # of the border between a cell's first piece and that to the LEFT, or UP
+    lefts: np.ndarray  # pixels of border between a cell's first piece and that to its left
+    ups: np.ndarray  # and that above it
     listed: np.ndarray
 
     @classmethod
     def with_room(cls, cells: int, pieces: int) -> "Touches":
         pairs = _PAIRS_PER_CELL * cells
         contacts, joins = np.zeros(pairs, CONTACT), np.zeros((pairs, 2), np.int32)
-        return cls(contacts, joins, np.zeros((2, cells), np.int32), np.zeros(pieces, np.int32))
+        lefts, ups = np.zeros((2, cells), np.int32)
+        return cls(contacts, joins, lefts, ups, np.zeros(pieces, np.int32))
 
 
 @inline
@@ -46,9 +49,13 @@ def find_touches(grid: Grid, pieces: Pieces, parents: np.ndarray, touches: Touch
 
     Lists the contacts between pieces, and returns their count.
     """
-    sizes = _meet_first_pieces(grid, pieces.table, parents, touches)
+    _measure_borders(grid, pieces.table, touches.lefts, touches.ups)
+    sizes = 0, 0
+    for cell in touches.listed[: _link_first_pieces(grid, pieces.table, parents, touches)]:
+        sizes = _note(pieces.table, cell, cell - 1, touches.lefts[cell], touches, sizes)
+        sizes = _note(pieces.table, cell, cell - grid.stride, touches.ups[cell], touches, sizes)
     for index in range(len(grid.valid), pieces.size[0]):
-        parents[index] = index if one(pieces.table, index).mask else END
+        parents[index] = index if one(pieces.table, index).mask else _EMPTY
         sizes = _meet_pooled_piece(grid, pieces.table, index, touches, sizes)
     join_count, contact_count = sizes
     for pair in range(join_count):
@@ -57,33 +64,35 @@ def find_touches(grid: Grid, pieces: Pieces, parents: np.ndarray, touches: Touch
 
 
 @inline
-def _meet_first_pieces(
-    grid: Grid, table: Table, parents: np.ndarray, touches: Touches
-) -> tuple[int, int]:
-    """Nearly all of these join a neighbour and nothing more, which a batch can settle."""
-    stride, lefts, ups = grid.stride, touches.lengths[LEFT], touches.lengths[UP]
-    for cell in range(stride, len(grid.valid)):
+def _measure_borders(grid: Grid, table: Table, lefts: np.ndarray, ups: np.ndarray) -> None:
+    for cell in range(grid.stride, len(grid.valid)):
         mask = one(table, cell).mask
         lefts[cell] = count(touching(mask, one(table, cell - 1).mask, LEFT))
-        ups[cell] = count(touching(mask, one(table, cell - stride).mask, UP))
-    size = 0
+        ups[cell] = count(touching(mask, one(table, cell - grid.stride).mask, UP))
+
+
+@inline
+def _link_first_pieces(grid: Grid, table: Table, parents: np.ndarray, touches: Touches) -> int:
+    """Give each cell's first piece a parent: the first piece above it, or else to its left.
+
+    That settles nearly all of them. Lists the cells with a border still to note, and counts them.
+    """
+    stride, lefts, ups, size = grid.stride, touches.lefts, touches.ups, 0
     for start in batches(grid):
         piece = batch(table, start)
         left, up = _is_joined(table, start, -1, lefts), _is_joined(table, start, -stride, ups)
         step = where(up, stride, where(left, 1, 0))
-        write(parents, start, where(piece.pixels > 0, piece.cell - step, END))
-        corner = _is_joined(table, start - 1, -stride, ups)
-        corner &= _is_joined(table, start - stride, -1, lefts)
-        is_left_settled = left & (~up | corner)
+        write(parents, start, where(piece.pixels > 0, piece.cell - step, _EMPTY))
+        # Where both neighbours are joined through the cell between them, one parent is enough.
+        are_one = _is_joined(table, start - 1, -stride, ups)
+        are_one &= _is_joined(table, start - stride, -1, lefts)
+        is_left_settled = left & (~up | are_one)
         is_open = (~up & (read(ups, start) > 0)) | (~is_left_settled & (read(lefts, start) > 0))
         size = append(touches.listed, size, start, is_open)
+    # Parents come first, so this one pass leads every piece straight to its root.
     for cell in range(len(grid.valid)):
         parents[cell] = parents[parents[cell]]
-    sizes = 0, 0
-    for cell in touches.listed[:size]:
-        sizes = _note(table, cell, cell - 1, lefts[cell], touches, sizes)
-        sizes = _note(table, cell, cell - stride, ups[cell], touches, sizes)
-    return sizes
+    return size
 
 
 @inline

@@ -13,6 +13,7 @@ from rgbd_segmentation.planar.surfaces import (
     NO_PLANE,
     centre,
     is_within,
+    mean_w,
     nearness,
     spread,
     variance,
@@ -64,7 +65,7 @@ def measure_bends(
     grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
     """Set the `bend` of each plane that has none recalled. It is above 1 if the plane is curved."""
-    plane_of, contacts = groups.planes, regions.touches.contacts[: regions.counts[0].contacts]
+    plane_of, contacts = groups.plane_of, regions.touches.contacts[: regions.counts[0].contacts]
     for index, plane in enumerate(planes):
         _start(quadrics[index], groups.surfaces[plane.region])
     _sample_pieces(grid, regions, groups, planes, quadrics)
@@ -83,7 +84,7 @@ def measure_bends(
         plane.bend = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
     for contact in contacts:
         small, large = plane_of[contact.first], plane_of[contact.second]
-        if small != NO_PLANE and _is_rim(contact, planes[small], planes[large]):
+        if NO_PLANE not in (small, large) and _is_rim(contact, planes[small], planes[large]):
             planes[small].bend = max(planes[small].bend, min(planes[large].bend, RIM_BEND))
 
 
@@ -102,14 +103,14 @@ def _sample_pieces(
     grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
     sizes, chances = regions.surfaces["pixels"], groups.spare
-    for region, index in enumerate(groups.planes[: regions.counts[0].regions]):
+    for region, index in enumerate(groups.plane_of[: regions.counts[0].regions]):
         chances[region] = 0
         if index != NO_PLANE and not planes[index].is_recalled:
             is_main = sizes[region] >= MAIN_SHARE * sizes[planes[index].region]
             chances[region] = is_main * _DICE * min(SAMPLED_PIXELS / planes[index].pixels, 1)
     for piece, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
         if piece * _GOLDEN_STEP % _DICE < chances[region]:
-            index = groups.planes[region]
+            index = groups.plane_of[region]
             _add_piece(quadrics[index], grid, one(regions.pieces.table, piece), planes[index])
 
 
@@ -168,7 +169,7 @@ def _bend(quadric: np.record, surface: np.record, suspicion: float) -> float:
         rise = abs(mean + side * half_range)  # in w, one spread from the centre
         direction = (math.atan2(st, ss - tt) + (side < 0) * math.pi) / 2
         length = _metres_along(quadric, surface, math.cos(direction), math.sin(direction))
-        curvature = 2 * rise / (centre(surface)[2] * nearness(surface) * length**2)
+        curvature = 2 * rise / (mean_w(surface) * nearness(surface) * length**2)
         turn = math.degrees(curvature * length * math.sqrt(12))
         depth = math.sqrt(sag) * rise / (abs(mean) + half_range + 1e-30)
         is_plain = max(turn / MIN_TURN_DEGREES, depth / math.sqrt(CLEAR_SAG))

@@ -20,9 +20,9 @@ from rgbd_segmentation.planar.surfaces import (
     add_patches,
     data_cost,
     empty,
+    equations_of,
     height,
     misfit,
-    planes_of,
     solve,
 )
 from rgbd_segmentation.simd.batches import append, read, write
@@ -88,7 +88,7 @@ def refit(grid: Grid, labelling: Labelling, facets: Facets) -> None:
         solve(surface)
     for start in batches(grid):
         label = read(labels, start)
-        cost = data_cost(batch(grid.patches, start), planes_of(surfaces, label))
+        cost = data_cost(batch(grid.patches, start), equations_of(surfaces, label))
         is_kept = (label != 0) & (cost <= 2 * OUTLIER_COST)
         write(labels, start, where(is_kept, label, 0))
         write(costs, start, where(is_kept, cost, OUTLIER_COST))

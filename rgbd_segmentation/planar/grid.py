@@ -41,9 +41,11 @@ class Grid(NamedTuple):
 
     def holding(self, depth: np.ndarray, metres_per_unit: float) -> "Grid":
         """This grid over a uint16 or float32 image of whole cells."""
-        images = (depth, _NO_FLOATS) if depth.dtype == np.uint16 else (_NO_INTEGERS, depth)
+        integers, floats = (
+            (depth, _NO_FLOATS) if depth.dtype == np.uint16 else (_NO_INTEGERS, depth)
+        )
         scale = np.float32(1 / metres_per_unit)
-        return Grid(*self[:-3], scale, *images)
+        return self._replace(units_per_metre=scale, integers=integers, floats=floats)
 
 
 def whole_cells(camera: Camera) -> tuple[int, int]:

@@ -42,7 +42,7 @@ class Labeller:
         grid, labelling, facets = self._cells.grid, self.labelling, self.facets
         if start is Start.COLD:
             facets.size[0], labelling.labels[:], labelling.costs[:] = 1, 0, OUTLIER_COST
-            self._cut(is_thin=False)
+            self._cut(is_thin=False)  # gives the labels that a warm frame starts with
         if start.is_revised:
             refit(grid, labelling, facets)
             self._cut(is_thin=False)

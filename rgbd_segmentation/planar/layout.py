@@ -25,10 +25,12 @@ class Layout:
         self._planes = np.zeros(MAX_PLANES + 1, PLANE)
         self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 
-    def arrange(self, facets: np.ndarray, merges: bool = True) -> np.ndarray:
+    def arrange(self, facet_surfaces: np.ndarray, merges: bool = True) -> np.ndarray:
         """The planes, largest first. Unless it `merges`, each region is a plane of its own."""
         grid, planes = self._cells.grid, self._planes
-        size = _arrange(grid, facets, self.regions, self.groups, self._min_pixels, merges, planes)
+        size = _arrange(
+            grid, facet_surfaces, self.regions, self.groups, self._min_pixels, merges, planes
+        )
         return planes[:size]
 
     def measure_bends(self, planes: np.ndarray) -> None:
@@ -45,14 +47,14 @@ class Layout:
 @stage
 def _arrange(
     grid: Grid,
-    facets: np.ndarray,
+    facet_surfaces: np.ndarray,
     regions: Regions,
     groups: Groups,
     min_pixels: int,
     merges: bool,
     planes: np.ndarray,
 ) -> int:
-    connect(grid, facets, regions)
+    connect(grid, facet_surfaces, regions)
     if not merges:
         regions.counts[0].contacts = 0
     merge(regions, groups, min_pixels)

@@ -17,8 +17,8 @@ from rgbd_segmentation.planar.surfaces import (
     OUTLIER_COST,
     SURFACE,
     data_cost,
+    equations_of,
     height,
-    planes_of,
 )
 from rgbd_segmentation.planar.transforms import bring_plane_forward, moved_ray
 from rgbd_segmentation.regions.vectors import Vector
@@ -69,7 +69,7 @@ def carry(
 ) -> int:
     """Move the old facets and labels with the camera, keeping only what this frame bears out.
 
-    Returns the count of flat cells that are left without a label.
+    Returns the count of flat cells that no old facet fits.
     """
     surfaces, facets.size[0], lost = facets.surfaces, memory.size[0], 0
     for label in range(1, memory.size[0]):
@@ -78,17 +78,17 @@ def carry(
     for start in batches(grid):
         patch = batch(grid.patches, start)
         old = old_labels(memory, moved_ray(back, (patch.x, patch.y, 1.0), patch.w))
-        facet = planes_of(surfaces, old)
+        facet = equations_of(surfaces, old)
         stays = (old != 0) & (abs(height(facet, patch.x, patch.y) - patch.w) < STAYS * patch.w)
         cost = data_cost(patch, facet)
         fits = stays & patch.is_flat & (cost < CARRIES * COST_UNIT)
+        lost += count(patch.is_flat & ~fits)
         # A facet that has crept round a corner looks curved, and would stay so if always kept.
         if not keeps_curved:
             fits &= ~take(surfaces["is_curved"], old)
         write(memory.expected, start, where(stays, old, 0))
         write(labelling.labels, start, where(fits, old, 0))
         write(labelling.costs, start, where(fits, cost, OUTLIER_COST))
-        lost += count(patch.is_flat & ~fits)
     return lost
 
 
@@ -104,7 +104,7 @@ def stay(
     for region in range(1, regions.counts[0].regions):
         facet = facets.surfaces[regions.labels[region]]
         if 2 * regions.surfaces[region].pixels > facet.pixels:
-            facet.origin = groups.planes[region]
+            facet.origin = groups.plane_of[region]
     note_history(facets.surfaces, facets.size, planes)
 
 
@@ -160,7 +160,7 @@ def _add_overlaps(
     while cells:
         cell = start + first(cells)
         same = (owner == owners[cell]) & (expected == memory.expected[cell])
-        new, old = groups.planes[owners[cell]], memory.facets[memory.expected[cell]].origin
+        new, old = groups.plane_of[owners[cell]], memory.facets[memory.expected[cell]].origin
         if new != NO_PLANE and old != NO_PLANE:
             overlaps[new][old] += total(where(same, read(memory.pixels, start), 0))
         cells &= ~same
@@ -175,5 +175,5 @@ def _assign_facet(region: int, regions: Regions, groups: Groups, memory: Memory)
     if memory.facet_of_region[source] <= 0:
         label = memory.facet_of_region[source] = memory.size[0]
         memory.facets[label], memory.size[0] = regions.surfaces[source], label + 1
-        memory.facets[label].origin = groups.planes[region]
+        memory.facets[label].origin = groups.plane_of[region]
     memory.facet_of_region[region] = memory.facet_of_region[source]

@@ -14,10 +14,12 @@ from rgbd_segmentation.planar.surfaces import (
     centre,
     empty,
     is_within,
+    mean_w,
     solve,
     spread,
     variance,
 )
+from rgbd_segmentation.regions.disjoint_sets import root
 
 _END = -1
 # Strain is the variances that one plane for two regions adds, for each pixel of the smaller.
@@ -39,14 +41,14 @@ NECK = 1.0  # a fickle plane stays apart while the border is under this share of
 class Groups(NamedTuple):
     leader: np.ndarray  # the region that stands for each region's group
     surfaces: np.ndarray  # each leader's fit to its whole group
-    planes: np.ndarray  # each region's index into the planes, or NO_PLANE
+    plane_of: np.ndarray  # each region's index into the planes, or NO_PLANE
     first_contact: np.ndarray
     spare: np.ndarray  # an integer for each region, for any stage to work in
 
     @classmethod
     def with_room(cls, regions: int) -> "Groups":
-        leader, *integers = np.zeros((4, regions), np.int32)
-        return cls(leader, np.zeros(regions, SURFACE), *integers)
+        leader, plane_of, first_contact, spare = np.zeros((4, regions), np.int32)
+        return cls(leader, np.zeros(regions, SURFACE), plane_of, first_contact, spare)
 
 
 @inline
@@ -68,14 +70,7 @@ def merge(regions: Regions, groups: Groups, min_pixels: int) -> None:
                 solve(groups.surfaces[partner])
                 groups.leader[region], is_merging = partner, True
     for region in range(1, region_count):
-        groups.leader[region] = _leader(groups, region)
-
-
-@inline
-def _leader(groups: Groups, region: int) -> int:
-    while groups.leader[region] != region:
-        region = groups.leader[region]
-    return region
+        groups.leader[region] = root(groups.leader, region)
 
 
 @inline
@@ -85,8 +80,8 @@ def _pool_contacts(contacts: np.ndarray, size: int, region_count: int, groups: G
     kept = 0
     for index in range(size):
         small, large = (
-            _leader(groups, contacts[index].first),
-            _leader(groups, contacts[index].second),
+            root(groups.leader, contacts[index].first),
+            root(groups.leader, contacts[index].second),
         )
         length, step = contacts[index].length, contacts[index].step
         if small == large:
@@ -133,13 +128,13 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
         if not is_within(small, large, APART_DEGREES):
             return False
         leniency = APART_LENIENCY
-    strain = _strain(small, large, surfaces[0])
+    strain = _strain(small, large, surfaces[0])  # region 0 is none, so its record is spare
     if is_sliver and strain < SLIVER:
         return True
     strain /= leniency
     step = (contact.step / contact.length) ** 2
     unsure = CLEAR_STEP + STEP_PIXELS / contact.length
-    if step > max((CLEAR_STEP_SHARE * centre(small)[2]) ** 2, unsure * variance(small)):
+    if step > max((CLEAR_STEP_SHARE * mean_w(small)) ** 2, unsure * variance(small)):
         return False
     is_parallel = is_within(small, large, WARP_DEGREES)
     is_warped = is_parallel and strain < WARP and step < leniency * SMOOTH_STEP * variance(small)

@@ -8,7 +8,7 @@ from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.elimination import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.planar.grid import Grid
 from rgbd_segmentation.planar.memory import Memory, old_labels
-from rgbd_segmentation.planar.surfaces import nearness, planes_of
+from rgbd_segmentation.planar.surfaces import equations_of, nearness
 from rgbd_segmentation.planar.transforms import compose, invert, moved_ray, set_identity
 from rgbd_segmentation.regions.vectors import cross, dot, scaled
 from rgbd_segmentation.simd.batches import BATCH, take
@@ -26,7 +26,7 @@ _MIN_LANDED = 12
 MIN_AGREEMENT = 0.5  # below this share of matching patches, the scene has been cut
 
 
-def sample_room(cells: int) -> Table:
+def sample_table(cells: int) -> Table:
     return new_table(_SAMPLE, cells + BATCH)
 
 
@@ -96,7 +96,7 @@ def _gather(
         labels = old_labels(memory, ray)
         # Curved things are often people, whose own motion would pass for the camera's.
         has_landed = (sample.w > 0) & (labels != 0) & ~take(memory.facets["is_curved"], labels)
-        facet = planes_of(memory.facets, labels)
+        facet = equations_of(memory.facets, labels)
         distance = where(has_landed, 1 / nearness(facet), 0)
         normal = scaled((facet.a, facet.b, facet.c), distance)
         # Every term is in shares of the depth, so far and near patches count alike.

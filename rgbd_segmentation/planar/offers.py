@@ -32,8 +32,9 @@ class Offers(NamedTuple):
     @classmethod
     def with_room(cls, cells: int) -> "Offers":
         sites, costs, is_won = np.zeros((3, _OFFERS_PER_CELL * cells), np.int32)
-        labels, first, *lists = np.zeros((6, cells + 1), np.int32)
-        return cls(Moves(labels, first, sites, costs), is_won, *lists)
+        labels, first, offered, first_start, next_start, starts = np.zeros((6, cells + 1), np.int32)
+        moves = Moves(labels, first, sites, costs)
+        return cls(moves, is_won, offered, first_start, next_start, starts)
 
     def leading(self, count: int) -> Moves:
         labels, first, sites, costs = self.moves
@@ -90,7 +91,7 @@ def _find_starts(
         is_border = _is_on_border(grid, labels, start) if is_revising else 0
         size = append(offers.starts, size, start, is_border | (read(proposed, start) != 0))
     for cell in offers.starts[:size]:
-        label = proposed[cell] + labels[cell]
+        label = max(proposed[cell], labels[cell])  # one of them is 0
         offers.next_start[cell], offers.first_start[label] = offers.first_start[label], cell
 
 

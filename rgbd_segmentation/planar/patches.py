@@ -12,7 +12,7 @@ from rgbd_segmentation.planar.grid import Grid, depth_of, ramp, tile_of
 from rgbd_segmentation.simd.batches import BATCH, read, write
 from rgbd_segmentation.simd.each import each
 from rgbd_segmentation.simd.masks import FULL
-from rgbd_segmentation.simd.tables import Row, batch, lane, one, spare_batch
+from rgbd_segmentation.simd.tables import Row, batch, member, one, spare_batch
 from rgbd_segmentation.simd.tiles import (
     AREA,
     SIDE,
@@ -88,10 +88,10 @@ def measure(
         for index in each(used):
             valid = grid.valid[start + index]
             _add_up_depth(
-                lane(sums, index), read(tiles[index], 0), valid, tiles[index][first(valid)]
+                member(sums, index), read(tiles[index], 0), valid, tiles[index][first(valid)]
             )
         for index in each(used & partial):
-            _add_up_shape(lane(sums, index), grid.valid[start + index])
+            _add_up_shape(member(sums, index), grid.valid[start + index])
         patches = batch(grid.patches, start)
         _fit(patches, sums, batch(grid.lens, start))
         patches.valid_pixels = patches.pixels
@@ -102,7 +102,7 @@ def measure(
 @inline
 def fit_patch(patch: Row, tile: Tile, mask: Mask, lens: Row) -> None:
     """Fit a plane to a cell's masked pixels."""
-    sums = lane(spare_batch(_SUMS), 0)
+    sums = member(spare_batch(_SUMS), 0)
     _add_up_depth(sums, tile, mask, pixel(tile, first(mask)))
     _add_up_shape(sums, mask)
     _fit(patch, sums, lens)

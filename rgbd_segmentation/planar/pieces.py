@@ -72,8 +72,8 @@ def cut_into_pieces(grid: Grid, labels: np.ndarray, pieces: Pieces) -> None:
         one(pieces.anchors, cell).weight = one(grid.patches, cell).level_weight
         lens = one(grid.lens, cell)
         tile = load(labels, lens.top, lens.left)
-        left = (tile != 0) if lens.is_inside else 0
-        while left:
-            label = pixel(tile, first(left))
+        rest = (tile != 0) if lens.is_inside else 0
+        while rest:
+            label = pixel(tile, first(rest))
             add_piece(pieces, cell, tile == label, int(label), cell)
-            left &= tile != label
+            rest &= tile != label

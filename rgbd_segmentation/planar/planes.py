@@ -37,7 +37,7 @@ PLANE = np.dtype(
 @inline
 def list_planes(regions: Regions, groups: Groups, min_pixels: int, planes: np.ndarray) -> int:
     """Fill `planes`, largest first, and each region's index into them. Returns their count."""
-    region_count, plane_of = regions.counts[0].regions, groups.planes
+    region_count, plane_of = regions.counts[0].regions, groups.plane_of
     size, plane_of[0] = 0, NO_PLANE
     for region in range(1, region_count):
         plane_of[region] = NO_PLANE
@@ -62,7 +62,7 @@ def paint_planes(
 ) -> None:
     """Write the ids of the shown planes into an image of zeros."""
     ids, table = groups.spare, regions.pieces.table
-    for region, index in enumerate(groups.planes[: regions.counts[0].regions]):
+    for region, index in enumerate(groups.plane_of[: regions.counts[0].regions]):
         ids[region] = planes[index].id if index != NO_PLANE and planes[index].is_shown else 0
     for index, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
         if ids[region]:

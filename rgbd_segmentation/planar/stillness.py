@@ -6,7 +6,7 @@ from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.planar.grid import Grid, batches, steps
 from rgbd_segmentation.planar.memory import CARRIES
 from rgbd_segmentation.planar.surfaces import misfit
-from rgbd_segmentation.simd.batches import read, write
+from rgbd_segmentation.simd.batches import write
 from rgbd_segmentation.simd.tables import Row, Table, batch
 from rgbd_segmentation.simd.tiles import AREA, Mask, count, filled, total, where
 
@@ -14,6 +14,7 @@ from rgbd_segmentation.simd.tiles import AREA, Mask, count, filled, total, where
 VIEW = np.dtype(
     [
         *((name, np.float32) for name in ("w", "scatter", "pixels")),
+        ("label", np.int32),
         *((name, np.bool_) for name in ("is_flat", "is_changed")),
     ],
     align=True,
@@ -34,20 +35,21 @@ def note_view(grid: Grid, view: Table) -> None:
 
 
 @stage
-def hold(grid: Grid, view: Table, anchors: Table, labels: np.ndarray, min_pixels: int) -> bool:
-    """Keep the labels of unchanged cells, unless enough has changed for a plane to come or go."""
-    if _count_changes(grid, view) * AREA > min_pixels / 2 or _has_crept(grid, view):
+def hold(grid: Grid, view: Table, anchors: Table, labels: np.ndarray, allowed: int) -> bool:
+    """Whether at most `allowed` cells have changed. If so, the others get their labels back."""
+    if _mark_changes(grid, view) > allowed or _has_crept(grid, view):
         return False
     for start in batches(grid):
-        write(labels, start, where(batch(view, start).is_changed, 0, read(labels, start)))
-        # A thin face has labelled cells of which it is only a part.
+        seen = batch(view, start)
+        write(labels, start, where(seen.is_changed, 0, seen.label))
+        # A thin face is only a part of its cells, so it must not take them whole.
         patch = batch(grid.patches, start)
         patch.is_flat &= misfit(patch, batch(anchors, start)) < CARRIES
     return True
 
 
 @inline
-def _count_changes(grid: Grid, view: Table) -> int:
+def _mark_changes(grid: Grid, view: Table) -> int:
     """Mark the changed cells, and count those that noise does not explain."""
     changes = 0
     for start in batches(grid):
@@ -85,4 +87,5 @@ def _was_inner(grid: Grid, view: Table, start: int) -> Mask:
 def _has_changed(patch: Row, seen: Row) -> Mask:
     allowed = CHANGE_VARIANCES / patch.level_weight + EDGE_SHARE * max(patch.scatter, seen.scatter)
     has_moved = ((patch.w - seen.w) ** 2 > allowed) & (min(patch.pixels, seen.pixels) > AREA / 4)
-    return has_moved | (abs(patch.pixels - seen.pixels) > CHANGED_PIXELS)
+    has_appeared = (seen.pixels == 0) & (patch.pixels >= AREA / 4) & patch.is_flat
+    return has_moved | has_appeared | (abs(patch.pixels - seen.pixels) > CHANGED_PIXELS)

@@ -32,10 +32,10 @@ OUTLIER_COST = 9 * COST_UNIT  # what a patch pays for having no plane
 _MAX_VARIANCES = 1000.0
 
 
-Equation = Any  # a SURFACE, a PLANE or `Planes`
+Equation = Any  # a SURFACE, a PLANE or `Equations`
 
 
-class Planes(NamedTuple):
+class Equations(NamedTuple):
     """A batch of equations."""
 
     a: Tile
@@ -44,8 +44,8 @@ class Planes(NamedTuple):
 
 
 @inline
-def planes_of(surfaces: np.ndarray, labels: Tile) -> Planes:
-    return Planes(
+def equations_of(surfaces: np.ndarray, labels: Tile) -> Equations:
+    return Equations(
         take(surfaces["a"], labels), take(surfaces["b"], labels), take(surfaces["c"], labels)
     )
 
@@ -138,6 +138,11 @@ def add_surface(surface: np.record, other: np.record) -> None:
 def centre(surface: np.record) -> tuple[float, float, float]:
     """The mean x, y and w."""
     return surface.x / surface.n, surface.y / surface.n, surface.w / surface.n
+
+
+@inline
+def mean_w(surface: np.record) -> float:
+    return surface.w / surface.n
 
 
 @inline

@@ -8,7 +8,7 @@ from rgbd_segmentation.planar.elimination import UNKNOWNS
 from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.layout import MAX_PLANES, Layout
 from rgbd_segmentation.planar.memory import Memory, carry, note_history, remember, stay
-from rgbd_segmentation.planar.motion import find_motion, sample_room
+from rgbd_segmentation.planar.motion import find_motion, sample_table
 from rgbd_segmentation.planar.planes import PLANE
 from rgbd_segmentation.planar.sight import Sight
 from rgbd_segmentation.planar.tracks import recall_bends, update_tracks
@@ -25,12 +25,12 @@ class Tracker:
         sight = Sight.of(cells.camera, cells.grid.stride)
         self._memory = Memory.with_room(sight, cells.count, len(layout.groups.leader))
         self._back = np.eye(4)  # takes this frame's points to the previous frame
-        self._samples = sample_room(cells.count)
+        self._samples = sample_table(cells.count)
         self._sums = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
         self._last_id = id_counter()
         # The previous frame's planes, in their order, and then the lost ones.
-        self._room, self._spare_room = np.zeros((2, 2 * MAX_PLANES), PLANE)
-        self._tracks = self._room[:0]
+        self._table, self._old_table = np.zeros((2, 2 * MAX_PLANES), PLANE)
+        self._tracks = self._table[:0]
         self._overlaps = np.zeros((0, 0), np.float32)
 
     def follow(self) -> np.ndarray | None:
@@ -48,7 +48,7 @@ class Tracker:
         """In place of `carry`, where the previous frame's own facets are used again."""
         stay(self._memory, self._layout.regions, self._layout.groups, facets, self._tracks)
 
-    def compare(self, planes: np.ndarray, is_revised: bool = True) -> None:
+    def compare(self, planes: np.ndarray, is_revised: bool) -> None:
         """Lay the planes over the old ones, and remember the frame."""
         layout, tracks = self._layout, self._tracks
         self._overlaps = np.zeros((len(planes), len(tracks)), np.float32)
@@ -58,8 +58,16 @@ class Tracker:
 
     def identify(self, planes: np.ndarray) -> None:
         """Set each plane's `id` and `is_shown`."""
-        self._room, self._spare_room = self._spare_room, self._room
-        change = self._overlaps, self._back, self._is_cut, self.is_warm
-        size = update_tracks(planes, self._tracks, *change, self._last_id, self._room)
-        self._tracks = self._room[:size]
+        self._table, self._old_table = self._old_table, self._table
+        size = update_tracks(
+            planes,
+            self._tracks,
+            self._overlaps,
+            self._back,
+            self._is_cut,
+            self.is_warm,
+            self._last_id,
+            self._table,
+        )
+        self._tracks = self._table[:size]
         note_history(self._memory.facets, self._memory.size, self._tracks)

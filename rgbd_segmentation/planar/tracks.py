@@ -19,8 +19,8 @@ PLACE_DEGREES = 15.0  # of one that is recognised by its place alone
 PLACE_GAP = 0.012  # of the depth, between it and its old plane
 PLACE_RADII = 1.5  # between their middles
 ADRIFT_LIKENESS = 0.6  # of their radii, after a scene cut
-FADING = 0.996  # of that full view's radius, each frame
-REMNANT = 0.35  # of it; so little of a plane says nothing against the full view
+FADING = 0.996  # of a track's radius, each frame in which its plane is seen smaller
+REMNANT = 0.35  # of that radius; so little of a plane says nothing against the full view
 BEND_MEMORY = 0.6  # weight of earlier measurements in the verdict on a curve
 BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
 SAME_SHARE = 0.6  # of its pixels that a plane must share with its track, to keep its bend
@@ -54,8 +54,9 @@ def update_tracks(
 
     `next_tracks` gets the planes' tracks, then those that no plane continues. Returns their count.
     """
-    for new in range(len(planes) if is_warm else 0):
-        _steady_bend(planes[new], tracks, overlaps[new])
+    if is_warm:
+        for new, plane in enumerate(planes):
+            _steady_bend(plane, tracks, overlaps[new])
     for track in tracks:
         bring_plane_forward(track, back)
         bring_point_forward(track, back)
@@ -103,7 +104,9 @@ def _score_tracks(plane: np.record, tracks: np.ndarray, scores: np.ndarray) -> N
         if scores[old] > 0 and (track.is_adrift or not is_within(plane, track, MAX_TURN_DEGREES)):
             scores[old] = 0
         is_sure |= 2 * scores[old] > max(plane.pixels, track.pixels)
-    for old, track in enumerate(tracks[:0] if is_sure else tracks):
+    if is_sure:
+        return
+    for old, track in enumerate(tracks):
         if scores[old] == 0:
             place = _in_place(plane, track)
             scores[old] = place and place * _likeness(plane, track)
@@ -153,7 +156,9 @@ def _prefer_elder(plane: np.record, match: int, tracks: np.ndarray) -> int:
             is_older = old != match and track.age >= plane.age
             if is_older and track.radius > widest and _in_place(plane, track) > 0:
                 plane.elder, widest = track.id, track.radius
-    for old, track in enumerate(tracks if plane.elder != 0 else tracks[:0]):
+    if plane.elder == 0:
+        return match
+    for old, track in enumerate(tracks):
         if track.id == plane.elder and not track.is_continued and _is_coplanar(plane, track):
             plane.elder, plane.age, track.is_continued = 0, track.age + 1, True
             return old

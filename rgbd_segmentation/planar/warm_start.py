@@ -9,18 +9,21 @@ from rgbd_segmentation.planar.facets import Facets
 from rgbd_segmentation.planar.layout import Layout
 from rgbd_segmentation.planar.stillness import VIEW, hold, note_view
 from rgbd_segmentation.planar.tracker import Tracker
-from rgbd_segmentation.simd.tables import new_table
+from rgbd_segmentation.simd.tables import column, new_table
+from rgbd_segmentation.simd.tiles import AREA
 
 MAX_CARRIED = 2  # frames in a row; after more, curved things start to pass for planes
-MAX_HELD = 9  # the same; a change too slight to notice shows after these
-LOST_SHARE = 0.08  # of the cells; if more flat ones have no label, the labels are revised at once
-CUT_SHARE = 0.25  # the same, for starting cold: only the backdrop is as it was
+MAX_HELD = 9  # frames in a row, after which a change too slight to notice shows
+MAX_CHANGES = 4  # cells, in a held frame; they must also be too few for a plane
+# Shares of the image's cells that are flat, and that no old facet fits:
+REVISE_SHARE = 0.08
+COLD_SHARE = 0.3  # only the backdrop is as it was
 
 
 class Start(Enum):
     COLD = auto()  # no labels
     REVISED = auto()  # labels are moved with the camera, and all their borders are cut again
-    CARRIED = auto()  # the same, but only what they leave unexplained is cut
+    CARRIED = auto()  # labels are moved with the camera, and only what they leave out is cut
     HELD = auto()  # nothing has moved, so cells keep their labels, and only pixels are handed out
 
     @property
@@ -33,8 +36,9 @@ class WarmStart:
         self, cells: Cells, tracker: Tracker, facets: Facets, parameters: Parameters
     ) -> None:
         self._cells, self._tracker, self._facets = cells, tracker, facets
-        self._min_pixels = parameters.min_plane_pixels
+        self._allowed = min(parameters.min_plane_pixels // 2 // AREA, MAX_CHANGES)
         self._view = new_table(VIEW, cells.count)
+        self._solved_labels = column(self._view, "label")
         self._start = Start.COLD
         self._unrevised = 0
 
@@ -51,8 +55,10 @@ class WarmStart:
         is_settled = self._start in (Start.REVISED, Start.HELD) and self._unrevised <= MAX_HELD
         if not (self._tracker.is_warm and is_settled):
             return False
+        if self._start is Start.REVISED:
+            self._solved_labels[:] = labelling.labels
         anchors = layout.regions.pieces.anchors
-        if not hold(self._cells.grid, self._view, anchors, labelling.labels, self._min_pixels):
+        if not hold(self._cells.grid, self._view, anchors, labelling.labels, self._allowed):
             return False
         self._tracker.stay(self._facets)
         return True
@@ -60,7 +66,7 @@ class WarmStart:
     def _carry(self, labelling: Labelling) -> Start:
         is_due = self._unrevised > MAX_CARRIED or self._start is Start.COLD
         lost = self._tracker.carry(self._facets, labelling, keeps_curved=not is_due)
-        if not self._tracker.is_warm or lost > CUT_SHARE * self._cells.count:
+        if not self._tracker.is_warm or lost > COLD_SHARE * self._cells.count:
             self._cells.renew_noise()
             return Start.COLD
-        return Start.REVISED if is_due or lost > LOST_SHARE * self._cells.count else Start.CARRIED
+        return Start.REVISED if is_due or lost > REVISE_SHARE * self._cells.count else Start.CARRIED

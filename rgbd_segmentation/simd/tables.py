@@ -95,8 +95,8 @@ def spare_batch(emit: Emitter) -> ir.Value:
 
 
 @operation(lambda rows, _: _RowType(rows.record, is_batch=False))
-def lane(emit: Emitter) -> ir.Value:
-    """lane(batch, index): one of its records."""
+def member(emit: Emitter) -> ir.Value:
+    """member(batch, index): one of its records."""
     data, length, start = cgutils.unpack_tuple(emit.builder, emit.values[0], 3)
     return _row(emit, data, length, emit.builder.add(start, emit.number(1, types.intp)))
 

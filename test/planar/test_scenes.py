@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_segmentation import Camera, Segmenter
+from rgbd_segmentation.planar.layout import MAX_PLANES
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.sensors import SENSORS
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
@@ -172,3 +173,11 @@ def test_any_frames_give_well_formed_planes(width, height, seed, min_pixels):
             [0, np.nan, np.inf, -np.inf, 1e30]
         )
         assert_well_formed(segmenter.process(depth), (depth >= 0.1) & (depth <= 10), min_pixels)
+
+
+def test_only_the_largest_planes_of_too_many_are_kept():
+    camera = Camera(800, 800, 800, 800, 400, 400)
+    squares = np.indices((50, 50)).sum(axis=0) % 2
+    depth = np.uint16(1000 + 200 * squares.repeat(16, axis=0).repeat(16, axis=1))
+    result = segment(depth, camera, min_plane_pixels=100)
+    assert len(result.planes) == MAX_PLANES

@@ -62,3 +62,34 @@ def test_planes_follow_a_creep_too_slow_to_notice_in_one_frame():
         metres = np.full(KINECT.shape, 1 - 0.0003 * index, np.float32)
         (plane,) = segmenter.process(SENSORS["tof"].measure(metres, KINECT, index)).planes
         assert (plane.id, plane.offset) == (1, pytest.approx(metres[0, 0], abs=0.002))
+
+
+@pytest.mark.parametrize("place", [np.s_[100:400, 301:306], np.s_[203:229, 301:327]])
+def test_a_face_shows_at_once_where_there_was_no_depth(starts, place):
+    scene, segmenter = np.full(KINECT.shape, 2, np.float32), Segmenter(KINECT)
+    scene[80:420, 250:400] = 0
+    for index in range(5):
+        scene[place] = 1.5 * (index == 4)
+        result = segmenter.process(
+            scene + np.random.default_rng(index).normal(0, 0.003, scene.shape) * (scene > 0)
+        )
+    assert starts[3] is Start.HELD
+    assert len(result.planes) == 2
+
+
+def test_a_speck_crossing_a_held_view_leaves_no_trail(starts):
+    segmenter = Segmenter(KINECT, min_plane_pixels=5000)
+    for index in range(10):
+        scene = np.full(KINECT.shape, 2, np.float32)
+        scene[200:208, 104 + 8 * index : 112 + 8 * index] = 1.5
+        result = segmenter.process(SENSORS["tof"].measure(scene, KINECT, index))
+        assert result.plane_labels[202:206, 90 : 100 + 8 * index].mean() > 0.95
+    assert starts[-1] is Start.HELD
+
+
+def test_a_large_curved_thing_does_not_keep_frames_cold(starts):
+    ball = np.sqrt((1 - (KINECT.rays**2).sum(axis=2) / 0.36**2).clip(0))
+    scene, segmenter = np.float32(np.where(ball > 0, 1.3 - 0.4 * ball, 3)), Segmenter(KINECT)
+    for index in range(6):
+        segmenter.process(SENSORS["kinect"].measure(scene, KINECT, index))
+    assert starts.count(Start.COLD) == 1

@@ -8,7 +8,7 @@ import pytest
 
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.simd.batches import BATCH, append, interleave, read, take, write
-from rgbd_segmentation.simd.tables import batch, column, lane, new_table, one, spare_batch
+from rgbd_segmentation.simd.tables import batch, column, member, new_table, one, spare_batch
 from rgbd_segmentation.simd.tiles import bits, first, pixel
 
 FIELDS = np.dtype([("big", "i8"), ("x", "f4"), ("n", "i4"), ("is_low", "?")], align=True)
@@ -52,7 +52,7 @@ def test_tables_obey_bounds_checks(start):
 def exercise(numbers, flags, mixed, found):
     spare = spare_batch(FIELDS)
     for index in range(BATCH):
-        lane(spare, index).x = index
+        member(spare, index).x = index
     tile, mask = read(numbers, 2), take(flags, spare.x / 2)
     interleave(mixed, 1, tile, spare.x, 5, 0 - tile)
     write(flags, 1, tile == 3)

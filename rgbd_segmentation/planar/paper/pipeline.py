@@ -47,6 +47,6 @@ class PaperPlanes:
         labels[: len(regions), : regions.shape[1]] = regions * is_large[regions]
         cut_into_pieces(self._cells.grid, labels, self._pieces)
         planes = layout.arrange(np.zeros(len(is_large), SURFACE), merges=False)
-        tracker.compare(planes)
+        tracker.compare(planes, is_revised=True)
         tracker.identify(planes)
         return layout.found(planes, motion)

@@ -11,7 +11,7 @@ from rgbd_segmentation.jit import stage
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.gravity import NOWHERE, up_from_scene
 from rgbd_segmentation.regions.kinds import NO_FLOOR, classify
-from rgbd_segmentation.regions.tracks import TRACK, Surveyor
+from rgbd_segmentation.regions.survey import TRACK, Surveyor
 from rgbd_segmentation.regions.vectors import Vector, dot, rotated
 
 _STILL = np.eye(4)
@@ -27,7 +27,7 @@ class Bearings(NamedTuple):
     objects: np.ndarray
 
 
-class Memory:
+class Compass:
     """Carries axes, kinds, up and the floor's place along with the camera's motion."""
 
     def __init__(self, camera: Camera) -> None:
