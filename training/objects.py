@@ -1,4 +1,4 @@
-"""Reproduce the shipped weights: python -m training.objects DATA/mosd_learn
+"""Train the networks, and replace the shipped weights: python -m training.objects DATA/mosd_learn
 
 Needs scikit-learn, about 4 GB of memory and three minutes.
 """
