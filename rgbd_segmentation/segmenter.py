@@ -18,7 +18,7 @@ from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.result import Result
 
-_REHEARSAL_FRAMES = 3  # the first starts cold, the second warm, and the third holds its labels
+_REHEARSAL_RETREATS = (0, 0, 5, 5, 5, 5)  # millimetres; these frames start in all four ways
 
 
 class Segmenter:
@@ -78,10 +78,10 @@ class Segmenter:
         """
         camera, millimetres, color = _rehearsal_scene()
         parameters = replace(self.parameters, min_plane_pixels=50, min_depth=0.1, max_depth=10.0)
-        for depth in (millimetres, camera.to_metres(millimetres)):
+        for convert in (np.asarray, camera.to_metres):
             segmenter = Segmenter(camera, **asdict(parameters))
-            for _ in range(_REHEARSAL_FRAMES):
-                result = segmenter.process(depth, color)
+            for retreat in _REHEARSAL_RETREATS:
+                result = segmenter.process(convert(millimetres + retreat), color)
             for region in (*result.planes, *result.objects):
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()

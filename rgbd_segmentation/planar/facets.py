@@ -13,6 +13,7 @@ from rgbd_segmentation.planar.edges import edge_of, joins
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid, batches, steps
 from rgbd_segmentation.planar.patches import tilt
 from rgbd_segmentation.planar.surfaces import (
+    COST_UNIT,
     NO_PLANE,
     OUTLIER_COST,
     SURFACE,
@@ -31,6 +32,7 @@ from rgbd_segmentation.simd.tiles import Tile, filled, where
 
 AGREES = 3.0  # variances within which a neighbour's plane vouches for a seed
 GROWS = 7.5  # variances within which a proposal takes a patch
+FILLS = 6.0  # variances within which a facet takes a patch without a cut
 REFIT_GROWTH = 1.3  # a proposal is fitted anew each time it has grown by this factor
 
 
@@ -92,6 +94,22 @@ def refit(grid: Grid, labelling: Labelling, facets: Facets) -> None:
         is_kept = (label != 0) & (cost <= 2 * OUTLIER_COST)
         write(labels, start, where(is_kept, label, 0))
         write(costs, start, where(is_kept, cost, OUTLIER_COST))
+
+
+@stage
+def fill_gaps(grid: Grid, labelling: Labelling, facets: Facets) -> None:
+    """Run facets on into the flat cells that clearly fit them, such as those just uncovered."""
+    (labels, costs), size = labelling, 0
+    for start in batches(grid):
+        is_gap = batch(grid.patches, start).is_flat & (read(labels, start) == 0)
+        size = append(facets.queue, size, start, is_gap)
+    for turn in range(2 * size):
+        cell = facets.queue[min(turn, 2 * size - 1 - turn)]  # forwards, and then backwards
+        for step in steps(grid):
+            if labels[cell] == 0 and labels[cell + step] != 0:
+                cost = data_cost(one(grid.patches, cell), facets.surfaces[labels[cell + step]])
+                if cost < FILLS * COST_UNIT:
+                    labels[cell], costs[cell] = labels[cell + step], cost
 
 
 @inline

@@ -11,7 +11,7 @@ from rgbd_segmentation.planar.arms import follow_arms
 from rgbd_segmentation.planar.borders import Claims, claim_pixels
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.edges import grid_graph, link_cells
-from rgbd_segmentation.planar.facets import Facets, propose, refit
+from rgbd_segmentation.planar.facets import Facets, fill_gaps, propose, refit
 from rgbd_segmentation.planar.grid import DIRECTIONS, Grid
 from rgbd_segmentation.planar.leftovers import shrink_to_leftovers
 from rgbd_segmentation.planar.offers import Offers, make_offers
@@ -46,6 +46,8 @@ class Labeller:
         if start.is_revised:
             refit(grid, labelling, facets)
             self._cut(is_thin=False)
+        else:
+            fill_gaps(grid, labelling, facets)
         self._anchor()
         shrink_to_leftovers(grid, labelling.labels, self.claims)
         first_thin = int(facets.size[0])

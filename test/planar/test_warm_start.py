@@ -93,3 +93,13 @@ def test_a_large_curved_thing_does_not_keep_frames_cold(starts):
     for index in range(6):
         segmenter.process(SENSORS["kinect"].measure(scene, KINECT, index))
     assert starts.count(Start.COLD) == 1
+
+
+def test_what_a_moving_thing_uncovers_is_labelled_at_once(starts):
+    segmenter = Segmenter(KINECT, min_plane_pixels=5000)
+    for index in range(8):
+        scene = np.full(KINECT.shape, 2, np.float32)
+        scene[200:240, 100 + 30 * index : 140 + 30 * index] = 1.5
+        result = segmenter.process(SENSORS["tof"].measure(scene, KINECT, index))
+        assert result.plane_labels[205:235, 60 : 95 + 30 * index].mean() > 0.99
+    assert Start.CARRIED in starts
