@@ -30,6 +30,8 @@ FUSES = 1.0  # variances from its plane within which a region needs no facet of 
 STAYS = 0.06  # of the depth: how far a surface may be from where it was expected
 CARRIES = 10.0  # variances within which a patch starts with its old label
 DOUBTFUL_BEND = 0.7  # a plane that is nearly curved is solved afresh too
+YOUNG_BEND = 0.45  # the same on probation, as a curve may by chance be cut into flat strips
+PROBATION_FRAMES = 30
 FICKLE_FRAMES = 20
 MIN_FACET_PIXELS = 200  # a smaller region shares its group's facet
 _WANTED = -1
@@ -136,7 +138,8 @@ def note_history(facets: np.ndarray, size: np.ndarray, planes: np.ndarray) -> No
         facet.is_curved = facet.is_fickle = False
         if facet.origin != NO_PLANE:
             plane = planes[facet.origin]
-            facet.is_curved = not plane.is_shown or plane.bend > DOUBTFUL_BEND
+            doubtful = YOUNG_BEND if plane.age < PROBATION_FRAMES else DOUBTFUL_BEND
+            facet.is_curved = not plane.is_shown or plane.bend > doubtful
             facet.is_fickle = plane.has_returned and plane.age < FICKLE_FRAMES
 
 
