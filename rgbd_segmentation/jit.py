@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from rgbd_segmentation.jit_indexing import Compiler
+from rgbd_segmentation.jit_steps import StepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -92,6 +93,7 @@ class _Step:
     def __init__(self, function: Callable) -> None:
         functools.update_wrapper(self, function)
         options = {**_OPTIONS, "_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+        options["pipeline_class"] = StepCompiler
         self._function, self._for_kernels = function, numba.njit(**options)(function)
         self._numba_type_ = numba.typeof(self._for_kernels)
 

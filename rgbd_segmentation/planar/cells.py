@@ -7,7 +7,6 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.grid import Grid, lens_table, neighbourhood, whole_cells
 from rgbd_segmentation.planar.noise import estimate_noise, noise_table, sample_room
 from rgbd_segmentation.planar.patches import PATCH, measure
@@ -16,12 +15,11 @@ from rgbd_segmentation.simd.batches import BATCH
 from rgbd_segmentation.simd.tables import aligned_zeros, new_table
 from rgbd_segmentation.simd.tiles import AREA
 
-NOISE_FRAMES = 3  # for which one estimate of the noise serves
 _MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
 
 
 class Cells:
-    def __init__(self, camera: Camera, parameters: Parameters) -> None:
+    def __init__(self, camera: Camera, threads: int = 1) -> None:
         self.camera, self.image_shape = camera, whole_cells(camera)
         stride, lens = lens_table(camera)
         self.count = len(lens)
@@ -29,9 +27,7 @@ class Cells:
         self.grid = Grid(stride, neighbourhood(stride), lens, valid, patches, noise_table())
         self._samples = sample_room()
         self._depth_unit = 0.0
-        self._noise_frames = NOISE_FRAMES if parameters.warm_start else 1
-        self._noise_age = self._noise_frames
-        self._bands = _bands(stride, self.count, parameters.threads)
+        self._bands = _bands(stride, self.count, threads)
         self._pool = ThreadPoolExecutor(len(self._bands))  # starts threads only when given work
 
     def measure(self, frame: Frame) -> None:
@@ -47,18 +43,12 @@ class Cells:
         for other in others:
             other.result()
         self._depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
-        self._noise_age += 1
-        if self._noise_age >= self._noise_frames:
-            self.renew_noise()
-        else:
-            weigh_patches(self.grid)
+        weigh_patches(self.grid)
 
     def renew_noise(self) -> None:
-        """Weigh the patches by this frame's own noise, and not by an earlier one's."""
-        if self._noise_age:
-            self._noise_age = 0
-            estimate_noise(self.grid, self._depth_unit, self._samples)
-            weigh_patches(self.grid)
+        """Weigh the patches by this frame's own noise. Until then, the last estimate serves."""
+        estimate_noise(self.grid, self._depth_unit, self._samples)
+        weigh_patches(self.grid)
 
 
 def _bands(stride: int, cell_count: int, threads: int) -> list[tuple[int, int, np.ndarray]]:

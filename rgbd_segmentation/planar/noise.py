@@ -38,8 +38,8 @@ _MIN_TERRACE_SHARE = 0.02
 
 
 def noise_table() -> np.ndarray:
-    """Each kind of variance, for each `bin_of` inverse depth."""
-    return np.zeros((3, 2 * _OCTAVES * _BINS_PER_OCTAVE), np.float32)
+    """Each kind of variance, for each `bin_of` inverse depth. At first it is a guess."""
+    return np.full((3, 2 * _OCTAVES * _BINS_PER_OCTAVE), _ASSUMED_NOISE**2, np.float32)
 
 
 def sample_room() -> np.ndarray:

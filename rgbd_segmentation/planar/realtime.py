@@ -13,7 +13,7 @@ from rgbd_segmentation.regions.found import FoundPlanes
 
 class RealtimePlanes:
     def __init__(self, camera: Camera, parameters: Parameters) -> None:
-        self._cells = Cells(camera, parameters)
+        self._cells = Cells(camera, parameters.threads)
         self._labeller = Labeller(self._cells, parameters)
         self._layout = Layout(self._cells, self._labeller.claims.pieces, parameters)
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)

@@ -48,6 +48,7 @@ class WarmStart:
         self._start = Start.HELD if self._hold(labelling, layout) else self._carry(labelling)
         if self._start.is_revised:
             self._unrevised = 0
+            self._cells.renew_noise()
             note_view(self._cells.grid, self._view)
         return self._start
 
@@ -67,6 +68,5 @@ class WarmStart:
         is_due = self._unrevised > MAX_CARRIED or self._start is Start.COLD
         lost = self._tracker.carry(self._facets, labelling, keeps_curved=not is_due)
         if not self._tracker.is_warm or lost > COLD_SHARE * self._cells.count:
-            self._cells.renew_noise()
             return Start.COLD
         return Start.REVISED if is_due or lost > REVISE_SHARE * self._cells.count else Start.CARRIED

@@ -27,8 +27,9 @@ LENS = replace(KINECT, distortion=(0.2, -0.3, 0.002, -0.001, 0.1))
 
 
 def measured(camera, metres):
-    cells = Cells(camera, Parameters())
+    cells = Cells(camera)
     cells.measure(Frame(camera, Parameters(), metres, None))
+    cells.renew_noise()
     return cells
 
 
@@ -70,7 +71,7 @@ def look_up(sight, rays, cells):
 
 @pytest.mark.parametrize("camera", [KINECT, LENS, replace(KINECT, distortion=(-0.15, 0, 0, 0))])
 def test_a_ray_finds_the_cell_that_sees_it(camera):
-    stride, rng = Cells(camera, Parameters()).grid.stride, np.random.default_rng(2)
+    stride, rng = Cells(camera).grid.stride, np.random.default_rng(2)
     places = rng.integers(-3, (83, 63), (64, 2))
     is_seen = ((places >= 0) & (places < (80, 60))).all(axis=1)
     pixels = 8 * places + 3.5 + rng.uniform(-1, 1, (64, 2)) * (1 if camera.distortion else 3.9)
@@ -110,7 +111,7 @@ def test_batches_of_patches_add_up_to_a_weighted_fit_of_their_pixels():
 
 
 def test_rivals_are_the_labels_around_each_cell():
-    grid, rng = Cells(KINECT, Parameters()).grid, np.random.default_rng(5)
+    grid, rng = Cells(KINECT).grid, np.random.default_rng(5)
     labels = rng.choice(np.int32([0, 1, 2, 3]), len(grid.valid), p=[0.2, 0.6, 0.1, 0.1])
     rivals, start = Rivals.with_room(), 300
     size = _name_rivals(grid, labels, start, -2, rivals)

@@ -23,7 +23,7 @@ class PaperPlanes:
         self.stages: Stages | None = None
         self._parameters = parameters
         self._method = MullerBrink(parameters, disconnect)
-        self._cells = Cells(camera, parameters)
+        self._cells = Cells(camera, parameters.threads)
         size = self._cells.count
         self._pieces = Pieces.with_room(size)
         self._layout = Layout(self._cells, self._pieces, parameters)
@@ -34,9 +34,8 @@ class PaperPlanes:
     def process(self, frame: Frame) -> FoundPlanes:
         layout, tracker = self._layout, self._tracker
         self._cells.measure(frame)
+        self._cells.renew_noise()
         motion = tracker.follow()
-        if not tracker.is_warm:
-            self._cells.renew_noise()
         tracker.carry(*self._no_facets, keeps_curved=True)
         start = self.stages.labels if self.stages and tracker.is_warm else None
         self.stages = self._method.segment(frame, start)
