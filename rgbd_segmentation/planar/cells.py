@@ -15,7 +15,7 @@ from rgbd_segmentation.simd.batches import BATCH
 from rgbd_segmentation.simd.tables import aligned_zeros, new_table
 from rgbd_segmentation.simd.tiles import AREA
 
-_MIN_CELLS_PER_THREAD = 4000  # below this, waking a thread costs more than it saves
+_MIN_CELLS_PER_THREAD = 12000  # below this, waking a thread costs more than it saves
 
 
 class Cells:

@@ -45,7 +45,17 @@ class Grid(NamedTuple):
             (depth, _NO_FLOATS) if depth.dtype == np.uint16 else (_NO_INTEGERS, depth)
         )
         scale = np.float32(1 / metres_per_unit)
-        return self._replace(units_per_metre=scale, integers=integers, floats=floats)
+        return Grid(
+            self.stride,
+            self.around,
+            self.lens,
+            self.valid,
+            self.patches,
+            self.noise,
+            scale,
+            integers,
+            floats,
+        )
 
 
 def whole_cells(camera: Camera) -> tuple[int, int]:

@@ -134,7 +134,7 @@ def test_the_graph_cut_decides_the_labels():
 
 def test_solvers_and_threads_change_nothing():
     pytest.importorskip("maxflow")
-    camera = Camera(1280, 720, 900, 900, 640, 360)
+    camera = Camera(1920, 1200, 1400, 1400, 960, 600)
     frames = list(Simulator(camera, color=False).frames(SCENES["room"], 2))
     answers = []
     for parameters in ({}, {"solver": "pymaxflow"}, {"threads": 3}):
