@@ -55,7 +55,7 @@ class Emitter:
         return self.repeat(self.number(argument, types.float32), LANES)
 
     def flags(self, argument: int) -> ir.Value:
-        return self.builder.bitcast(self.number(argument, MASK), FLAGS)
+        return self.builder.bitcast(opaque(self.builder, self.number(argument, MASK)), FLAGS)
 
     def array(self, argument: int) -> Any:
         return self.context.make_array(self.types[argument])(
@@ -76,6 +76,17 @@ class Emitter:
     def pick(self, vector: ir.Value, lanes: Any, second: ir.Value | None = None) -> ir.Value:
         order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
         return self.builder.shuffle_vector(vector, second or vector, order)
+
+
+def opaque(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    """The same integer, through an empty instruction that hides where it came from.
+
+    LLVM would do masks' logic on vectors of single bits, which is slow without AVX-512.
+    """
+    call = builder.asm(ir.FunctionType(mask.type, [mask.type]), "", "=r,0", [mask], False)
+    call.attributes.add("readnone")
+    call.attributes.add("nounwind")
+    return call
 
 
 def operation(result: types.Type | Callable[..., types.Type]) -> Callable[[Callable], Any]:
@@ -133,8 +144,8 @@ def _arithmetic(instruction: str) -> Callable:
 
 
 def _comparison(relation: str) -> Callable:
-    return lambda builder, a, b: builder.bitcast(
-        builder.fcmp_ordered(relation, a, b), ir.IntType(LANES)
+    return lambda builder, a, b: opaque(
+        builder, builder.bitcast(builder.fcmp_ordered(relation, a, b), ir.IntType(LANES))
     )
 
 

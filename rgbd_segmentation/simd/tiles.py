@@ -57,9 +57,15 @@ def store(emit: Emitter) -> None:
 @operation(types.none)
 def paint(emit: Emitter) -> None:
     """paint(image, top, left, mask, value): set the masked pixels of a block."""
-    flags, value = emit.flags(3), emit.repeat(emit.number(4, emit.types[0].dtype), SIDE)
-    select, read = emit.builder.select, emit.builder.load
-    _write_rows(emit, lambda row, lanes: select(emit.pick(flags, lanes), value, read(row, align=1)))
+    builder, mask = emit.builder, emit.number(3, MASK)
+    value = emit.repeat(emit.number(4, emit.types[0].dtype), SIDE)
+
+    def paint_row(row: ir.Value, lanes: range) -> ir.Value:
+        byte = builder.trunc(builder.lshr(mask, mask.type(lanes.start)), ir.IntType(SIDE))
+        flags = builder.bitcast(byte, ir.VectorType(ir.IntType(1), SIDE))
+        return builder.select(flags, value, builder.load(row, align=1))
+
+    _write_rows(emit, paint_row)
 
 
 @operation(TILE)
