@@ -74,35 +74,45 @@ def _split(pieces: Pieces, listed: np.ndarray) -> None:
 
 @inline
 def _fit(grid: Grid, regions: Regions, region_count: int, listed: np.ndarray) -> None:
-    table, surfaces = regions.pieces.table, regions.surfaces
-    for surface in surfaces[:region_count]:
+    """Only a small region has its border pieces fitted. They would bias a large one."""
+    for surface in regions.surfaces[:region_count]:
         empty(surface)
+    size = _add_whole_patches(grid, regions, listed)
+    size = _count_into_large_regions(regions, listed[:size])
+    patch = member(spare_batch(PATCH), 0)
+    for index in listed[:size]:
+        piece = one(regions.pieces.table, index)
+        fit_patch(patch, tile_of(grid, piece.cell), piece.mask, one(grid.lens, piece.cell))
+        patch.level_weight = one(regions.pieces.anchors, piece.anchor).weight
+        add_patch(regions.surfaces[regions.of_piece[index]], patch)
+    for surface in regions.surfaces[1:region_count]:
+        solve(surface)
+
+
+@inline
+def _add_whole_patches(grid: Grid, regions: Regions, others: np.ndarray) -> int:
+    """Fit the pieces that are their cell's own patch. Lists the others, and counts them."""
     size = 0
     for start in batches(grid):
-        piece, patch = batch(table, start), batch(grid.patches, start)
-        is_used = piece.pixels > 0
-        is_patch = (
-            is_used & (piece.pixels == patch.pixels) & (piece.anchor == piece.cell) & patch.is_flat
-        )
-        add_patches(surfaces, regions.of_piece, grid.patches, start, is_patch)
-        size = append(listed, size, start, is_used & ~is_patch)
+        piece, patch = batch(regions.pieces.table, start), batch(grid.patches, start)
+        is_patch = (piece.anchor == piece.cell) & patch.is_flat & (piece.pixels == patch.pixels)
+        add_patches(regions.surfaces, regions.of_piece, grid.patches, start, is_patch)
+        size = append(others, size, start, (piece.pixels > 0) & ~is_patch)
     for index in range(len(grid.valid), regions.pieces.size[0]):
-        listed[size], size = index, size + 1
-    # Only a small region needs its border pixels fitted. They would bias a large one.
-    small = 0
-    for index in listed[:size]:
-        surface, listed[small] = surfaces[regions.of_piece[index]], index
-        is_large = (surface.fitted >= WELL_FITTED_PIXELS) | (regions.of_piece[index] == 0)
-        surface.pixels += is_large * one(table, index).pixels
-        small += ~is_large
-    border = member(spare_batch(PATCH), 0)
-    for index in listed[:small]:
-        piece = one(table, index)
-        fit_patch(border, tile_of(grid, piece.cell), piece.mask, one(grid.lens, piece.cell))
-        border.level_weight = one(regions.pieces.anchors, piece.anchor).weight
-        add_patch(surfaces[regions.of_piece[index]], border)
-    for surface in surfaces[1:region_count]:
-        solve(surface)
+        others[size], size = index, size + 1
+    return size
+
+
+@inline
+def _count_into_large_regions(regions: Regions, pieces: np.ndarray) -> int:
+    """Add these pieces' pixels to the large regions. Keeps the others listed, and counts them."""
+    size = 0
+    for index in pieces:
+        region, pieces[size] = regions.of_piece[index], index
+        is_large = (regions.surfaces[region].fitted >= WELL_FITTED_PIXELS) | (region == 0)
+        regions.surfaces[region].pixels += is_large * one(regions.pieces.table, index).pixels
+        size += ~is_large
+    return size
 
 
 @inline
@@ -114,7 +124,5 @@ def _measure_step(grid: Grid, regions: Regions, contact: np.record) -> None:
     x, y = (lens.x + other_lens.x) / 2, (lens.y + other_lens.y) / 2
     anchor, other_anchor = one(anchors, piece.anchor), one(anchors, other.anchor)
     contact.step = (height(anchor, x, y) - height(other_anchor, x, y)) * contact.length
-    contact.first, contact.second = (
-        regions.of_piece[contact.first],
-        regions.of_piece[contact.second],
-    )
+    contact.first = regions.of_piece[contact.first]
+    contact.second = regions.of_piece[contact.second]

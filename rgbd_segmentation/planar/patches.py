@@ -70,28 +70,14 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 def measure(
     grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cell: int, tiles: np.ndarray
 ) -> None:
-    """Find the valid pixels and the patches of some batches. Limits are in the image's units."""
+    """Find the valid pixels and the patches of some batches.
+
+    The limits are in the image's units, and `tiles` is room for one batch's.
+    """
     sums = spare_batch(_SUMS)
     for start in range(first_cell, stop_cell, BATCH):
-        # In separate loops, each without a branch and short, so that the CPU overlaps its rounds.
-        used = partial = 0
-        for index in range(BATCH):
-            cell = start + index
-            depth = depth_of(grid, cell)
-            valid = (depth >= nearest) & (depth <= farthest) & -one(grid.lens, cell).is_inside
-            grid.valid[cell] = one(grid.patches, cell).mask = valid
-            write(tiles[index], 0, grid.units_per_metre / depth)
-            used, partial = used | (valid != 0) << index, partial | (valid != FULL) << index
-        sums.n = where(used, AREA, 0)
-        sums.u = sums.v = sums.uv = sums.base = sums.w = sums.uw = sums.vw = sums.ww = 0
-        sums.uu = sums.vv = _FULL_SPREAD
-        for index in each(used):
-            valid = grid.valid[start + index]
-            _add_up_depth(
-                member(sums, index), read(tiles[index], 0), valid, tiles[index][first(valid)]
-            )
-        for index in each(used & partial):
-            _add_up_shape(member(sums, index), grid.valid[start + index])
+        used, partial = _read_tiles(grid, nearest, farthest, start, tiles)
+        _add_up_batch(sums, tiles, grid.valid[start:], used, partial)
         patches = batch(grid.patches, start)
         _fit(patches, sums, batch(grid.lens, start))
         patches.valid_pixels = patches.pixels
@@ -128,6 +114,37 @@ def tilt(patch: Row, a: Real, b: Real) -> Real:
     """The squared error that slopes (a, b) add over the patch, beyond its own scatter."""
     da, db = patch.a - a, patch.b - b
     return da * (da * patch.xx + db * patch.xy) + db * (da * patch.xy + db * patch.yy)
+
+
+@inline
+def _read_tiles(
+    grid: Grid, nearest: Real, farthest: Real, start: int, tiles: np.ndarray
+) -> tuple[Mask, Mask]:
+    """Find a batch's valid pixels and inverse depth. Returns the cells with any, and with gaps."""
+    used = partial = 0
+    for index in range(BATCH):
+        cell = start + index
+        depth = depth_of(grid, cell)
+        valid = (depth >= nearest) & (depth <= farthest) & -one(grid.lens, cell).is_inside
+        grid.valid[cell] = one(grid.patches, cell).mask = valid
+        write(tiles[index], 0, grid.units_per_metre / depth)
+        used, partial = used | (valid != 0) << index, partial | (valid != FULL) << index
+    return used, partial
+
+
+@inline
+def _add_up_batch(
+    sums: Row, tiles: np.ndarray, valid: np.ndarray, used: Mask, partial: Mask
+) -> None:
+    """The loops are short and have no branch, so that the CPU overlaps their rounds."""
+    sums.n = where(used, AREA, 0)
+    sums.u = sums.v = sums.uv = sums.base = sums.w = sums.uw = sums.vw = sums.ww = 0
+    sums.uu = sums.vv = _FULL_SPREAD
+    for index in each(used):
+        tile, mask = tiles[index], valid[index]
+        _add_up_depth(member(sums, index), read(tile, 0), mask, tile[first(mask)])
+    for index in each(used & partial):
+        _add_up_shape(member(sums, index), valid[index])
 
 
 @inline

@@ -64,7 +64,10 @@ def clear_cell(pieces: Pieces, cell: int) -> None:
 
 @kernel
 def cut_into_pieces(grid: Grid, labels: np.ndarray, pieces: Pieces) -> None:
-    """Replace the pieces by those of a float32 label image of whole cells. 0 is no label."""
+    """Replace the pieces by those of a float32 label image of whole cells. 0 is no label.
+
+    This is how the paper profile's regions come in.
+    """
     pieces.size[0] = len(grid.valid)
     for cell in range(len(grid.valid)):
         head = one(pieces.table, cell)

@@ -3,7 +3,7 @@
 from rgbd_segmentation.jit import inline
 from rgbd_segmentation.simd.tiles import AREA, SIDE, Mask, count
 
-LEFT, UP, RIGHT, DOWN = range(4)
+LEFT, UP, RIGHT = range(3)  # and then down
 FULL = -1
 TOP_ROW = 0xFF
 BOTTOM_ROW = ~((1 << (AREA - SIDE)) - 1)
