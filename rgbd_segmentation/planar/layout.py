@@ -3,7 +3,6 @@
 import numpy as np
 
 from rgbd_segmentation.jit import stage
-from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.cells import Cells
 from rgbd_segmentation.planar.components import Regions, connect
 from rgbd_segmentation.planar.curvature import QUADRIC, measure_bends
@@ -17,11 +16,11 @@ MAX_PLANES = 2000  # the largest are kept
 
 
 class Layout:
-    def __init__(self, cells: Cells, pieces: Pieces, parameters: Parameters) -> None:
+    def __init__(self, cells: Cells, pieces: Pieces, min_pixels: int) -> None:
         self.regions = Regions.of(pieces, cells.count)
         self.groups = Groups.with_room(len(self.regions.surfaces))
         self._cells = cells
-        self._min_pixels = parameters.min_plane_pixels
+        self._min_pixels = min_pixels
         self._planes = np.zeros(MAX_PLANES + 1, PLANE)
         self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 

@@ -30,7 +30,7 @@ _FIT_ROUNDS = 6
 _STEEPEST_LAW = 4.0  # variance goes as w^0 for triangulation, and w^4 for a constant error in z
 
 _ASSUMED_NOISE = 0.0013  # 1/m, a Kinect's; for a frame with too little in it to measure
-MAX_SHARE = 0.02  # of the depth; anything noisier is no surface
+MAX_SHARE = 0.02  # of the depth: the most noise that is allowed for
 _HOPELESS_SHARE = 0.04  # this is no sensor's noise, and allowing for any would find chance planes
 _MIN_SHARE = 0.0002  # no surface is flatter, and float32 sums are no finer
 _MAX_QUANTUM = 0.0035  # 1/m; a Kinect's disparity step is 0.00285, and larger steps are real

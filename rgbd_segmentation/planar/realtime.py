@@ -15,7 +15,9 @@ class RealtimePlanes:
     def __init__(self, camera: Camera, parameters: Parameters) -> None:
         self._cells = Cells(camera, parameters.threads)
         self._labeller = Labeller(self._cells, parameters)
-        self._layout = Layout(self._cells, self._labeller.claims.pieces, parameters)
+        self._layout = Layout(
+            self._cells, self._labeller.claims.pieces, parameters.min_plane_pixels
+        )
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
         self._warm_start = WarmStart(self._cells, self._tracker, self._labeller.facets, parameters)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.regions.ids import MAX_ID
 from rgbd_segmentation.regions.sampling import (
     Units,
     depth_units,
@@ -50,7 +51,7 @@ def split_ground(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Nx3 float32 points of the floor and of obstacles. With no floor, `offset` is infinite."""
     camera = frame.camera
-    is_floor = np.zeros(2**16, bool)
+    is_floor = np.zeros(MAX_ID + 1, bool)
     is_floor[list(floor_ids)] = True
     scene = _Scene(depth_units(frame), camera.rays, labels, is_floor, normal, offset)
     cell = grid_step(camera, _CELLS)

@@ -1,7 +1,6 @@
 """Each fast stage against a slow and obvious one."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import cv2
 import numba
@@ -148,7 +147,7 @@ def test_components_of_masks_match_opencv(seed):
     labels, cells = np.argmax(fields, axis=0), measured(camera, np.ones(camera.shape))
     pieces = Pieces.with_room(cells.count)
     cut_into_pieces(cells.grid, np.float32(labels), pieces)
-    layout = Layout(cells, pieces, SimpleNamespace(min_plane_pixels=1))
+    layout = Layout(cells, pieces, min_pixels=1)
     planes = layout.arrange(np.zeros(4, SURFACE), merges=False)
     planes["id"], planes["is_shown"] = np.arange(len(planes)) + 1, True
     found = layout.found(planes, None).labels

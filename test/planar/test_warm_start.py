@@ -77,13 +77,21 @@ def test_a_face_shows_at_once_where_there_was_no_depth(starts, place):
     assert len(result.planes) == 2
 
 
-def test_a_speck_crossing_a_held_view_leaves_no_trail(starts):
+def behind_a_moving_square(side, start, step, frames):
+    """For each frame, how far a square has crossed a wall, and the labels."""
     segmenter = Segmenter(KINECT, min_plane_pixels=5000)
-    for index in range(10):
-        scene = np.full(KINECT.shape, 2, np.float32)
-        scene[200:208, 104 + 8 * index : 112 + 8 * index] = 1.5
-        result = segmenter.process(SENSORS["tof"].measure(scene, KINECT, index))
-        assert result.plane_labels[202:206, 90 : 100 + 8 * index].mean() > 0.95
+    for index in range(frames):
+        scene, left = np.full(KINECT.shape, 2, np.float32), start + step * index
+        scene[200 : 200 + side, left : left + side] = 1.5
+        yield (
+            step * index,
+            segmenter.process(SENSORS["tof"].measure(scene, KINECT, index)).plane_labels,
+        )
+
+
+def test_a_speck_crossing_a_held_view_leaves_no_trail(starts):
+    for moved, labels in behind_a_moving_square(side=8, start=104, step=8, frames=10):
+        assert labels[202:206, 90 : 100 + moved].mean() > 0.95
     assert starts[-1] is Start.HELD
 
 
@@ -96,10 +104,6 @@ def test_a_large_curved_thing_does_not_keep_frames_cold(starts):
 
 
 def test_what_a_moving_thing_uncovers_is_labelled_at_once(starts):
-    segmenter = Segmenter(KINECT, min_plane_pixels=5000)
-    for index in range(8):
-        scene = np.full(KINECT.shape, 2, np.float32)
-        scene[200:240, 100 + 30 * index : 140 + 30 * index] = 1.5
-        result = segmenter.process(SENSORS["tof"].measure(scene, KINECT, index))
-        assert result.plane_labels[205:235, 60 : 95 + 30 * index].mean() > 0.99
+    for moved, labels in behind_a_moving_square(side=40, start=100, step=30, frames=8):
+        assert labels[205:235, 60 : 95 + moved].mean() > 0.99
     assert Start.CARRIED in starts

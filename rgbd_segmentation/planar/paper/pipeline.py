@@ -26,7 +26,7 @@ class PaperPlanes:
         self._cells = Cells(camera, parameters.threads)
         size = self._cells.count
         self._pieces = Pieces.with_room(size)
-        self._layout = Layout(self._cells, self._pieces, parameters)
+        self._layout = Layout(self._cells, self._pieces, parameters.min_plane_pixels)
         self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
         # The tracker also carries facets and their labels, of which this method has none.
         self._no_facets = Facets.with_room(size, 0), Labelling(*np.zeros((2, size), np.int32))
