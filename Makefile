@@ -23,6 +23,7 @@ lint: $(VENV)/.lint
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)

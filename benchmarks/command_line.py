@@ -27,12 +27,12 @@ import numpy as np
 
 from benchmarks.command_line_inputs import read_bag, read_images, simulate, write_bag, write_tum
 from rgbd_segmentation import Segmenter
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.main import main as rgbd_seg
 from rgbd_segmentation.cli.messages import table
-from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.folder import write_frame_folder
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
+from rgbd_segmentation.runtime.extras import require
 
 _COMMAND = [sys.executable, "-m", "rgbd_segmentation.cli"]
 _REPEATS = 3

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.runtime.extras import require
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 

@@ -19,11 +19,11 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation import Camera, Result, Segmenter
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.recordings.folder import FrameFolder
-from rgbd_segmentation.regions.bearings import Compass
-from rgbd_segmentation.regions.gravity import NOWHERE
 from rgbd_segmentation.ros.launching import rviz_topics
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
+from rgbd_segmentation.scene.analyser import Compass
+from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 

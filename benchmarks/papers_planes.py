@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from rgbd_segmentation import Parameters, Segmenter
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.hoover import hoover_counts
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.planar.paper.pipeline import PaperPlanes
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.sensor.frame import Frame
 
 TIMED_FRAMES = (("abw_a", 4), ("tum_xyz", 70), ("mosd_test", 10))
 LAMBDAS = (10, 20, 30, 45, 60, 75, 100, 150, 250)

@@ -13,10 +13,10 @@ import numpy as np
 from rgbd_segmentation import Parameters, Segmenter
 from rgbd_segmentation.drawing.overlay import depth_picture, overlay
 from rgbd_segmentation.drawing.palette import plane_palette
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.paper.method import stages
 from rgbd_segmentation.planar.paper.normals import measure_normals
 from rgbd_segmentation.planar.paper.stages import MullerBrink
+from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.simulation.paths import View
 from rgbd_segmentation.simulation.scenes import SCENES, on_table
 from rgbd_segmentation.simulation.sensors import SENSORS

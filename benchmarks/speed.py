@@ -15,15 +15,15 @@ import numpy as np
 
 from benchmarks.speed_stages import stages
 from rgbd_segmentation import Camera, Segmenter
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.recording import score_recording
+from rgbd_segmentation.evaluation.timing.contenders import ours, yardstick
+from rgbd_segmentation.evaluation.timing.turns import Contender, Timing, time_in_turns
 from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
 from rgbd_segmentation.simulation.paths import still
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
-from rgbd_segmentation.timing.contenders import ours, yardstick
-from rgbd_segmentation.timing.turns import Contender, Timing, time_in_turns
 
 _TURNS = 240
 _SIZES = (320, 240), (640, 480), (1280, 720), (1920, 1080), (2048, 1536)

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from benchmarks.planes import plane_counts
 from benchmarks.speed import beside_yardstick
-from rgbd_segmentation.allocator import keep_freed_memory
+from rgbd_segmentation.evaluation.timing.contenders import ours
 from rgbd_segmentation.recordings.folder import FrameFolder
-from rgbd_segmentation.timing.contenders import ours
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
 # Measured once, outside this repository: tum_xyz milliseconds, and correct NYU planes.
 _PEERS = {"CAPE": (3.3, 53), "cv2.findPlanes": (8.8, 53), "PEAC": (10.9, 84)}

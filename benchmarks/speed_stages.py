@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rgbd_segmentation.cli.messages import table
+from rgbd_segmentation.evaluation.timing.contenders import ours
 from rgbd_segmentation.gmm.realtime.pipeline import RealtimeObjects
-from rgbd_segmentation.planar.realtime import RealtimePlanes
+from rgbd_segmentation.planar.pipeline import RealtimePlanes
 from rgbd_segmentation.recordings.folder import FrameFolder
-from rgbd_segmentation.timing.contenders import ours
 
 _MIN_MS = 0.015
 _CALLERS = {

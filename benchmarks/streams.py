@@ -14,14 +14,15 @@ import numpy as np
 
 from benchmarks.stream_messages import compressed, compressed_depth, image, info
 from rgbd_segmentation import Camera
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.messages import table
+from rgbd_segmentation.evaluation.timing.turns import time_in_turns
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
+from rgbd_segmentation.runtime.clock import fair_clock
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.streams.assembly import Assembler
 from rgbd_segmentation.streams.images import COLOR_ENCODINGS, decode_color, decode_depth
 from rgbd_segmentation.streams.parameters import StreamParameters
-from rgbd_segmentation.timing.turns import fair_clock, time_in_turns
 
 _SIZES = (320, 240), (640, 480), (1280, 720), (2048, 1536)
 _TURNS = 9

@@ -1,17 +1,13 @@
-"""Planes and objects as the rows of a PointCloud2, and back. Needs neither ROS nor Numba."""
+"""Planes and objects read from the rows of a PointCloud2. Needs neither ROS nor Numba."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from rgbd_segmentation.rotations import quaternion, rotation_matrix
+from rgbd_segmentation.rotations import rotation_matrix
+from rgbd_segmentation.scene.names import KINDS
 
-if TYPE_CHECKING:
-    from rgbd_segmentation.result import Object, Plane, Region
-
-KINDS = ("unknown", "floor", "support", "wall", "ceiling", "other")
 NO_SLOT = -1
 # The `datatype` codes of sensor_msgs/PointField.
 FIELD_TYPES = dict(enumerate(map(np.dtype, ["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"]), 1))
@@ -37,6 +33,7 @@ PLANE_ROW = np.dtype(
         ("slot", "i4"),
     ]
 )
+POINT_ROW = np.dtype(_floats(*_XYZ))
 OUTLINE_ROW = np.dtype([*_floats(*_XYZ), ("label", "u4"), ("ring", "u4")])
 
 
@@ -120,51 +117,6 @@ def read_cloud(message: PointCloud2) -> np.ndarray:
     }
     row = np.dtype(layout).newbyteorder(">" if message.is_bigendian else "<")
     return np.frombuffer(message.data, row, message.width * message.height)
-
-
-def object_rows(objects: Sequence["Object"]) -> np.ndarray:
-    """An `OBJECT_ROW` for each object."""
-    return np.array([(*_region_row(o, o.center), o.support_id) for o in objects], OBJECT_ROW)
-
-
-def plane_rows(planes: Sequence["Plane"], slot_holders: Sequence["Plane | None"]) -> np.ndarray:
-    """A `PLANE_ROW` for each plane."""
-    slots = {holder.id: slot for slot, holder in enumerate(slot_holders) if holder}
-    rows = [
-        (
-            *_region_row(plane, plane.centroid),
-            *plane.center.tolist(),
-            *plane.normal.tolist(),
-            plane.offset,
-            plane.area,
-            plane.rms,
-            KINDS.index(plane.kind),
-            slots.get(plane.id, NO_SLOT),
-        )
-        for plane in planes
-    ]
-    return np.array(rows, PLANE_ROW)
-
-
-def outline_rows(planes: Sequence["Plane"]) -> np.ndarray:
-    """An `OUTLINE_ROW` for each corner. Ring 0 is a plane's outline, and the rest its holes."""
-    rows = [
-        (*corner, plane.id, ring)
-        for plane in planes
-        for ring, polygon in enumerate((plane.outline, *plane.holes))
-        for corner in polygon.tolist()
-    ]
-    return np.array(rows, OUTLINE_ROW)
-
-
-def point_rows(points: np.ndarray) -> np.ndarray:
-    """Nx3 float32 points as rows of x, y and z."""
-    return points.ravel().view(_floats(*_XYZ))
-
-
-def _region_row(region: "Region", position: np.ndarray) -> tuple[float, ...]:
-    orientation = quaternion(region.rotation)
-    return *position.tolist(), region.id, region.pixel_count, *orientation, *region.size.tolist()
 
 
 def _region_values(row: np.void, center: tuple[str, ...]) -> dict[str, Any]:

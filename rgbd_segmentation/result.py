@@ -12,18 +12,20 @@ from functools import cached_property
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.drawing.open3d import line_set, oriented_box, point_cloud
 from rgbd_segmentation.drawing.overlay import depth_picture, overlay
 from rgbd_segmentation.drawing.palette import object_palette, plane_palette
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.records import KINDS
-from rgbd_segmentation.regions.bearings import Bearings
-from rgbd_segmentation.regions.boxes import Box, object_box, plane_box
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.gravity import NOWHERE
-from rgbd_segmentation.regions.ground import split_ground
-from rgbd_segmentation.regions.kinds import NO_FLOOR
-from rgbd_segmentation.regions.outlines import Border, trace
-from rgbd_segmentation.regions.pixels import POINT, RegionPixels, Spread
+from rgbd_segmentation.runtime.extras import require
+from rgbd_segmentation.scene.analyser import Bearings
+from rgbd_segmentation.scene.ground import split_ground
+from rgbd_segmentation.scene.kinds import NO_FLOOR
+from rgbd_segmentation.scene.names import KINDS
+from rgbd_segmentation.scene.up import NOWHERE
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.shapes.boxes import Box, object_box, plane_box
+from rgbd_segmentation.shapes.clouds import POINT, RegionPixels, Spread
+from rgbd_segmentation.shapes.outlines import Border, trace
 
 _BOX_POINTS = 2000
 
@@ -223,10 +225,17 @@ class Result:
         return overlay(picture, self.plane_labels, self.object_labels)
 
     def to_open3d(self) -> list:
-        """This frame as a list of Open3D geometries. Needs the `open3d` extra."""
-        from rgbd_segmentation.open3d_export import geometries
+        """This frame as Open3D geometries in their ids' colours. Needs the `open3d` extra.
 
-        return geometries(self)
+        The list has a PointCloud for each plane and then each object, a LineSet for each plane's
+        outline and holes, and an OrientedBoundingBox for each object.
+        """
+        require("open3d")
+        return [
+            *(point_cloud(self.cloud([region])) for region in (*self.planes, *self.objects)),
+            *(line_set([plane.outline, *plane.holes], plane.color) for plane in self.planes),
+            *(oriented_box(o.center, o.rotation, o.size, o.color) for o in self.objects),
+        ]
 
     @cached_property
     def _ground_and_obstacles(self) -> tuple[np.ndarray, np.ndarray]:

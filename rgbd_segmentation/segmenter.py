@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.regions.bearings import Compass
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.vectors import Vector
 from rgbd_segmentation.result import Result
+from rgbd_segmentation.scene.analyser import Compass
+from rgbd_segmentation.sensor.frame import Frame
 
 _REHEARSAL_RETREATS = (0, 0, 5, 5, 5, 5)  # millimetres; these frames start in all four ways
 

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation import Parameters, Result
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.regions.bearings import Compass
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.gravity import NOWHERE
+from rgbd_segmentation.scene.analyser import Compass
+from rgbd_segmentation.scene.up import NOWHERE
+from rgbd_segmentation.sensor.frame import Frame
 
 PIECES = 8  # Piece k of true plane p has the id p * PIECES + k.
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation import planar
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.network import Network
-from rgbd_segmentation.gmm.overlaps import overlaps
 from rgbd_segmentation.gmm.realtime.cells import Grid
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition, lay_out
 from rgbd_segmentation.gmm.realtime.regions import COUNT, POINT
@@ -19,6 +17,8 @@ from rgbd_segmentation.gmm.realtime.things import FEWEST_CELLS, region_cues
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.regions.overlaps import overlaps
+from rgbd_segmentation.sensor.frame import Frame
 from training.fitting import Examples, fit_network
 
 HIDDEN = {"local": (24, 12), "shape": (48, 16), "things": (24, 8)}

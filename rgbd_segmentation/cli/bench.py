@@ -17,12 +17,18 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.cli.jobs import with_progress
 from rgbd_segmentation.cli.messages import say, table
 from rgbd_segmentation.cli.settings import Settings, read_settings
-from rgbd_segmentation.extras import require
+from rgbd_segmentation.evaluation.timing.contenders import (
+    HAS_YARDSTICK,
+    open3d_ransac,
+    ours,
+    yardstick,
+)
+from rgbd_segmentation.evaluation.timing.turns import Contender, time_in_turns
 from rgbd_segmentation.recordings.recording import Parts
+from rgbd_segmentation.runtime.clock import fair_clock
+from rgbd_segmentation.runtime.extras import require
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
-from rgbd_segmentation.timing.contenders import HAS_YARDSTICK, open3d_ransac, ours, yardstick
-from rgbd_segmentation.timing.turns import Contender, fair_clock, time_in_turns
 
 _YARDSTICK, _DEFAULT = "cv2.findPlanes", "planar, warm"
 _MAX_PIXELS_HELD = 120 * 640 * 480

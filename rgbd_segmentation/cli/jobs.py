@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.messages import EXPECTED_ERRORS, show_error, show_warnings
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -7,9 +7,9 @@ import signal
 from collections.abc import Sequence
 from importlib import import_module
 
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.cli.arguments import build_parser
 from rgbd_segmentation.cli.messages import EXPECTED_ERRORS, show_error, show_warnings
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
 _INTERRUPTED = 130
 _ENVIRONMENT = {

@@ -10,7 +10,6 @@ from pathlib import Path
 from rgbd_segmentation.cli.jobs import each_outcome, with_progress
 from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import Settings, read_settings
-from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.playback import segment
 from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.recordings.results.folder import (
@@ -20,6 +19,7 @@ from rgbd_segmentation.recordings.results.folder import (
     write_results,
 )
 from rgbd_segmentation.recordings.results.report import Report
+from rgbd_segmentation.runtime.extras import require
 
 
 def main(arguments: Namespace) -> int:

@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.parameter_file import read_parameter_file
+from rgbd_segmentation.files.access import blaming
+from rgbd_segmentation.files.parameter_file import read_parameter_file
 from rgbd_segmentation.parameters import Checked, Parameters
-from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import PINHOLE, InputOptions
 from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
-from rgbd_segmentation.ros.parameters import NodeParameters
-from rgbd_segmentation.streams.parameters import StreamParameters
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.streams.parameters import NodeParameters, StreamParameters
 
 _CAMERA_FLAGS = (*PINHOLE, "distortion", "depth_scale")
 _BUILT_INTO_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")

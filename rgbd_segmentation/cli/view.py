@@ -14,9 +14,9 @@ import numpy as np
 from rgbd_segmentation.cli.jobs import with_progress
 from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import read_settings
-from rgbd_segmentation.extras import require
 from rgbd_segmentation.recordings.playback import Segmented, segment
 from rgbd_segmentation.recordings.recording import Parts
+from rgbd_segmentation.runtime.extras import require
 
 _KEYS = "N: next frame. Space: play or pause. Q: quit. Drag to turn, scroll to zoom."
 _NO_WINDOW = "Open3D cannot open a window; without a display, use run --clouds ply"

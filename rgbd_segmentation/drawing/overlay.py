@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.drawing.palette import object_palette, plane_palette
-from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.sampling import end_of_run
+from rgbd_segmentation.regions.runs import end_of_run
 
 _TINT = 160  # of 256: enough for a region to match its colour in 3D, with the picture still visible
 _HALF_BRIGHT_DEPTH = 3.0  # metres

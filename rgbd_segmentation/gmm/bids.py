@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.gmm.casts import signed
-from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import number_sets, root
 
 NO_BID = np.iinfo(np.int64).max

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.geometry.vectors import dot, minus, vector
 from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import dot, minus, vector
 
 JUMP = 0.03  # neighbours whose depths differ by more than this share lie on different surfaces
 _STEP_COST = 25.0  # in squared Luv: what a donor's distance weighs against its colour

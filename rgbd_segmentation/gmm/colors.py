@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.geometry.vectors import length, minus, plus, rotated, scaled, vector
 from rgbd_segmentation.gmm.casts import single
-from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.vectors import length, minus, plus, rotated, scaled, vector
 
 # The box in Luv that holds all of sRGB, which is the paper's normalised colour cube.
 _CUBE_CORNER, _CUBE_SIZE = np.array([0.0, -134, -140]), np.array([100.01, 354, 262])

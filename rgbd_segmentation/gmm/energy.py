@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.gmm.mixtures import Offers
 from rgbd_segmentation.graphcut.problem import MAX_COST, Graph, Labelling, Moves
 from rgbd_segmentation.graphcut.solver import Solver
-from rgbd_segmentation.jit import inline, stage
 
 _UNITS_PER_NAT = 16  # the solver works in whole numbers
 PUBLISHED_SMOOTHNESS = 45.0  # the value of `smoothness` that leaves every edge's weight as it is

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
+from rgbd_segmentation.compiler.simd.tiles import Tile, filled
+from rgbd_segmentation.geometry.vectors import Vector, dot, minus, plus, scaled, vector
 from rgbd_segmentation.gmm.casts import single
-from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE, join, number_sets
-from rgbd_segmentation.regions.vectors import Vector, dot, minus, plus, scaled, vector
-from rgbd_segmentation.simd.batches import BATCH, read, write
-from rgbd_segmentation.simd.tiles import Tile, filled
 
 _ROW, _COLUMN, _L, _AXES = 0, 1, 2, 5
 _SIGMAS_PER_BANDWIDTH = 2  # a bandwidth is the kernel's reach

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.gmm.casts import single
-from rgbd_segmentation.jit import inline, kernel
 
 # A sample is L, u, v and depth in millimetres.
 AXES, DEPTH = 4, 3

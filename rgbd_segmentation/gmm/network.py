@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rgbd_segmentation.jit import stage
-from rgbd_segmentation.simd.batches import BATCH, read, write
-from rgbd_segmentation.simd.tiles import filled
+from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
+from rgbd_segmentation.compiler.simd.tiles import filled
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 

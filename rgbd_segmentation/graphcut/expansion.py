@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
 from rgbd_segmentation.graphcut.maxflow import (
     NONE,
     SOURCE,
@@ -18,7 +19,6 @@ from rgbd_segmentation.graphcut.maxflow import (
     max_flow,
 )
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
-from rgbd_segmentation.jit import inline, kernel, stage
 
 OFFERED = -2
 _PARTS = 8

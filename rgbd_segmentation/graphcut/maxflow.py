@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 
 FREE, SOURCE, SINK = 0, 1, -1
 NONE, TERMINAL, ORPHAN = -1, -2, -3

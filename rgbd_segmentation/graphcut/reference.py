@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rgbd_segmentation.extras import require
 from rgbd_segmentation.graphcut.expansion import build_move, count_labels, finish_move
 from rgbd_segmentation.graphcut.maxflow import SINK, SOURCE, Network
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.graphcut.solver import Solver
+from rgbd_segmentation.runtime.extras import require
 
 maxflow = require("maxflow")
 

@@ -47,15 +47,6 @@ class Solver:
         return sweep(graph, labelling, moves, label_costs, self._work)
 
 
-def create_solver(name: str) -> Solver:
-    """The solver that the `solver` parameter names."""
-    if name == "native":
-        return Solver()
-    from rgbd_segmentation.graphcut.reference import ReferenceSolver
-
-    return ReferenceSolver()
-
-
 def _workspace(sites: int, edge_ends: int, labels: int) -> Workspace:
     network = Network.with_room(nodes=sites + labels, edges=edge_ends // 2 + sites)
     return Workspace(network, np.full(sites, NONE, np.int32), np.zeros(labels, LABEL))

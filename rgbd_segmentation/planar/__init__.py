@@ -11,4 +11,4 @@ def create(camera: Camera, parameters: Parameters) -> Any:
     """The pipeline for the chosen profile, with `process(frame) -> FoundPlanes`."""
     if parameters.profile == "paper":
         return import_module(f"{__name__}.paper.pipeline").PaperPlanes(camera, parameters)
-    return import_module(f"{__name__}.realtime").RealtimePlanes(camera, parameters)
+    return import_module(f"{__name__}.pipeline").RealtimePlanes(camera, parameters)

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.recordings.documents import is_json, read_mapping
-from rgbd_segmentation.recordings.files import blaming, entry, write_whole
+from rgbd_segmentation.files.access import blaming, entry, write_whole
+from rgbd_segmentation.files.documents import is_json, read_mapping
 from rgbd_segmentation.recordings.options import PINHOLE, InputOptions
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.calibration import camera_from_info

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rgbd_segmentation.files.access import entry, write_whole
 from rgbd_segmentation.recordings.calibration import find_camera, write_camera
-from rgbd_segmentation.recordings.files import entry, write_whole
 from rgbd_segmentation.recordings.images import read_color, read_depth, read_labels, write_image
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import EVERYTHING, Parts, RecordedFrame, Recording

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbd_segmentation.image_files import decode_image, decode_rgb
-from rgbd_segmentation.recordings.files import blaming, write_whole
+from rgbd_segmentation.files.access import blaming, write_whole
+from rgbd_segmentation.files.images import decode_image, decode_rgb
 
 
 def read_depth(path: Path, shape: tuple[int, int] | None = None) -> np.ndarray:

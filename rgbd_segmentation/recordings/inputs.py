@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from rgbd_segmentation.files.access import entry
 from rgbd_segmentation.recordings.bags.bag import Bag
-from rgbd_segmentation.recordings.files import entry
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Recording

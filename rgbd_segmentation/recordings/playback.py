@@ -8,8 +8,8 @@ from typing import NamedTuple
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.result import Result
+from rgbd_segmentation.runtime.clock import fair_clock
 from rgbd_segmentation.segmenter import Segmenter
-from rgbd_segmentation.timing.turns import fair_clock
 
 
 class Segmented(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from rgbd_segmentation.files.access import blaming, entry
 from rgbd_segmentation.recordings.calibration import CAMERA_FILE, find_camera
-from rgbd_segmentation.recordings.files import blaming, entry
 from rgbd_segmentation.recordings.images import check_shape, read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording

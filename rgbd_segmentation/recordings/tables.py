@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from rgbd_segmentation.recordings.files import blaming, read_text
+from rgbd_segmentation.files.access import blaming, read_text
 from rgbd_segmentation.rotations import pose_matrix, quaternion
 
 Row = TypeVar("Row")

@@ -8,8 +8,8 @@ from typing import Generic
 
 import numpy as np
 
+from rgbd_segmentation.files.access import blaming, entry
 from rgbd_segmentation.recordings.calibration import find_camera
-from rgbd_segmentation.recordings.files import blaming, entry
 from rgbd_segmentation.recordings.images import read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording

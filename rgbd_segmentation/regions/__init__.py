@@ -1,1 +1,1 @@
-"""Labelled regions, whichever pipeline found them: components, ids, outlines and boxes."""
+"""Label images: their components, thin regions and overlaps."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import kernel
+from rgbd_segmentation.compiler.decorators import kernel
 from rgbd_segmentation.regions.disjoint_sets import join, number_sets
 
 

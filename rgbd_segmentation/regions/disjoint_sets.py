@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 
 NONE = -1
 

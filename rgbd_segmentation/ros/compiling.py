@@ -11,7 +11,7 @@ from pathlib import Path
 from numba.core import event
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.jit import cache_directory
+from rgbd_segmentation.compiler.decorators import cache_directory
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams.assembly import compile_kernels

@@ -6,8 +6,8 @@ import sys
 import threading
 from importlib import import_module
 
-from rgbd_segmentation.allocator import keep_freed_memory
 from rgbd_segmentation.ros.middleware import profile_variables
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STOP_TIMEOUT = 1.0  # seconds

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from rgbd_segmentation.parameter_file import read_parameter_file
+from rgbd_segmentation.files.parameter_file import read_parameter_file
 from rgbd_segmentation.ros.parameters import DECLARED, Settings
 from rgbd_segmentation.ros.share import config_path
 

@@ -1,33 +1,11 @@
 """The node's parameters. Importing this needs neither ROS nor Numba."""
 
 from collections.abc import Mapping
-from dataclasses import Field, asdict, dataclass, fields
+from dataclasses import Field, asdict, fields
 from typing import Any, NamedTuple
 
-from rgbd_segmentation.parameters import Checked, Parameters, parameter
-from rgbd_segmentation.streams.parameters import StreamParameters
-
-
-@dataclass(frozen=True)
-class NodeParameters(Checked):
-    """What only a live node has to decide."""
-
-    max_rate: float = parameter(
-        0.0, "Frames a second to segment at most. 0: every frame.", limits=(0.0, 1000.0)
-    )
-    plane_slots: int = parameter(8, "How many ~/planes/cloud_N topics there are.", limits=(0, 64))
-    cloud_colors: str = parameter(
-        "id", "Colour clouds by id, as the overlay is, or from the photo.", choices=("id", "photo")
-    )
-    gravity_frame: str = parameter(
-        "", "A TF frame whose z points up, such as base_link. It replaces up. Empty: none."
-    )
-    reliability: str = parameter(
-        "auto",
-        "Of the camera subscriptions. auto matches the publishers.",
-        choices=("auto", "reliable", "best_effort"),
-    )
-
+from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.streams.parameters import NodeParameters, StreamParameters
 
 _GROUPS: tuple[Any, ...] = (Parameters, StreamParameters, NodeParameters)
 DECLARED: dict[str, Field] = {field.name: field for group in _GROUPS for field in fields(group)}

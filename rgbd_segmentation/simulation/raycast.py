@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.simulation.solids import (
     BOTTOM,
     CUP_FLOOR,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.simulation.raycast import NOTHING, Single, Triple, turned
 from rgbd_segmentation.simulation.solids import BOTTOM, CURVED, FACES_PER_SOLID, TOP, Pattern, Shape
 

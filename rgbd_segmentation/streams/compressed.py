@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from rgbd_segmentation.image_files import JPEG_SIGNATURE, PNG_SIGNATURE, decode_image
+from rgbd_segmentation.files.images import JPEG_SIGNATURE, PNG_SIGNATURE, decode_image
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.rvl import decode_rvl
 

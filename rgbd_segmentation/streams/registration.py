@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 
 _FAR = np.float32(10.0)  # metres at which pixels without depth take their colour
 _HIDDEN_BEYOND = np.float32(1.05)  # times the nearest depth on the same colour ray

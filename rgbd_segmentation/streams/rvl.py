@@ -9,7 +9,7 @@ import struct
 import numpy as np
 
 from rgbd_segmentation.camera import check_image_size
-from rgbd_segmentation.jit import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 
 _SIZE = struct.Struct("<II")  # width, height
 _NIBBLES_PER_WORD = 8

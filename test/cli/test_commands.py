@@ -9,7 +9,7 @@ import pytest
 from rgbd_segmentation import Parameters, Segmenter
 from rgbd_segmentation.cli.arguments import build_parser
 from rgbd_segmentation.evaluation.recording import score_recording
-from rgbd_segmentation.timing.contenders import HAS_YARDSTICK
+from rgbd_segmentation.evaluation.timing.contenders import HAS_YARDSTICK
 from test.cli.scenes import CAMERA, frames
 
 

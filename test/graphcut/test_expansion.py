@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
+from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves, energy
-from rgbd_segmentation.graphcut.solver import create_solver
 
 
 @pytest.fixture(params=["native", "pymaxflow"])

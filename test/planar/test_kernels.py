@@ -8,18 +8,24 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation import Camera, Parameters
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.planar.cells import Cells
-from rgbd_segmentation.planar.elimination import add_equations, eliminate
-from rgbd_segmentation.planar.grid import batches
-from rgbd_segmentation.planar.layout import Layout
-from rgbd_segmentation.planar.noise import LEVEL, PIXEL, bin_of
-from rgbd_segmentation.planar.pieces import Pieces, cut_into_pieces
-from rgbd_segmentation.planar.rivals import INLIER, LOOSE, SURROUNDED, Rivals, _name_rivals
-from rgbd_segmentation.planar.sight import Sight, cells_seeing
-from rgbd_segmentation.planar.surfaces import SURFACE, add_patches, solve
-from rgbd_segmentation.simd.batches import read, write
-from rgbd_segmentation.simd.tables import column
+from rgbd_segmentation.compiler.simd.batches import read, write
+from rgbd_segmentation.compiler.simd.tables import column
+from rgbd_segmentation.geometry.least_squares import add_equations, eliminate
+from rgbd_segmentation.planar.assemble.assembler import Layout
+from rgbd_segmentation.planar.measure.fitter import Cells
+from rgbd_segmentation.planar.measure.grid import batches
+from rgbd_segmentation.planar.measure.noise_samples import LEVEL, PIXEL, bin_of
+from rgbd_segmentation.planar.measure.surfaces import SURFACE, add_patches, solve
+from rgbd_segmentation.planar.refine.candidates import (
+    INLIER,
+    LOOSE,
+    SURROUNDED,
+    Rivals,
+    _name_rivals,
+)
+from rgbd_segmentation.planar.refine.pieces import Pieces, cut_into_pieces
+from rgbd_segmentation.planar.temporal.projection import Sight, cells_seeing
+from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.simulation.simulator import KINECT
 
 LENS = replace(KINECT, distortion=(0.2, -0.3, 0.002, -0.001, 0.1))

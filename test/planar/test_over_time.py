@@ -6,8 +6,8 @@ import pytest
 from rgbd_segmentation import Parameters, Segmenter
 from rgbd_segmentation.evaluation.hoover import hoover_counts
 from rgbd_segmentation.evaluation.recording import score_recording
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.planar.realtime import RealtimePlanes
+from rgbd_segmentation.planar.pipeline import RealtimePlanes
+from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.simulation.paths import pan, still, sway
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_segmentation import Camera, Segmenter
-from rgbd_segmentation.planar.layout import MAX_PLANES
+from rgbd_segmentation.planar.assemble.assembler import MAX_PLANES
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.sensors import SENSORS
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator

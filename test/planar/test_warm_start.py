@@ -5,7 +5,7 @@ import pytest
 
 from rgbd_segmentation import Segmenter
 from rgbd_segmentation.evaluation.hoover import hoover_counts
-from rgbd_segmentation.planar.warm_start import Start, WarmStart
+from rgbd_segmentation.planar.temporal.warm_start import Start, WarmStart
 from rgbd_segmentation.simulation.paths import pan, still
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.sensors import SENSORS

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import kernel
 from rgbd_segmentation.gmm.energy import edge_weight, minimise, weighted_graph
 from rgbd_segmentation.gmm.mixtures import DEPTH, Offers, data_costs, fit, unfitted
 from rgbd_segmentation.gmm.paper.preparation import neighbor_pairs
 from rgbd_segmentation.graphcut.solver import Solver
-from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 
 _COLOR_CONTRAST = 0.5  # the paper's beta

@@ -5,11 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import samples_of
-from rgbd_segmentation.gmm.overlaps import overlaps
 from rgbd_segmentation.gmm.paper.adjacency import dilated, largest_labels, seed_labels, side_labels
 from rgbd_segmentation.gmm.paper.boundaries import (
     color_probability,
@@ -18,11 +16,14 @@ from rgbd_segmentation.gmm.paper.boundaries import (
 )
 from rgbd_segmentation.gmm.paper.cut import cut_pixels
 from rgbd_segmentation.gmm.paper.preparation import filtered_depth, presegment
-from rgbd_segmentation.graphcut.solver import Solver, create_solver
+from rgbd_segmentation.graphcut.choice import create_solver
+from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.regions.ids import fill_ids, id_counter, match_by_overlap
+from rgbd_segmentation.regions.overlaps import overlaps
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.tracking.ids import fill_ids, id_counter, match_by_overlap
 
 _SHADOW = 10  # pixels
 

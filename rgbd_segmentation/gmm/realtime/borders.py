@@ -7,12 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import (
+    add_to,
+    dot,
+    length,
+    minus,
+    plus,
+    scaled,
+    unit,
+    vector,
+)
 from rgbd_segmentation.gmm.casts import ONE, ZERO, single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.realtime.cells import Cells
-from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, plus, scaled, unit, vector
 
 # Each name starts three columns, which `_add_crossing` and `_add_bridge` spell out.
 LENGTH, PLANES, STEPS, BENDS, KINKS, COLORS = range(0, 18, 3)

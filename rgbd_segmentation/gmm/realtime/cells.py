@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.simd.masks import window
+from rgbd_segmentation.compiler.simd.tiles import SIDE, count, first, load, total, where
+from rgbd_segmentation.geometry.vectors import add_to, unit
 from rgbd_segmentation.gmm.casts import HALF, ONE, ZERO, single
 from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
 from rgbd_segmentation.gmm.colors import adaptive_bandwidth, luv
 from rgbd_segmentation.gmm.meanshift import Window, mean_shift
-from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.sampling import Units, depth_units, grid_step, measured
-from rgbd_segmentation.regions.vectors import add_to, unit
-from rgbd_segmentation.simd.masks import window
-from rgbd_segmentation.simd.tiles import SIDE, count, first, load, total, where
+from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, measured
+from rgbd_segmentation.sensor.frame import Frame
 
 _CELL_COUNT = 106 * 80
 _MARGIN = 0.08  # of the width or the height

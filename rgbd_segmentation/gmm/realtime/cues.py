@@ -11,12 +11,12 @@ import numpy as np
 import rgbd_segmentation.gmm.realtime.borders as edge
 import rgbd_segmentation.gmm.realtime.regions as area
 import rgbd_segmentation.gmm.realtime.shapes as shape
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import add_to, dot, length, minus, scaled, unit, vector
 from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.gmm.realtime.borders import Borders, clip
 from rgbd_segmentation.gmm.realtime.regions import absorb, mean
 from rgbd_segmentation.gmm.realtime.shapes import describe, describe_all
-from rgbd_segmentation.jit import inline, kernel, stage
-from rgbd_segmentation.regions.vectors import add_to, dot, length, minus, scaled, unit, vector
 
 LOCAL_CUES, ALL_CUES = 36, 96
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import kernel, stage
+from rgbd_segmentation.geometry.vectors import add_to, length, minus, plus, rotated, vector
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
 from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, WIDTH, camera_centre, mean
-from rgbd_segmentation.jit import kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.ids import fill_ids, id_counter, match_by_overlap
-from rgbd_segmentation.regions.vectors import add_to, length, minus, plus, rotated, vector
+from rgbd_segmentation.tracking.ids import fill_ids, id_counter, match_by_overlap
 
 _SAME_SCENE = 0.4  # the least share of cells whose depth agrees, when the motion is unknown
 _PATIENCE = 30  # frames for which a lost object may reclaim its id

@@ -8,16 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.realtime.cells import Cells
-from rgbd_segmentation.jit import inline, kernel
-from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.sampling import Units, measured
-from rgbd_segmentation.regions.vectors import dot, vector
-from rgbd_segmentation.simd.each import each
-from rgbd_segmentation.simd.masks import window
-from rgbd_segmentation.simd.tiles import (
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.simd.each import each
+from rgbd_segmentation.compiler.simd.masks import window
+from rgbd_segmentation.compiler.simd.tiles import (
     AREA,
     SIDE,
     Mask,
@@ -30,6 +24,12 @@ from rgbd_segmentation.simd.tiles import (
     rows,
     store,
 )
+from rgbd_segmentation.geometry.vectors import dot, vector
+from rgbd_segmentation.gmm.casts import single, unsigned
+from rgbd_segmentation.gmm.cleanup import JUMP
+from rgbd_segmentation.gmm.realtime.cells import Cells
+from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.sensor.depth import Units, measured
 
 # A pixel's misfit to a cell is its distance from that cell's surface, in cell widths.
 _SIDEWAYS = single(0.08)  # what distance along the surface counts for

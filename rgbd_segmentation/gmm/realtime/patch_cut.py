@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import kernel, stage
+from rgbd_segmentation.geometry.vectors import store
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.energy import minimise, weighted_graph, whole
 from rgbd_segmentation.gmm.mixtures import AXES, DEPTH, MILLIMETRES_PER_METRE, Offers, data_costs
@@ -10,8 +12,6 @@ from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import COLOR, COUNT, LEAD, PAST, cell_width, mean
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
-from rgbd_segmentation.jit import kernel, stage
-from rgbd_segmentation.regions.vectors import store
 
 # In nats: for each cell, for each cell's width of border, and for each label in use.
 _WORST_FIT = 10.0

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import dot, length, minus, vector
 from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
 from rgbd_segmentation.gmm.casts import signed, single
 from rgbd_segmentation.gmm.realtime.cells import Cells
-from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import dot, length, minus, vector
 
 _ROUNDS = 2
 _LUV_PER_UNIT = 40.0  # the difference between modes that weighs as much as a step of a cell's width

@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.compiler.simd.tiles import SIDE
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import fit, samples_of, unfitted
 from rgbd_segmentation.gmm.network import shipped_networks
-from rgbd_segmentation.gmm.overlaps import overlaps
 from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition, lay_out
 from rgbd_segmentation.gmm.realtime.memory import Past, Roster, carry_labels
@@ -19,11 +18,12 @@ from rgbd_segmentation.gmm.realtime.regions import COUNT, LEAD, PAST
 from rgbd_segmentation.gmm.realtime.seeds import grow_seeds
 from rgbd_segmentation.gmm.realtime.supports import support_ids
 from rgbd_segmentation.gmm.realtime.things import find_objects
-from rgbd_segmentation.graphcut.solver import create_solver
+from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.simd.tiles import SIDE
+from rgbd_segmentation.regions.overlaps import overlaps
+from rgbd_segmentation.sensor.frame import Frame
 
 _SAMPLE_STRIDE = 3  # cells between the samples that the mixtures are fitted to
 _NO_PAST = Past(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_segmentation.frame import Frame
+from rgbd_segmentation.compiler.decorators import kernel
 from rgbd_segmentation.gmm.casts import ZERO, single
 from rgbd_segmentation.gmm.cleanup import JUMP
 from rgbd_segmentation.gmm.colors import luv
@@ -12,9 +12,9 @@ from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
 from rgbd_segmentation.gmm.realtime.painting import PIXELS, Band, Canvas, paint_blocks
 from rgbd_segmentation.graphcut.problem import Graph
 from rgbd_segmentation.graphcut.solver import Solver
-from rgbd_segmentation.jit import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.sampling import Units, depth_units, metres
+from rgbd_segmentation.sensor.depth import Units, depth_units, metres
+from rgbd_segmentation.sensor.frame import Frame
 
 _NATS_PER_MISFIT = 9.0
 _WORST_FIT = 12.0

@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import Vector, add_to, dot, plus, rotated, scaled, vector
 from rgbd_segmentation.gmm.casts import signed, unsigned
 from rgbd_segmentation.gmm.realtime.cells import Cells, is_marginal
-from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import Vector, add_to, dot, plus, rotated, scaled, vector
 
 HUES = 10  # dark, grey, light, and seven hues
 HEADINGS = 6  # horizontal directions along which a region's reach is kept, over half a turn

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import dot, length, minus
 from rgbd_segmentation.gmm.bids import NO_BID, accept_bids, bid
 from rgbd_segmentation.gmm.realtime.borders import with_bridges
 from rgbd_segmentation.gmm.realtime.cues import ALL_CUES, LOCAL_CUES, border_cues
@@ -26,9 +28,7 @@ from rgbd_segmentation.gmm.realtime.regions import (
     mean,
 )
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over, tolerance
-from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import join
-from rgbd_segmentation.regions.vectors import dot, length, minus
 
 
 class Round(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 
 import rgbd_segmentation.gmm.realtime.borders as edge
 import rgbd_segmentation.gmm.realtime.regions as area
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import Vector, add_to, dot, minus, unit
 from rgbd_segmentation.gmm.realtime.borders import Borders
 from rgbd_segmentation.gmm.realtime.regions import extent, mean, span
-from rgbd_segmentation.jit import inline, kernel, stage
-from rgbd_segmentation.regions.vectors import Vector, add_to, dot, minus, unit
 
 AXIS = 0  # its x and y, and the region's distance from it
 ROUNDNESS = 3  # by how much the normals miss the axis; how outward they point; how sideways

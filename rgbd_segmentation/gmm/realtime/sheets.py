@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import Vector, add_to, length, minus, scaled, vector
 from rgbd_segmentation.gmm.meanshift import mode_segments
 from rgbd_segmentation.gmm.realtime.cells import Cells
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
-from rgbd_segmentation.jit import inline, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.vectors import Vector, add_to, length, minus, scaled, vector
 
 _SAME_COLOR = 6.0  # Luv
 _THINNEST = 0.002  # metres; paint alone moves a structured-light reading by about half of this

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import Vector, add_to, dot, scaled, vector
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.realtime.cells import Cells, is_marginal
-from rgbd_segmentation.jit import inline, kernel, stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.regions.vectors import Vector, add_to, dot, scaled, vector
 
 _LONG = 0.85  # metres: no face of an object has a longer diagonal
 _WIDE = 0.25  # square metres: nor larger

@@ -3,6 +3,8 @@
 import numpy as np
 
 import rgbd_segmentation.gmm.realtime.borders as edge
+from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.geometry.vectors import dot, unit, vector
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import (
     COUNT,
@@ -14,10 +16,8 @@ from rgbd_segmentation.gmm.realtime.regions import (
     mean,
 )
 from rgbd_segmentation.gmm.realtime.structure import Structure, height_over
-from rgbd_segmentation.jit import stage
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.regions.vectors import dot, unit, vector
 
 _LEVEL = 0.96  # the least cosine between up and the normal of a plane that things stand on
 _CONTACT = 0.025  # metres

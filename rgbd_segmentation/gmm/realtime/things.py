@@ -6,14 +6,14 @@ import numpy as np
 
 import rgbd_segmentation.gmm.realtime.borders as edge
 import rgbd_segmentation.gmm.realtime.regions as area
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import add_to, length, minus, scaled, vector
 from rgbd_segmentation.gmm.casts import signed
 from rgbd_segmentation.gmm.network import Network
 from rgbd_segmentation.gmm.realtime.borders import clip
 from rgbd_segmentation.gmm.realtime.cues import put_cues, squashed
 from rgbd_segmentation.gmm.realtime.layout import Layout, Partition
 from rgbd_segmentation.gmm.realtime.regions import extent, mean
-from rgbd_segmentation.jit import inline, kernel, stage
-from rgbd_segmentation.regions.vectors import add_to, length, minus, scaled, vector
 
 FEWEST_CELLS = 8
 _GLIMPSE = 60  # cells; less of something that the image's edge cuts off does not show what it is

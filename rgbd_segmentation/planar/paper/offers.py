@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
-from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.paper.sites import Members, Sites, data_cost
 
 _MEDIAN_STEPS = 3

@@ -3,17 +3,17 @@
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.cells import Cells
-from rgbd_segmentation.planar.facets import Facets
-from rgbd_segmentation.planar.layout import Layout
+from rgbd_segmentation.planar.assemble.assembler import Layout
+from rgbd_segmentation.planar.label.facets import Facets
+from rgbd_segmentation.planar.measure.fitter import Cells
+from rgbd_segmentation.planar.measure.surfaces import SURFACE
 from rgbd_segmentation.planar.paper.stages import MullerBrink, Stages
-from rgbd_segmentation.planar.pieces import Pieces, cut_into_pieces
-from rgbd_segmentation.planar.surfaces import SURFACE
-from rgbd_segmentation.planar.tracker import Tracker
+from rgbd_segmentation.planar.refine.pieces import Pieces, cut_into_pieces
+from rgbd_segmentation.planar.temporal.tracker import Tracker
 from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.sensor.frame import Frame
 
 
 class PaperPlanes:

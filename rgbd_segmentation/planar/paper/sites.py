@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, energy
-from rgbd_segmentation.jit import inline, kernel
 from rgbd_segmentation.planar.paper.normals import LabelGrid
 from rgbd_segmentation.regions.components import connected_regions
 

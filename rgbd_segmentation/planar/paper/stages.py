@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.graphcut.solver import create_solver
+from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.paper.jump_edges import find_jump_edges, smallest_jump
 from rgbd_segmentation.planar.paper.minimise import expand_plainly, expand_quickly
@@ -13,6 +12,7 @@ from rgbd_segmentation.planar.paper.normals import LabelGrid, measure_normals
 from rgbd_segmentation.planar.paper.sites import Problem
 from rgbd_segmentation.regions.components import connected_regions
 from rgbd_segmentation.regions.thin import erode_thin_regions
+from rgbd_segmentation.sensor.frame import Frame
 
 
 class Stages(NamedTuple):

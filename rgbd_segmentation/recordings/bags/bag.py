@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rgbd_segmentation.files.access import blaming
 from rgbd_segmentation.recordings.bags import realsense
 from rgbd_segmentation.recordings.bags.reader import BagReader, reading
 from rgbd_segmentation.recordings.bags.topics import ImageTopic, TopicFinder
 from rgbd_segmentation.recordings.calibration import GIVE_INTRINSICS, camera_info, find_camera
-from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
 from rgbd_segmentation.streams import Message

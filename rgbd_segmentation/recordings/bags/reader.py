@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from rgbd_segmentation.extras import require
+from rgbd_segmentation.runtime.extras import require
 from rgbd_segmentation.streams import Message
 
 # The RealSense SDK appends a depth unit to each image, beyond what its definition declares.

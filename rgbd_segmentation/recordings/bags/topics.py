@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rgbd_segmentation.files.access import blaming
 from rgbd_segmentation.recordings.bags.reader import BagReader
-from rgbd_segmentation.recordings.files import blaming
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.images import decode_color, decode_depth
 

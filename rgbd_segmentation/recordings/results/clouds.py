@@ -5,10 +5,10 @@ import os
 import shutil
 from pathlib import Path
 
-from rgbd_segmentation.extras import require
-from rgbd_segmentation.open3d_export import point_cloud
-from rgbd_segmentation.recordings.files import replacing
+from rgbd_segmentation.drawing.open3d import point_cloud
+from rgbd_segmentation.files.access import replacing
 from rgbd_segmentation.result import Object, Plane, Result
+from rgbd_segmentation.runtime.extras import require
 
 _BYTES_PER_POINT = 32  # at most
 _HEADER_BYTES = 8192  # with room for the file system's rounding
@@ -31,5 +31,6 @@ def _write_cloud(path: Path, result: Result, region: Plane | Object) -> None:
         needed = _HEADER_BYTES + _BYTES_PER_POINT * region.pixel_count
         if shutil.disk_usage(path.parent).free < needed:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        if not open3d.io.write_point_cloud(str(partial), point_cloud(result, region, photo=True)):
+        cloud = point_cloud(result.cloud([region], photo=True))
+        if not open3d.io.write_point_cloud(str(partial), cloud):
             raise OSError(errno.EIO, "Open3D could not write this file")

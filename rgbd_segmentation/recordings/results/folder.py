@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.recordings.files import entry, write_whole
+from rgbd_segmentation.files.access import entry, write_whole
 from rgbd_segmentation.recordings.images import encode, write_image
 from rgbd_segmentation.recordings.playback import Segmented
 from rgbd_segmentation.recordings.results.clouds import write_clouds

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.files.access import replacing
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.recordings.files import replacing
 from rgbd_segmentation.recordings.images import encode
 from rgbd_segmentation.recordings.playback import Segmented
 

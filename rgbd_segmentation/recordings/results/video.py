@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbd_segmentation.recordings.files import partial_path
+from rgbd_segmentation.files.access import partial_path
 
 _CODEC = "mp4v"  # the one that every build of OpenCV can write
 

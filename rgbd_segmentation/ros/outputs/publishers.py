@@ -15,10 +15,10 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from rgbd_segmentation.records import object_rows, outline_rows, plane_rows, point_rows
 from rgbd_segmentation.result import Plane, Region, Result
 from rgbd_segmentation.ros.outputs.arrays import cloud_message, image_message
 from rgbd_segmentation.ros.outputs.markers import markers_message
+from rgbd_segmentation.ros.outputs.rows import object_rows, outline_rows, plane_rows, point_rows
 from rgbd_segmentation.ros.outputs.slots import Slots
 
 # Reliable suits every kind of subscriber. A short history lets a slow one skip frames.

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation import Camera, Parameters
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.realtime.cells import Grid
+from rgbd_segmentation.sensor.frame import Frame
 
 
 def camera_of(width, height):

@@ -9,11 +9,11 @@ import rgbd_segmentation.gmm.realtime.borders as edge
 import rgbd_segmentation.gmm.realtime.regions as area
 import rgbd_segmentation.gmm.realtime.shapes as shape
 from rgbd_segmentation import Parameters, planar
-from rgbd_segmentation.frame import Frame
-from rgbd_segmentation.gmm.overlaps import overlaps
 from rgbd_segmentation.gmm.realtime.cells import Grid
 from rgbd_segmentation.gmm.realtime.layout import lay_out
 from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.regions.overlaps import overlaps
+from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.frame import Frame
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.paper.minimise import expand_plainly
 from rgbd_segmentation.planar.paper.stages import MullerBrink
 from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 

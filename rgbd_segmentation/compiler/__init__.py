@@ -1,0 +1,1 @@
+"""The Numba dialect that kernels are written in, and its compile cache."""

@@ -1,0 +1,1 @@
+"""Reading and writing files of general kinds: text, JSON, YAML and images."""

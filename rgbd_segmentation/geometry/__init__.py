@@ -1,0 +1,1 @@
+"""Vectors, rigid motions, plane equations, polygons and least squares, for kernels."""

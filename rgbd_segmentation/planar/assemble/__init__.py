@@ -1,0 +1,1 @@
+"""Stage 4: from labelled pixels to planes, and which of those are curved."""

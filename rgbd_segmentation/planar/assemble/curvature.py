@@ -1,0 +1,188 @@
+"""Tells a face from a strip of a cylinder or a bowl, by its own pixels and by its neighbours."""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.compiler.simd.tables import Row, one
+from rgbd_segmentation.compiler.simd.tiles import count, total, where
+from rgbd_segmentation.geometry.least_squares import UNKNOWNS, add_equations, eliminate
+from rgbd_segmentation.planar.assemble.components import Regions
+from rgbd_segmentation.planar.assemble.merging import Groups
+from rgbd_segmentation.planar.measure.grid import Grid, ramp, tile_of
+from rgbd_segmentation.planar.measure.surfaces import (
+    NO_PLANE,
+    centre,
+    is_within,
+    mean_w,
+    nearness,
+    spread,
+    variance,
+)
+
+# A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
+_SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
+QUADRIC = np.dtype(
+    [
+        ("sums", np.float64, (UNKNOWNS + 1, UNKNOWNS + 1)),
+        *((name, np.float64) for name in ("x", "y")),  # the centre
+        *((name, np.float64) for name in ("sx", "tx", "ty")),  # s = sx x, t = tx x + ty y
+        ("stray", np.float64),  # sum over the pixels of their piece's squared mean error
+        ("pieces", np.int32),
+        ("gentle_border", np.int32),  # pixels of border with other strips
+    ],
+    align=True,
+)
+
+SAMPLED_PIXELS = 1800  # a larger plane is judged from a sample of its pieces
+_DICE, _GOLDEN_STEP = 1 << 16, 40503  # spread the samples evenly, and never in columns
+MAIN_SHARE = 0.3  # of the largest region; what merged into a plane is not held against it
+MAX_RADIUS = 1.0  # metres; gentler curves are a sensor's warp
+MIN_SAG = 0.2  # variances that the curve must explain
+MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
+CHANCE_SAG = 1.0  # what it explains of noise alone, times the number of pieces
+CLEAR_SAG = 2.0  # variances that make a curve however little it turns
+MAX_STRAY = 3.0  # variances from its plane that make a surface lumpy,
+MAX_STRAY_SHARE = 0.03  # if they are also this share of its radius
+MIN_FACING = 0.08  # cosine to the ray; smoothed depth hangs steeper sheets from every edge
+
+# Strips of one curve are alike in size, and meet at a shallow angle without a step.
+GENTLE_DEGREES = 58.0
+GENTLE_STEP = 4.0  # variances
+GENTLE_SIZE_RATIO = 5.0
+GENTLE_GAIN = 0.55  # on the bend, for each side of a square of the plane's area that is such border
+GENTLE_SIDES = 4.5  # at most
+
+# A narrow strip along a curve is part of it, as a cylinder's side is near its outline.
+RIM_LENGTH = 1.2  # their border, in sides of a square of the strip's area
+RIM_DEGREES = 70.0
+RIM_BEND = 3.0  # the most that the strip takes over
+
+
+@stage
+def measure_bends(
+    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
+) -> None:
+    """Set the `bend` of each plane that has none recalled. It is above 1 if the plane is curved."""
+    plane_of, contacts = groups.plane_of, regions.touches.contacts[: regions.counts[0].contacts]
+    for index, plane in enumerate(planes):
+        _start(quadrics[index], groups.surfaces[plane.region])
+    _sample_pieces(grid, regions, groups, planes, quadrics)
+    for contact in contacts:
+        if _is_gentle(contact, groups.surfaces[contact.first], groups.surfaces[contact.second]):
+            for index in (plane_of[contact.first], plane_of[contact.second]):
+                if index != NO_PLANE:
+                    quadrics[index].gentle_border += contact.length
+    for index, plane in enumerate(planes):
+        if plane.is_recalled or quadrics[index].pieces == 0:
+            continue
+        sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
+        quadric, surface = quadrics[index], groups.surfaces[plane.region]
+        curve = _bend(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
+        facing = 1 / (nearness(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
+        plane.bend = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
+    for contact in contacts:
+        small, large = plane_of[contact.first], plane_of[contact.second]
+        if NO_PLANE not in (small, large) and _is_rim(contact, planes[small], planes[large]):
+            planes[small].bend = max(planes[small].bend, min(planes[large].bend, RIM_BEND))
+
+
+@inline
+def _start(quadric: np.record, surface: np.record) -> None:
+    xx, xy, yy = spread(surface)
+    quadric.x, quadric.y, _ = centre(surface)
+    quadric.sx, quadric.ty = 1 / math.sqrt(xx), 1 / math.sqrt(max(yy - xy * xy / xx, 1e-12))
+    quadric.tx = -quadric.ty * xy / xx
+    quadric.stray = quadric.pieces = quadric.gentle_border = 0
+    quadric.sums[:] = 0
+
+
+@inline
+def _sample_pieces(
+    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
+) -> None:
+    sizes, chances = regions.surfaces["pixels"], groups.spare
+    for region, index in enumerate(groups.plane_of[: regions.counts[0].regions]):
+        chances[region] = 0
+        if index != NO_PLANE and not planes[index].is_recalled:
+            is_main = sizes[region] >= MAIN_SHARE * sizes[planes[index].region]
+            chances[region] = is_main * _DICE * min(SAMPLED_PIXELS / planes[index].pixels, 1)
+    for piece, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
+        if piece * _GOLDEN_STEP % _DICE < chances[region]:
+            index = groups.plane_of[region]
+            _add_piece(quadrics[index], grid, one(regions.pieces.table, piece), planes[index])
+
+
+@inline
+def _add_piece(quadric: np.record, grid: Grid, piece: Row, plane: np.record) -> None:
+    lens, mask, sums = one(grid.lens, piece.cell), piece.mask, quadric.sums
+    x, y, sx, tx, ty = quadric.x, quadric.y, quadric.sx, quadric.tx, quadric.ty
+    s = where(mask, ramp(lens, sx, 0, -sx * x), 0)
+    t = where(mask, ramp(lens, tx, ty, -tx * x - ty * y), 0)
+    error = where(mask, tile_of(grid, piece.cell) - ramp(lens, plane.a, plane.b, plane.c), 0)
+    quadric.stray += total(error) ** 2 / count(mask)
+    quadric.pieces += 1
+    add_equations(sums, (where(mask, 1, 0), s, t, s * s, s * t, t * t, error))
+
+
+@inline
+def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
+    return (
+        large.pixels < GENTLE_SIZE_RATIO * small.pixels
+        and (contact.step / contact.length) ** 2 < GENTLE_STEP * variance(small)
+        and is_within(small, large, GENTLE_DEGREES)
+    )
+
+
+@inline
+def _is_rim(contact: np.record, small: np.record, large: np.record) -> bool:
+    """Whether a narrow strip runs along a larger, curved region."""
+    is_narrow = contact.length > RIM_LENGTH * math.sqrt(small.pixels)
+    return is_narrow and large.bend > 1 and is_within(small, large, RIM_DEGREES)
+
+
+@inline
+def _lumpiness(quadric: np.record, surface: np.record, plane: np.record) -> float:
+    """Above 1 if the surface strays far from its plane in a way that is no one curve, as a body."""
+    stray = math.sqrt(quadric.stray / quadric.sums[0, 0])
+    metres = stray * plane.z / nearness(surface)
+    return min(
+        stray / math.sqrt(MAX_STRAY * variance(surface)), metres / (MAX_STRAY_SHARE * plane.radius)
+    )
+
+
+@inline
+def _bend(quadric: np.record, surface: np.record, suspicion: float) -> float:
+    """The least of the ratios by which the surface passes each test for a curve."""
+    sums = quadric.sums
+    pixels = sums[0, 0]
+    eliminate(sums)
+    explained = sums[UNKNOWNS, _SS] + sums[UNKNOWNS, _ST] + sums[UNKNOWNS, _TT]
+    sag = max(explained / pixels / variance(surface) - CHANCE_SAG / quadric.pieces, 0)
+
+    ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
+    mean, half_range = (ss + tt) / 2, math.hypot(ss - tt, st) / 2
+    bend = 0.0
+    # A long strip of a body sags most along its length, but curves most across it.
+    for side in (1, -1):
+        rise = abs(mean + side * half_range)  # in w, one spread from the centre
+        direction = (math.atan2(st, ss - tt) + (side < 0) * math.pi) / 2
+        length = _metres_along(quadric, surface, math.cos(direction), math.sin(direction))
+        curvature = 2 * rise / (mean_w(surface) * nearness(surface) * length**2)
+        turn = math.degrees(curvature * length * math.sqrt(12))
+        depth = math.sqrt(sag) * rise / (abs(mean) + half_range + 1e-30)
+        is_plain = max(turn / MIN_TURN_DEGREES, depth / math.sqrt(CLEAR_SAG))
+        evidence = suspicion * min(depth / math.sqrt(MIN_SAG), is_plain)
+        bend = max(bend, min(curvature * MAX_RADIUS, evidence))
+    return bend
+
+
+@inline
+def _metres_along(quadric: np.record, surface: np.record, s: float, t: float) -> float:
+    """The length on the plane of a step (s, t) from its centre."""
+    dx = s / quadric.sx
+    dy = (t - quadric.tx * dx) / quadric.ty
+    x, y, w = centre(surface)
+    shrink = (surface.a * dx + surface.b * dy) / w
+    return math.sqrt((dx - x * shrink) ** 2 + (dy - y * shrink) ** 2 + shrink**2) / w

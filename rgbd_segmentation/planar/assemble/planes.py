@@ -1,0 +1,99 @@
+"""The groups that are large enough to be planes: their measures, and their label image."""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
+from rgbd_segmentation.compiler.simd.tables import one
+from rgbd_segmentation.compiler.simd.tiles import paint
+from rgbd_segmentation.planar.assemble.components import Regions
+from rgbd_segmentation.planar.assemble.merging import Groups
+from rgbd_segmentation.planar.measure.grid import Grid
+from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, nearness, spread
+
+PLANE = np.dtype(
+    [
+        *((name, np.float64) for name in ("a", "b", "c")),  # a x + b y + c z = 1
+        *((name, np.float64) for name in ("x", "y", "z")),  # a point in its middle
+        ("radius", np.float64),  # rough, in metres
+        ("bend", np.float64),  # above 1 it is curved
+        ("pixels", np.int32),
+        ("region", np.int32),  # its leader
+        ("missed", np.int32),  # frames since it was last seen
+        ("age", np.int32),  # frames since it appeared, or came back
+        ("elder", np.uint16),  # the id of the plane that it seems to have split from, or 0
+        ("id", np.uint16),
+        ("has_returned", np.bool_),
+        ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
+        ("is_recalled", np.bool_),  # its bend is the previous frame's
+        ("is_continued", np.bool_),
+        ("is_shown", np.bool_),  # curved ones are tracked, but not shown
+    ],
+    align=True,
+)
+
+
+@inline
+def list_planes(regions: Regions, groups: Groups, min_pixels: int, planes: np.ndarray) -> int:
+    """Fill `planes`, largest first, and each region's index into them. Returns their count."""
+    region_count, plane_of = regions.counts[0].regions, groups.plane_of
+    size, plane_of[0] = 0, NO_PLANE
+    for region in range(1, region_count):
+        plane_of[region] = NO_PLANE
+        pixels = groups.surfaces[region].pixels
+        if groups.leader[region] == region and pixels >= min_pixels:
+            place = size
+            while place > 0 and planes[place - 1].pixels < pixels:
+                planes[place] = planes[place - 1]
+                place -= 1
+            _describe(planes[place], groups.surfaces[region], region)
+            size = min(size + 1, len(planes) - 1)
+    for index in range(size):
+        plane_of[planes[index].region] = index
+    for region in range(1, region_count):
+        plane_of[region] = plane_of[groups.leader[region]]
+    return size
+
+
+@stage
+def paint_planes(
+    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
+) -> None:
+    """Write the ids of the shown planes into an image of zeros."""
+    ids, table = groups.spare, regions.pieces.table
+    for region, index in enumerate(groups.plane_of[: regions.counts[0].regions]):
+        ids[region] = planes[index].id if index != NO_PLANE and planes[index].is_shown else 0
+    for index, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
+        if ids[region]:
+            piece = one(table, index)
+            lens = one(grid.lens, piece.cell)
+            paint(image, lens.top, lens.left, piece.mask, ids[region])
+
+
+@allocating_stage
+def shown_planes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The ids, normals, offsets and pixel counts of the planes that are shown."""
+    ids, normals = np.empty(len(planes), np.uint16), np.empty((len(planes), 3))
+    offsets, pixel_counts = np.empty(len(planes)), np.empty(len(planes), np.int64)
+    size = 0
+    for plane in planes:
+        ids[size], offsets[size], pixel_counts[size] = plane.id, 1 / nearness(plane), plane.pixels
+        for axis, value in enumerate((plane.a, plane.b, plane.c)):
+            normals[size, axis] = -value * offsets[size]
+        size += plane.is_shown
+    return ids[:size], normals[:size], offsets[:size], pixel_counts[:size]
+
+
+@inline
+def _describe(plane: np.record, surface: np.record, region: int) -> None:
+    x, y, w = centre(surface)
+    xx, xy, yy = spread(surface)
+    ww = surface.a**2 * xx + 2 * surface.a * surface.b * xy + surface.b**2 * yy
+    plane.a, plane.b, plane.c = surface.a, surface.b, surface.c
+    plane.x, plane.y, plane.z = x / w, y / w, 1 / w
+    plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
+    plane.pixels, plane.region = surface.pixels, region
+    plane.missed = plane.age = plane.elder = plane.id = 0
+    plane.bend = 0.0
+    plane.is_shown = plane.has_returned = plane.is_adrift = plane.is_recalled = False

@@ -1,0 +1,56 @@
+"""Which cell sees a ray: the lens in reverse, as a lookup table."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.compiler.simd.batches import take
+from rgbd_segmentation.compiler.simd.tiles import SIDE, Tile, where
+from rgbd_segmentation.geometry.vectors import Vector
+from rgbd_segmentation.planar.measure.grid import whole_cells
+
+_MARGIN_SHARE = 0.3  # of the image, on each side, since a wide lens sees more than an ideal one
+
+
+class Sight(NamedTuple):
+    """Ray (x, y, 1) is in column `x * across + left` and row `y * down + top` of the table."""
+
+    cells: np.ndarray  # flattened, with cell 0 off the image and all round the table's edge
+    columns: int
+    rows: int
+    across: float
+    left: float
+    down: float
+    top: float
+
+    @classmethod
+    def of(cls, camera: Camera, stride: int) -> "Sight":
+        height, width = whole_cells(camera)
+        is_bent = any(camera.distortion)
+        pitch = SIDE // 2 if is_bent else SIDE  # pixels of an ideal lens between entries
+        margin = 1 + int(is_bent * _MARGIN_SHARE * max(height, width) / pitch)
+        columns, rows = width // pitch + 2 * margin, height // pitch + 2 * margin
+        across, left = camera.fx / pitch, (camera.cx + 0.5) / pitch + margin
+        down, top = camera.fy / pitch, (camera.cy + 0.5) / pitch + margin
+        ideal = np.array([[across, 0, left - 0.5], [0, down, top - 0.5], [0, 0, 1]])
+        distortion = np.array(camera.distortion or [0.0] * 4)
+        u, v = cv2.initUndistortRectifyMap(
+            camera.matrix, distortion, np.eye(3), ideal, (columns, rows), cv2.CV_32FC1
+        )
+        u, v = u[1:-1, 1:-1] + 0.5, v[1:-1, 1:-1] + 0.5
+        is_seen = (u >= 0) & (u < width) & (v >= 0) & (v < height)
+        cells = np.where(is_seen, (v // SIDE + 1) * stride + u // SIDE + 1, 0).astype(np.int32)
+        return cls(np.pad(cells, 1).ravel(), columns, rows, across, left, down, top)
+
+
+@inline
+def cells_seeing(sight: Sight, ray: Vector) -> Tile:
+    """For a batch of rays (x, y, z)."""
+    x, y, z = ray
+    column = min(max(x / z * sight.across + sight.left, 0), sight.columns - 1)
+    row = min(max(y / z * sight.down + sight.top, 0), sight.rows - 1)
+    return take(sight.cells, where(z > 0, math.floor(row) * sight.columns + math.floor(column), 0))

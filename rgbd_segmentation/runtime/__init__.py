@@ -1,0 +1,1 @@
+"""What concerns the whole process: its settings, its clock and optional dependencies."""

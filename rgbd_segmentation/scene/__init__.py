@@ -1,0 +1,1 @@
+"""What the planes mean: which way is up, their kinds, the ground, and supports."""

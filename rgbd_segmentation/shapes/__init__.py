@@ -1,0 +1,1 @@
+"""The geometry of one plane or object: its points, outline and box."""

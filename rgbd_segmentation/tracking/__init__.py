@@ -1,0 +1,1 @@
+"""What lasts from frame to frame: the camera's motion, and the ids of planes and objects."""

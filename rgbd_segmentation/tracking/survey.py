@@ -1,0 +1,178 @@
+"""What is carried from frame to frame for each id, so that boxes and kinds hold still.
+
+A box looks the same after a quarter turn, so only memory can say which axis is x. That memory
+must not depend on which boxes were asked for. So each frame, a coarse grid of pixels keeps a rough
+x axis lined up with every region, and an exact box, when asked for, is the one nearest to it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    across,
+    as_vector,
+    cross,
+    dot,
+    length,
+    plus,
+    rotated,
+    scaled,
+    store,
+    unit,
+)
+from rgbd_segmentation.geometry.yaw import best_turn, directions, turned, widen
+from rgbd_segmentation.regions.runs import end_of_run
+from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, metres
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.tracking.ids import MAX_ID
+
+_DIRECTIONS = 16
+_SPREAD = directions(_DIRECTIONS)
+_MIN_SAMPLES = 4
+_LONGER = 1.1  # A new region's x axis follows the side that is this much longer than the other.
+_NOISE = 0.04  # share of the perimeter
+
+TRACK = np.dtype(
+    [
+        ("x_axis", "f8", 3),
+        ("z_axis", "f8", 3),
+        ("centroid", "f8", 3),
+        ("area", "f8"),  # square metres times the plane's offset
+        ("span", "f8"),  # its greatest width
+        ("low", "f4", _DIRECTIONS),
+        ("high", "f4", _DIRECTIONS),
+        ("id", "i8"),
+        ("samples", "i8"),
+        ("kind", "i8"),
+        ("frames_joining", "i8"),  # for which it has looked like another kind
+        ("age", "i8"),
+    ],
+    align=True,
+)
+
+
+class _Lattice(NamedTuple):
+    step: int
+    rays: np.ndarray
+    sample_area: float  # at a depth of 1 m
+    by_border: bool
+    gain: float
+    row_of: np.ndarray  # by id: its row among the latest tracks
+
+
+class Surveyor:
+    """Follows the regions of one label image on a grid of about `samples` pixels.
+
+    A plane's shape is all in its border. An object's border holds stray points, and its near
+    corner lies inside, so `by_border` chooses which samples give the shape. `gain` is the share of
+    a measured turn that an axis makes in one frame.
+    """
+
+    def __init__(self, camera: Camera, samples: int, by_border: bool, gain: float) -> None:
+        step = grid_step(camera, samples)
+        self._pixels = np.s_[step // 2 :: step, step // 2 :: step]
+        pixels = np.meshgrid(*(np.arange(step // 2, side, step) for side in camera.shape[::-1]))
+        rays = camera.rays_at(np.dstack(pixels)).astype(np.float32)
+        area, row_of = step * step / (camera.fx * camera.fy), np.zeros(MAX_ID + 1, np.int32)
+        self._lattice = _Lattice(step, rays, area, by_border, gain, row_of)
+        self._tracks = np.zeros(0, TRACK)
+
+    def update(
+        self,
+        frame: Frame,
+        labels: np.ndarray,
+        ids: np.ndarray,
+        z_axes: np.ndarray,
+        motion: np.ndarray,
+        up: Vector = (0.0, 0.0, 0.0),
+    ) -> np.ndarray:
+        """A new `TRACK` for each id. A z axis of zeros keeps the last one, or else is `up`."""
+        previous, self._tracks = self._tracks, np.zeros(len(ids), TRACK)
+        _carry(self._tracks, previous, self._lattice.row_of, ids, z_axes, motion, up)
+        depth = frame.depth[self._pixels].astype(np.float32, order="C")
+        _survey(self._tracks, self._lattice, labels, depth, depth_units(frame))
+        return self._tracks
+
+
+@stage
+def _carry(
+    tracks: np.ndarray,
+    previous: np.ndarray,
+    row_of: np.ndarray,
+    ids: np.ndarray,
+    z_axes: np.ndarray,
+    motion: np.ndarray,
+    up: Vector,
+) -> None:
+    for row in range(len(tracks)):
+        track, old_row = tracks[row], row_of[ids[row]]
+        track.id, row_of[ids[row]] = ids[row], row
+        x_axis, z_axis = (1.0, 0.0, 0.0), up if length(up) else (0.0, 0.0, -1.0)
+        if old_row < len(previous) and previous[old_row].id == track.id:
+            old = previous[old_row]
+            track.age, track.kind, track.frames_joining = old.age + 1, old.kind, old.frames_joining
+            x_axis = rotated(as_vector(old.x_axis), motion)
+            z_axis = rotated(as_vector(old.z_axis), motion)
+        given = as_vector(z_axes[row])
+        z_axis = unit(given if length(given) else z_axis)
+        if abs(dot(x_axis, z_axis)) > 0.9:
+            x_axis = cross(z_axis, (0.0, 1.0, 0.0) if abs(z_axis[1]) < 0.9 else (0.0, 0.0, 1.0))
+        store(track.z_axis, z_axis)
+        store(track.x_axis, unit(across(x_axis, z_axis)))
+        for i in range(_DIRECTIONS):
+            track.low[i], track.high[i] = math.inf, -math.inf
+
+
+@stage
+def _survey(
+    tracks: np.ndarray, lattice: _Lattice, image: np.ndarray, depth: np.ndarray, units: Units
+) -> None:
+    step, rays, _, by_border, _, row_of = lattice
+    labels = image[step // 2 :: step, step // 2 :: step]
+    height, width = labels.shape
+    for row in range(height):
+        above, below = labels[max(row - 1, 0)], labels[min(row + 1, height - 1)]
+        start = 0
+        while start < width:
+            label, stop = labels[row, start], end_of_run(labels[row], start)
+            if label != 0 and row_of[label] < len(tracks):
+                track = tracks[row_of[label]]
+                x_axis, z_axis = as_vector(track.x_axis), as_vector(track.z_axis)
+                total, cubes, count = as_vector(track.centroid), track.area, track.samples
+                for column in range(start, stop):
+                    z = np.float64(metres(depth[row, column], units))
+                    point = rays[row, column, 0] * z, rays[row, column, 1] * z, z
+                    total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
+                    is_end = column == start or column == stop - 1
+                    is_inner = not is_end and above[column] == label == below[column]
+                    if z > 0 and (is_end if by_border else is_inner):
+                        widen(track.low, track.high, _SPREAD, point, x_axis, z_axis)
+                store(track.centroid, total)
+                track.area, track.samples = cubes, count
+            start = stop
+    _line_up(tracks, lattice.sample_area, lattice.gain)
+
+
+@inline
+def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
+    for row in range(len(tracks)):
+        track = tracks[row]
+        store(track.centroid, scaled(as_vector(track.centroid), 1 / max(track.samples, 1)))
+        track.area *= sample_area
+        widths = track.high
+        for i in range(_DIRECTIONS):
+            widths[i] -= track.low[i]
+            track.span = max(track.span, widths[i])
+        if track.samples < _MIN_SAMPLES:
+            continue
+        turn = best_turn(widths, _SPREAD, _NOISE) * max(1 / (track.age + 1), gain)
+        side = round(turn / math.pi * _DIRECTIONS)
+        along, other = widths[side % _DIRECTIONS], widths[side + _DIRECTIONS // 2]
+        if track.age == 0 and other > _LONGER * along:
+            turn -= math.copysign(math.pi / 2, turn)
+        store(track.x_axis, turned(as_vector(track.x_axis), as_vector(track.z_axis), turn))
