@@ -40,10 +40,11 @@ setup(
         shared("launch", "*.launch.py"),
         shared("config", "*.*"),
     ],
-    # Numba 0.58.0 installs beside NumPy 1.21, and then refuses it.
+    # Numba 0.58.0 installs beside NumPy 1.21, and then refuses it. compiler/ uses Numba's
+    # private parts, so the upper bound is the newest release that CI runs.
     install_requires=[
         *numpy_and_opencv(),
-        "numba>=0.57.1,!=0.58.0",
+        "numba>=0.57.1,!=0.58.0,<0.69",
         "PyYAML",
         "simplejpeg",
         "tqdm",

@@ -6,6 +6,7 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
+from rgbd_segmentation.compiler.cpus import PORTABLE_CPUS
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.options import PINHOLE
 from rgbd_segmentation.streams.parameters import StreamParameters
@@ -22,6 +23,7 @@ _EXAMPLES = {
     "evaluate": ["evaluate kitchen/ office/", "evaluate kitchen/ --pipeline gmm --json"],
     "view": ["view my_bag --pipeline gmm --frame 100"],
     "bench": ["bench", "bench my_bag --frames 300"],
+    "compile": ["compile", "compile --pipeline planar"],
 }
 
 
@@ -70,7 +72,26 @@ def build_parser() -> argparse.ArgumentParser:
     bench.add_argument(
         "--frames", type=_count, default=120, metavar="N", help="frames to time (default: 120)"
     )
+    _add_compile_command(commands)
     return parser
+
+
+def _add_compile_command(commands: argparse._SubParsersAction) -> None:
+    command = commands.add_parser(
+        "compile",
+        help="fill the compile cache, so that the first start does not wait",
+        description="Fill the compile cache. NUMBA_CACHE_DIR says where it is.",
+        epilog=_examples(_EXAMPLES["compile"]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    choices = {declared.name: declared.metadata["choices"] for declared in fields(Parameters)}
+    command.add_argument("--pipeline", choices=choices["pipeline"], help="(default: both)")
+    command.add_argument(
+        "--profile", choices=choices["profile"], default="realtime", help="(default: realtime)"
+    )
+    command.add_argument(
+        "--cpu", choices=PORTABLE_CPUS, help="compile for every CPU of this level, not this one"
+    )
 
 
 def _add_command(

@@ -1,24 +1,19 @@
-"""How hot loops are compiled and cached."""
+"""How hot loops are compiled. docs/architecture.md says which decorator to choose."""
 
 import functools
-import hashlib
-import os
-import re
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
+from rgbd_segmentation.compiler.cache import KernelCache
 from rgbd_segmentation.compiler.indexing import Compiler
 from rgbd_segmentation.compiler.steps import StepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CONFIG: Any = numba.config
-_ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(rb"^(?:from|import) (rgbd_segmentation[\w.]*)", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {
     "pipeline_class": Compiler,
     "nogil": True,
@@ -27,6 +22,12 @@ _OPTIONS: dict[str, Any] = {
     # Sums may be reordered so that loops vectorise; NaN and infinity keep their meaning.
     "fastmath": {"arcp", "contract", "nsz", "reassoc"},
 }
+
+if _CONFIG.DISABLE_JIT:
+    raise ImportError(
+        "NUMBA_DISABLE_JIT is set, but this package's kernels use vector types that exist only "
+        "when compiled; unset it. To debug a kernel, set NUMBA_BOUNDSCHECK=1."
+    )
 
 
 def kernel(function: Function) -> Function:
@@ -59,12 +60,6 @@ def inline(function: Function) -> Function:
 def allocating_kernel(function: Function) -> Function:
     """Compile a loop that creates arrays."""
     return _compile(function, _nrt=True)
-
-
-def cache_directory() -> Path:
-    """Where compiled code is kept: outside the install, which may be read-only."""
-    user_cache = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "rgbd_segmentation"
 
 
 class _Stage:
@@ -108,37 +103,5 @@ class _Step:
 def _compile(function: Function, **options: bool) -> Function:
     settings: dict[str, Any] = {**_OPTIONS, **options}
     compiled: Any = numba.njit(**settings)(function)
-    directory = (
-        cache_directory() / f"{_fingerprint(function.__module__)}-{_CONFIG.BOUNDSCHECK or 0}"
-    )
-    users_directory, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(directory)
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        pass  # Nowhere is writable, so every start compiles.
-    finally:
-        _CONFIG.CACHE_DIR = users_directory
+    compiled._cache = KernelCache(function, options)
     return compiled
-
-
-@functools.cache
-def _fingerprint(module: str) -> str:
-    """Hash a module with all it imports from this package.
-
-    Numba watches only a kernel's own file, and would go on running the old code of its callees.
-    """
-    digest = hashlib.sha256()
-    pending, seen = [module], {module}
-    while pending:
-        source = _source(pending.pop())
-        digest.update(source)
-        imported = {name.decode() for name in _OWN_IMPORT.findall(source)} - seen
-        seen |= imported
-        pending += sorted(imported)
-    return digest.hexdigest()[:16]
-
-
-@functools.cache
-def _source(module: str) -> bytes:
-    path = _ROOT.joinpath(*module.split("."))
-    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()

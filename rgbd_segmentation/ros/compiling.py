@@ -11,7 +11,7 @@ from pathlib import Path
 from numba.core import event
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.compiler.decorators import cache_directory
+from rgbd_segmentation.compiler.cache import cache_directory
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams.assembly import compile_kernels
@@ -30,7 +30,7 @@ def load_kernels(parameters: Parameters) -> None:
         with event.install_listener("numba:compile", _RefuseToCompile()):
             _rehearse(parameters)
     except _NotCachedError:
-        if os.access(cache_directory(), os.W_OK):
+        if _is_writable(cache_directory()):
             _compile_in_child(parameters)
         _rehearse(parameters)  # Whatever stopped the child is raised here.
 
@@ -49,6 +49,11 @@ class _RefuseToCompile(event.Listener):
 
     def on_end(self, _: event.Event) -> None:
         pass
+
+
+def _is_writable(folder: Path) -> bool:
+    """Or whether it could be created."""
+    return os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK | os.X_OK)
 
 
 def _rehearse(parameters: Parameters) -> None:

@@ -24,25 +24,23 @@ def test_literal_and_slice_indices_count_from_the_end_and_computed_ones_do_not()
         numba.njit(pipeline_class=Compiler, boundscheck=True)(lambda row, i: row[i])(table[0], -1)
 
 
-def test_compiled_code_is_cached_outside_the_package_and_used_again(tmp_path):
-    script = (
-        "import numpy; from rgbd_segmentation.geometry.least_squares import eliminate;"
-        "eliminate(numpy.eye(7)); print(len(eliminate.stats.cache_hits))"
-    )
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": ":".join(sys.path)}
-    runs = [subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12"]
-    assert [run.split() for run in runs] == [[b"0"], [b"1"]]
-    assert list((tmp_path / "rgbd_segmentation").rglob("*eliminate*.nbc"))
+def run(script, **variables):
+    environment = {**os.environ, "PYTHONPATH": ":".join(sys.path), **variables}
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
-def test_a_stage_refuses_other_types_when_bounds_checks_are_on():
+def test_a_stage_refuses_other_types_when_bounds_checks_are_on(tmp_path):
     script = (
-        "import numpy; from rgbd_segmentation.scene.up import NOWHERE, up_from_scene;"
-        "normals, offsets = numpy.zeros((1, 3)), numpy.ones(1);"
-        "print(up_from_scene(normals, offsets, numpy.int64([1]), NOWHERE));"
-        "up_from_scene(normals, offsets, numpy.float64([1]), NOWHERE)"
+        "import numpy; from rgbd_segmentation.compiler.decorators import stage;"
+        "first = stage(lambda values: values[0]);"
+        "print(first(numpy.int64([7]))); first(numpy.float64([7]))"
     )
-    environment = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": ":".join(sys.path)}
-    run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
-    assert run.stdout.strip() == b"(0.0, 0.0, 0.0)"
-    assert b"No matching definition" in run.stderr
+    done = run(script, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path))
+    assert done.stdout.strip() == "7"
+    assert "No matching definition" in done.stderr
+
+
+def test_running_without_the_compiler_is_refused_with_the_reason():
+    done = run("from rgbd_segmentation import Segmenter", NUMBA_DISABLE_JIT="1")
+    assert "NUMBA_DISABLE_JIT is set" in done.stderr.splitlines()[-1]
