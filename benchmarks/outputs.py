@@ -7,6 +7,7 @@ with others. A message's includes serialising it, but not sending it. Messages n
 """
 
 import argparse
+import dataclasses
 import itertools
 import time
 from collections import defaultdict
@@ -22,8 +23,6 @@ from rgbd_segmentation import Camera, Result, Segmenter
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.ros.launching import rviz_topics
 from rgbd_segmentation.runtime.allocator import keep_freed_memory
-from rgbd_segmentation.scene.analyser import Compass
-from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 
@@ -87,7 +86,7 @@ def inputs(folders: Iterable[Path]) -> Iterator[tuple[str, Camera, Iterable[Any]
 
 
 def measure(segmenter: Segmenter, frames: Iterable[Any], jobs: dict[str, Job]) -> dict[str, float]:
-    """Each job's median over the frames, after `process` and the part of it that serves outputs."""
+    """Each job's median over the frames, after that of `process`."""
     times = defaultdict(list)
 
     def timed(name: str, function: Callable, *arguments: object) -> Any:
@@ -96,13 +95,10 @@ def measure(segmenter: Segmenter, frames: Iterable[Any], jobs: dict[str, Job]) -
         times[name].append(1000 * (time.thread_time() - start))
         return value
 
-    compass = Compass(segmenter.camera)
     for frame in itertools.islice(frames, _FRAMES):
         result = timed("process", segmenter.process, frame.depth, frame.color)
-        found = result._frame, result._planes, result._objects
-        bearings = timed("of which, axes and kinds", compass.update, *found, NOWHERE)
         for name, job in jobs.items():
-            timed(name, job, Result(*found, bearings))
+            timed(name, job, dataclasses.replace(result))  # a copy that has computed nothing yet
     return {name: float(np.median(values)) for name, values in times.items()}
 
 

@@ -98,6 +98,16 @@ class Camera:
         )
         return rays.reshape(pixels.shape)
 
+    def pixels_at(self, rays: np.ndarray) -> np.ndarray:
+        """The pixel positions (u, v) that see the rays (x/z, y/z). Shape (..., 2)."""
+        rays = np.asarray(rays, np.float64)
+        if not any(self.distortion) or rays.size == 0:
+            return rays * (self.fx, self.fy) + (self.cx, self.cy)
+        points = np.column_stack([rays.reshape(-1, 2), np.ones(rays.size // 2)])
+        still, distortion = np.zeros(3), np.array(self.distortion)
+        pixels, _ = cv2.projectPoints(points, still, still, self.matrix, distortion)
+        return pixels.reshape(rays.shape)
+
 
 def _finite(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):

@@ -45,7 +45,7 @@ class Parameters(Checked):
 
     pipeline: str = parameter(
         "planar",
-        "planar finds planes; gmm finds objects too, and needs colour.",
+        "planar finds planes; gmm finds objects too.",
         choices=("planar", "gmm"),
     )
     profile: str = parameter(
@@ -91,12 +91,34 @@ class Parameters(Checked):
         "Metres above the floor, for a fixed mount. 0: the scene must show what is floor.",
         limits=(0.0, 100.0),
     )
+    max_step: float = parameter(
+        0.025, "The highest step that the robot can drive up or down, in metres.", limits=(0.0, 1.0)
+    )
+    max_slope: float = parameter(
+        10.0, "The steepest slope that the robot can climb, in degrees.", limits=(0.0, 45.0)
+    )
+    workspace: tuple[float, ...] = parameter(
+        (0.0,) * 6,
+        "Only objects inside this box are reported: the low x y z, then the high. It is in the "
+        "world frame if there is a pose, and else in the optical frame. Zeros mean everywhere.",
+    )
+    max_object_size: float = parameter(
+        1.2,
+        "A thing that is longer than this along any side is structure, in metres.",
+        limits=(0.01, 100.0),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.min_depth >= self.max_depth:
             raise ValueError(
                 f"min_depth is {self.min_depth}; it must be below max_depth, {self.max_depth}"
+            )
+        low, high = self.workspace[:3], self.workspace[3:]
+        if any(self.workspace) and not all(a < b for a, b in zip(low, high, strict=True)):
+            raise ValueError(
+                f"workspace is {list(self.workspace)}; each of its low x y z, which come first, "
+                "must be below the high one"
             )
 
 

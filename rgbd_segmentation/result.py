@@ -4,7 +4,6 @@ Whatever needs a pass over pixels is computed on first use, from this frame alon
 """
 
 import itertools
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,15 +16,14 @@ from rgbd_segmentation.drawing.overlay import depth_picture, overlay
 from rgbd_segmentation.drawing.palette import object_palette, plane_palette
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.runtime.extras import require
-from rgbd_segmentation.scene.analyser import Bearings
-from rgbd_segmentation.scene.ground import split_ground
-from rgbd_segmentation.scene.kinds import NO_FLOOR
-from rgbd_segmentation.scene.names import KINDS
+from rgbd_segmentation.scene.analyser import Surroundings
+from rgbd_segmentation.scene.ground import Terrain
 from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.boxes import Box, object_box, plane_box
 from rgbd_segmentation.shapes.clouds import POINT, RegionPixels, Spread
 from rgbd_segmentation.shapes.outlines import Border, trace
+from rgbd_segmentation.shapes.placement import Placement
 
 _BOX_POINTS = 2000
 
@@ -129,8 +127,8 @@ class Result:
 
     _frame: Frame
     _planes: FoundPlanes
-    _objects: FoundObjects
-    _bearings: Bearings
+    _surroundings: Surroundings
+    _placement: Placement
 
     def __post_init__(self) -> None:
         for array in (self._planes.labels, self._planes.normals, self._objects.labels):
@@ -162,9 +160,9 @@ class Result:
     @cached_property
     def planes(self) -> tuple[Plane, ...]:
         """The planes, from most pixels to fewest."""
-        found, tracks = self._planes, self._bearings.planes
+        found, tracks = self._planes, self._surroundings.planes
         pixels = RegionPixels(self._frame, found.labels, plane_palette())
-        kinds = [KINDS[kind] for kind in tracks["kind"].tolist()]
+        kinds = self._surroundings.kinds()
         rows = zip(
             found.ids, found.pixel_counts, tracks, found.normals, found.offsets, kinds, strict=True
         )
@@ -178,7 +176,7 @@ class Result:
     @cached_property
     def objects(self) -> tuple[Object, ...]:
         """The objects, from most pixels to fewest."""
-        found, tracks = self._objects, self._bearings.objects
+        found, tracks = self._objects, self._placement.tracks
         pixels = RegionPixels(self._frame, found.labels, object_palette())
         offsets = dict(zip(self._planes.ids, self._planes.offsets, strict=True))
         rows = zip(found.ids, found.pixel_counts, tracks, found.support_ids, strict=True)
@@ -191,17 +189,22 @@ class Result:
     @property
     def up(self) -> np.ndarray | None:
         """The unit vector against gravity that kinds were judged by, or None if it is unknown."""
-        return None if self._bearings.up == NOWHERE else np.array(self._bearings.up)
+        return None if self._surroundings.up == NOWHERE else np.array(self._surroundings.up)
+
+    @property
+    def floor_problem(self) -> str:
+        """Why the ground is unknown or doubtful, and what would mend that. Empty if it is not."""
+        return self._surroundings.floor_problem
 
     @property
     def ground(self) -> np.ndarray:
         """Thinned points that are known to be floor, Nx3 float32."""
-        return _read_only(self._ground_and_obstacles[0])
+        return _read_only(self._terrain.ground)
 
     @property
     def obstacles(self) -> np.ndarray:
         """Thinned points of everything else, without flying pixels, Nx3 float32."""
-        return _read_only(self._ground_and_obstacles[1])
+        return _read_only(self._terrain.obstacles)
 
     def points(self, region: Region) -> np.ndarray:
         """The points measured on a plane or an object: a new Nx3 float32 array."""
@@ -238,13 +241,12 @@ class Result:
         ]
 
     @cached_property
-    def _ground_and_obstacles(self) -> tuple[np.ndarray, np.ndarray]:
-        if self._bearings.floor == NO_FLOOR:
-            return split_ground(self._frame, self.plane_labels, [], NOWHERE, math.inf)
-        floor = self.planes[self._bearings.floor]
-        pieces = [plane.id for plane in self.planes if plane.kind == "floor"]
-        normal = tuple(floor.normal.tolist())
-        return split_ground(self._frame, self.plane_labels, pieces, normal, floor.offset)
+    def _terrain(self) -> Terrain:
+        return self._surroundings.terrain(self._frame, self._planes)
+
+    @property
+    def _objects(self) -> FoundObjects:
+        return self._placement.objects
 
     def _pixels_of(self, region: Region) -> RegionPixels:
         if not isinstance(region, Region) or region._pixels.frame is not self._frame:

@@ -13,10 +13,11 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.found import no_objects
 from rgbd_segmentation.result import Result
-from rgbd_segmentation.scene.analyser import Compass
+from rgbd_segmentation.scene.analyser import SceneAnalyser
 from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.shapes.placement import ObjectPlacer
 
 _REHEARSAL_RETREATS = (0, 0, 5, 5, 5, 5)  # millimetres; these frames start in all four ways
 
@@ -34,8 +35,7 @@ class Segmenter:
         self.camera = camera
         self.parameters = Parameters(**parameters)
         self._up = _unit(self.parameters.up)
-        nothing = np.zeros(0, np.int64)
-        self._no_objects = FoundObjects(np.zeros(camera.shape, np.uint16), *[nothing] * 3)
+        self._no_objects = no_objects(camera.shape)
         self._has_objects = self.parameters.pipeline == "gmm"
         is_shared = self._has_objects and self.parameters.threads > 1
         self._helper = ThreadPoolExecutor(1) if is_shared else None
@@ -43,8 +43,9 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forget the previous frames."""
-        self._compass = Compass(self.camera)
-        self._gmm = _create("gmm", self.camera, self.parameters) if self._has_objects else None
+        self._scene = SceneAnalyser(self.camera, self.parameters)
+        self._placer = ObjectPlacer(self.camera, self.parameters)
+        self._gmm: Any = _create("gmm", self.camera, self.parameters) if self._has_objects else None
         threads = self.parameters.threads - (self._helper is not None)
         self._planar = _create("planar", self.camera, replace(self.parameters, threads=threads))
 
@@ -54,22 +55,32 @@ class Segmenter:
         color: np.ndarray | None = None,
         up: Sequence[float] | np.ndarray | None = None,
         camera_height: float | None = None,
+        pose: np.ndarray | None = None,
+        ignore: np.ndarray | None = None,
     ) -> Result:
         """Segment the next frame.
 
         `depth` is HxW, uint16 in units of the camera's `depth_scale` or floating point in metres.
         `color` is HxWx3 uint8 RGB, registered to depth. `up` points against gravity in the
         optical frame, and `camera_height` is in metres above the floor. These two replace the
-        parameters of their names, for this frame.
+        parameters of their names, for this frame. `pose` is 4x4, from the optical frame to a world
+        frame that stays put and has z up. `ignore` is HxW bool: pixels that are not the scene.
         """
-        if color is None and self._gmm:
-            raise ValueError("color is None; the gmm pipeline needs a colour image")
+        frame = Frame(self.camera, self.parameters, depth, color, pose, ignore)
+        if up is None and frame.pose is not None:
+            up = frame.pose[2, :3]
         direction = self._up if up is None else _unit(up)
         height = self.parameters.camera_height if camera_height is None else _height(camera_height)
-        frame = Frame(self.camera, self.parameters, depth, color)
-        planes, objects = self._find(frame)
-        bearings = self._compass.update(frame, planes, objects, direction, height)
-        return Result(frame, planes, objects, bearings)
+
+        ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)
+        planes = self._planar.process(frame)
+        surroundings = self._scene.update(frame, planes, direction, height)
+        objects = self._no_objects
+        if self._gmm:
+            prepared = ahead.result() if ahead else self._gmm.prepare(frame)
+            objects = self._gmm.process(frame, prepared, planes, surroundings.up)
+        placement = self._placer.update(frame, planes, objects, surroundings.up)
+        return Result(frame, planes, surroundings, placement)
 
     def compile(self) -> None:
         """Compile, or load from the cache, all that `process` and its results will run.
@@ -85,14 +96,6 @@ class Segmenter:
             for region in (*result.planes, *result.objects):
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
-
-    def _find(self, frame: Frame) -> tuple[FoundPlanes, FoundObjects]:
-        if self._gmm is None:
-            return self._planar.process(frame), self._no_objects
-        ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)
-        planes = self._planar.process(frame)
-        prepared = ahead.result() if ahead else self._gmm.prepare(frame)
-        return planes, self._gmm.process(frame, prepared, planes)
 
 
 def _create(pipeline: str, camera: Camera, parameters: Parameters) -> Any:

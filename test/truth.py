@@ -5,9 +5,11 @@ import numpy as np
 
 from rgbd_segmentation import Parameters, Result
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.scene.analyser import Compass
+from rgbd_segmentation.scene.analyser import SceneAnalyser
 from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.sensor.noise import assumed_noise
+from rgbd_segmentation.shapes.placement import ObjectPlacer
 
 PIECES = 8  # Piece k of true plane p has the id p * PIECES + k.
 
@@ -16,7 +18,10 @@ class TrueSegmenter:
     """Takes simulated frames. Set `knows_motion` to False to pretend that the camera is still."""
 
     def __init__(self, camera, knows_motion=True):
-        self.compass = Compass(camera)
+        self.scene, self.placer = (
+            SceneAnalyser(camera, Parameters()),
+            ObjectPlacer(camera, Parameters()),
+        )
         self.knows_motion = knows_motion
         self.pose = None
 
@@ -29,9 +34,9 @@ class TrueSegmenter:
         planes = true_planes(truth, motion)
         labels = truth.objects.copy() if object_labels is None else object_labels
         objects = true_objects(truth, labels, planes)
-        return Result(
-            frame, planes, objects, self.compass.update(frame, planes, objects, tuple(up))
-        )
+        surroundings = self.scene.update(frame, planes, tuple(up))
+        placement = self.placer.update(frame, planes, objects, surroundings.up)
+        return Result(frame, planes, surroundings, placement)
 
 
 def true_result(truth, **options):
@@ -57,7 +62,13 @@ def true_planes(truth, motion):
     rows.sort(key=lambda row: -row[3])
     ids, normals, offsets, counts = (np.array([row[i] for row in rows]) for i in range(4))
     return FoundPlanes(
-        labels, np.uint16(ids), normals.reshape(-1, 3), offsets, np.int64(counts), motion
+        labels,
+        np.uint16(ids),
+        normals.reshape(-1, 3),
+        offsets,
+        np.int64(counts),
+        motion,
+        assumed_noise(),
     )
 
 
@@ -65,7 +76,15 @@ def true_objects(truth, labels, planes):
     counts = np.bincount(labels.ravel())
     ids = np.array(sorted(np.flatnonzero(counts[1:]) + 1, key=lambda i: -counts[i]), np.uint16)
     supports = [_support(truth.boxes[i], planes) for i in ids]
-    return FoundObjects(labels, ids, counts[ids], np.array(supports, int))
+    return FoundObjects(
+        labels,
+        ids,
+        counts[ids],
+        np.ones(len(ids)),
+        None,
+        np.zeros(len(ids), int),
+        np.array(supports, int),
+    )
 
 
 def _support(box, planes):

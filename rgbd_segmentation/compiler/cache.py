@@ -57,7 +57,7 @@ class KernelCache(NullCache):
                     return CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
-    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+    def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
             return  # It holds addresses, which mean nothing to another process.
         path = self._path(signature, compiled.codegen.magic_tuple())
@@ -92,7 +92,8 @@ def _home() -> Path:
 def _describe_type(kind: Any) -> object:
     """Numba's own name for a named tuple leaves out the names of its fields."""
     if isinstance(kind, tuple | numba.types.BaseTuple):
-        return getattr(kind, "fields", ()), [_describe_type(part) for part in kind]
+        parts: Any = getattr(kind, "types", kind)
+        return getattr(kind, "fields", ()), [_describe_type(part) for part in parts]
     return str(kind)
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_UNSET = np.zeros(0, np.int64)
+
 
 class FoundPlanes(NamedTuple):
     """N planes, largest first. Each is one 4-connected region of pixels that have depth."""
@@ -17,12 +19,23 @@ class FoundPlanes(NamedTuple):
     offsets: np.ndarray  # N metres, with normal . p + offset = 0
     pixel_counts: np.ndarray  # N int64
     motion: np.ndarray | None  # 4x4, previous frame's points to this one's; None after a cut
+    noise: np.ndarray  # the sensor's, as in sensor/noise.py
 
 
 class FoundObjects(NamedTuple):
-    """N objects, largest first."""
+    """N objects, largest first. A pipeline numbers them as it likes, and the tracker gives ids."""
 
     labels: np.ndarray  # HxW uint16 ids, 0 for none
     ids: np.ndarray  # N uint16
     pixel_counts: np.ndarray  # N int64
-    support_ids: np.ndarray  # N plane ids, 0 for none
+    confidences: np.ndarray  # N float64, from 0 to 1: that it is one whole object
+    # HxW bool: where a labelled pixel's depth is its object's, and not the background's. None: all.
+    has_own_depth: np.ndarray | None = None
+    ages: np.ndarray = _UNSET  # N int64 frames since each was first seen; the tracker's
+    support_ids: np.ndarray = _UNSET  # N plane ids, 0 for none
+
+
+def no_objects(shape: tuple[int, int]) -> FoundObjects:
+    """What is found in an image of this shape that has none."""
+    labels, ids, nothing = np.zeros(shape, np.uint16), np.zeros(0, np.uint16), np.zeros(0, np.int64)
+    return FoundObjects(labels, ids, nothing, np.zeros(0), None, nothing, nothing)

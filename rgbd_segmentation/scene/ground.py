@@ -46,10 +46,17 @@ class _Scene(NamedTuple):
     offset: float
 
 
+class Terrain(NamedTuple):
+    """Thinned Nx3 float32 points."""
+
+    ground: np.ndarray
+    obstacles: np.ndarray
+
+
 def split_ground(
     frame: Frame, labels: np.ndarray, floor_ids: Sequence[int], normal: Vector, offset: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Nx3 float32 points of the floor and of obstacles. With no floor, `offset` is infinite."""
+) -> Terrain:
+    """With no floor, `offset` is infinite."""
     camera = frame.camera
     is_floor = np.zeros(MAX_ID + 1, bool)
     is_floor[list(floor_ids)] = True
@@ -57,7 +64,7 @@ def split_ground(
     cell = grid_step(camera, _CELLS)
     points = np.empty((camera.width * camera.height // cell**2, 3), np.float32)
     ground, obstacles = _split(frame.depth, scene, cell, steepest_slope(camera), points)
-    return points[:ground], points[len(points) - obstacles :]
+    return Terrain(points[:ground], points[len(points) - obstacles :])
 
 
 @kernel

@@ -1,29 +1,47 @@
-"""One checked, private copy of the input images."""
+"""One checked, private copy of the input."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
 
+_SATURATED = np.iinfo(np.uint16).max  # Drivers send it for whatever is too far to measure.
+_RIGID = 1e-3  # by which a rotation's columns may miss being unit vectors, as when typed
+
 
 class Frame:
     """Depth (HxW, uint16 or float32) and registered colour (HxWx3 uint8 RGB, or None).
 
-    The images are copied, because results read them later and callers reuse their buffers.
+    `pose` is 4x4, from the optical frame to the world's, or None. `ignore` is an HxW bool array
+    or None, and depth is 0 wherever it is set. All are copied, because results read them later
+    and callers reuse their buffers.
     """
 
     def __init__(
-        self, camera: Camera, parameters: Parameters, depth: np.ndarray, color: np.ndarray | None
+        self,
+        camera: Camera,
+        parameters: Parameters,
+        depth: np.ndarray,
+        color: np.ndarray | None,
+        pose: np.ndarray | None = None,
+        ignore: np.ndarray | None = None,
     ) -> None:
         self.camera = camera
         self.depth = _copy_depth(depth, camera)
         self.color = None if color is None else _copy_color(color, camera)
+        self.pose = None if pose is None else _copy_pose(pose)
+        self.ignore = None if ignore is None else _copy_ignore(ignore, camera)
+        if self.ignore is not None:
+            np.copyto(self.depth, 0, where=self.ignore)
         self.metres_per_unit = camera.metres_per_unit(self.depth)
         # In the image's own units, so that every reader agrees on which pixels count.
         self.nearest = np.float32(parameters.min_depth / self.metres_per_unit)
         self.farthest = np.float32(parameters.max_depth / self.metres_per_unit)
+        if self.depth.dtype == np.uint16:
+            self.farthest = min(self.farthest, np.float32(_SATURATED - 1))
 
     @cached_property
     def metres(self) -> np.ndarray:
@@ -35,11 +53,10 @@ class Frame:
 
 def _copy_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:
     _check_shape("depth", depth, camera.shape)
-    if depth.dtype.kind == "f":
-        return np.array(depth, np.float32, order="C")
-    if depth.dtype.type is np.uint16:
-        return np.array(depth, np.uint16, order="C")
-    raise ValueError(f"depth is {depth.dtype}; it must be uint16, or floating point in metres")
+    if depth.dtype.kind != "f" and depth.dtype.type is not np.uint16:
+        raise ValueError(f"depth is {depth.dtype}; it must be uint16, or floating point in metres")
+    measured = np.ma.filled(depth, 0)
+    return np.array(measured, np.float32 if depth.dtype.kind == "f" else np.uint16, order="C")
 
 
 def _copy_color(color: np.ndarray, camera: Camera) -> np.ndarray:
@@ -47,6 +64,32 @@ def _copy_color(color: np.ndarray, camera: Camera) -> np.ndarray:
     if color.dtype != np.uint8:
         raise ValueError(f"color is {color.dtype}; it must be uint8 RGB")
     return np.array(color, order="C")
+
+
+def _copy_ignore(ignore: np.ndarray, camera: Camera) -> np.ndarray:
+    _check_shape("ignore", ignore, camera.shape)
+    if ignore.dtype != bool:
+        raise ValueError(f"ignore is {ignore.dtype}; it must be bool, such as `mask > 0`")
+    return np.array(ignore, order="C")
+
+
+def _copy_pose(given: Any) -> np.ndarray:
+    try:
+        pose = np.array(given, float, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"pose is {type(given).__name__}; it must be a 4x4 matrix") from error
+    if pose.shape != (4, 4):
+        raise ValueError(f"pose has shape {pose.shape}; it must be a 4x4 matrix")
+    rotation = pose[:3, :3]
+    is_affine = np.isfinite(pose).all() and abs(pose[3] - (0, 0, 0, 1)).max() < _RIGID
+    if not (is_affine and abs(rotation.T @ rotation - np.eye(3)).max() < 10 * _RIGID) or (
+        np.linalg.det(rotation) < 0
+    ):
+        raise ValueError(
+            f"pose is {pose.round(3).tolist()}; it must hold a rotation, with the translation in "
+            "its last column, and 0 0 0 1 in its last row"
+        )
+    return pose
 
 
 def _check_shape(name: str, image: object, shape: tuple[int, ...]) -> None:

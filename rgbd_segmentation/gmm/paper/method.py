@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import samples_of
@@ -80,7 +81,9 @@ class PaperObjects:
         """The work that needs no planes, on a frame that has colour."""
         return stages(frame)
 
-    def process(self, frame: Frame, found: Stages, planes: FoundPlanes) -> FoundObjects:
+    def process(
+        self, frame: Frame, found: Stages, planes: FoundPlanes, _up: Vector
+    ) -> FoundObjects:
         """The segments of the next frame. None has a support."""
         if self._labels is None or planes.motion is None:
             self._labels = np.full(frame.camera.shape, NONE, np.int32)
@@ -97,5 +100,9 @@ class PaperObjects:
         counts = np.bincount(self._labels.ravel(), minlength=count)
         order = np.argsort(-counts, kind="stable")
         return FoundObjects(
-            self._ids[self._labels], self._ids[order], counts[order], np.zeros(count, np.uint16)
+            self._ids[self._labels],
+            self._ids[order],
+            counts[order],
+            np.ones(count),
+            support_ids=np.zeros(count, np.uint16),
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.simd.tiles import SIDE
+from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import fit, samples_of, unfitted
 from rgbd_segmentation.gmm.network import shipped_networks
@@ -21,7 +22,7 @@ from rgbd_segmentation.gmm.realtime.things import find_objects
 from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes, no_objects
 from rgbd_segmentation.regions.overlaps import overlaps
 from rgbd_segmentation.sensor.frame import Frame
 
@@ -47,15 +48,18 @@ class RealtimeObjects:
         self._unknown = np.full(math.prod(self._grid.shape), NONE, np.int32)
 
     def prepare(self, frame: Frame) -> Cells | None:
-        """The work that needs no planes, on a frame that has colour."""
+        """The work that needs no planes."""
+        if frame.color is None:
+            raise ValueError("color is None; the gmm pipeline needs a colour image")
         return self._grid.cells(frame) if min(frame.camera.shape) >= SIDE else None
 
-    def process(self, frame: Frame, cells: Cells | None, planes: FoundPlanes) -> FoundObjects:
+    def process(
+        self, frame: Frame, cells: Cells | None, planes: FoundPlanes, _up: Vector
+    ) -> FoundObjects:
         """The objects in the next frame."""
         if cells is None or not cells.points[:, 2].any():
             # A driver's empty frame says nothing of the scene, so the past is kept.
-            nothing = np.zeros(0, np.int64)
-            return FoundObjects(np.zeros(frame.camera.shape, np.uint16), nothing, nothing, nothing)
+            return no_objects(frame.camera.shape)
         past, carried = self._recall(cells, planes.motion)
         hints = carried if self._is_warm else self._unknown
         layout = lay_out(cells, self._grid.sample(planes.labels), planes, hints, past.support_count)
@@ -75,7 +79,13 @@ class RealtimeObjects:
         self._past = Past(depth, cell_labels, ids, supports, mixtures, support_count)
         objects = objects[counts[objects] > 0]
         objects = objects[np.argsort(-counts[objects], kind="stable")]
-        return FoundObjects(image, ids[objects], counts[objects], supports[objects])
+        return FoundObjects(
+            image,
+            ids[objects],
+            counts[objects],
+            np.ones(len(objects)),
+            support_ids=supports[objects],
+        )
 
     def _recall(self, cells: Cells, motion: np.ndarray | None) -> tuple[Past, np.ndarray]:
         """The previous frame and each cell's label in it, unless that was another scene."""

@@ -40,7 +40,7 @@ class Layout:
         paint_planes(self._cells.grid, self.regions, self.groups, planes, labels)
         if labels.shape != camera.shape:
             labels = labels[: camera.height, : camera.width].copy()
-        return FoundPlanes(labels, *shown_planes(planes), motion)
+        return FoundPlanes(labels, *shown_planes(planes), motion, self._cells.grid.noise)
 
 
 @stage

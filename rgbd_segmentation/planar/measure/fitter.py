@@ -10,10 +10,11 @@ from rgbd_segmentation.compiler.simd.batches import BATCH
 from rgbd_segmentation.compiler.simd.tables import aligned_zeros, new_table
 from rgbd_segmentation.compiler.simd.tiles import AREA
 from rgbd_segmentation.planar.measure.grid import Grid, lens_table, neighbourhood, whole_cells
-from rgbd_segmentation.planar.measure.noise_samples import estimate_noise, noise_table, sample_room
+from rgbd_segmentation.planar.measure.noise_samples import estimate_noise, sample_room
 from rgbd_segmentation.planar.measure.patches import PATCH, measure
 from rgbd_segmentation.planar.measure.tolerances import weigh_patches
 from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.sensor.noise import assumed_noise
 
 _MIN_CELLS_PER_THREAD = 12000  # below this, waking a thread costs more than it saves
 
@@ -24,7 +25,7 @@ class Cells:
         stride, lens = lens_table(camera)
         self.count = len(lens)
         valid, patches = np.zeros(self.count, np.int64), new_table(PATCH, self.count)
-        self.grid = Grid(stride, neighbourhood(stride), lens, valid, patches, noise_table())
+        self.grid = Grid(stride, neighbourhood(stride), lens, valid, patches, assumed_noise())
         self._samples = sample_room()
         self._depth_unit = 0.0
         self._bands = _bands(stride, self.count, threads)
@@ -47,6 +48,7 @@ class Cells:
 
     def renew_noise(self) -> None:
         """Weigh the patches by this frame's own noise. Until then, the last estimate serves."""
+        self.grid = self.grid._replace(noise=assumed_noise())
         estimate_noise(self.grid, self._depth_unit, self._samples)
         weigh_patches(self.grid)
 

@@ -9,15 +9,21 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.tables import Row, batch, one
-from rgbd_segmentation.compiler.simd.tiles import AREA, Mask, Tile, bits, count, total, where
+from rgbd_segmentation.compiler.simd.tiles import AREA, Mask, Tile, count, total, where
 from rgbd_segmentation.planar.measure.grid import Grid, batches, steps, tile_of
-from rgbd_segmentation.planar.measure.patches import Real, tilt
+from rgbd_segmentation.planar.measure.patches import tilt
+from rgbd_segmentation.sensor.noise import (
+    ASSUMED_DEVIATION,
+    BINS_PER_OCTAVE,
+    LEVEL,
+    OCTAVES,
+    PIXEL,
+    TILT,
+    rough_log2,
+)
 
-PIXEL, LEVEL, TILT, _LOG_W = range(4)
-_BINS_PER_OCTAVE = 8
-_BIN_RATIO = 2 ** (1 / _BINS_PER_OCTAVE)
-_OCTAVES = 11  # either side of 1 m
-
+_LOG_W = 3  # the row of the samples that follows the three kinds of variance
+_BIN_RATIO = 2 ** (1 / BINS_PER_OCTAVE)
 _SAMPLES = 400
 _MIN_SAMPLES = 8
 _MIN_SAMPLE_PIXELS = 40
@@ -29,17 +35,11 @@ _TO_VARIANCE = (1.1, 1 / (6 * 0.275), 1 / (2 * 1.02))
 _FIT_ROUNDS = 6
 _STEEPEST_LAW = 4.0  # variance goes as w^0 for triangulation, and w^4 for a constant error in z
 
-_ASSUMED_NOISE = 0.0013  # 1/m, a Kinect's; for a frame with too little in it to measure
 MAX_SHARE = 0.02  # of the depth: the most noise that is allowed for
 _HOPELESS_SHARE = 0.04  # this is no sensor's noise, and allowing for any would find chance planes
 _MIN_SHARE = 0.0002  # no surface is flatter, and float32 sums are no finer
 _MAX_QUANTUM = 0.0035  # 1/m; a Kinect's disparity step is 0.00285, and larger steps are real
 _MIN_TERRACE_SHARE = 0.02
-
-
-def noise_table() -> np.ndarray:
-    """Each kind of variance, for each `bin_of` inverse depth. At first it is a guess."""
-    return np.full((3, 2 * _OCTAVES * _BINS_PER_OCTAVE), _ASSUMED_NOISE**2, np.float32)
 
 
 def sample_room() -> np.ndarray:
@@ -54,7 +54,7 @@ def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
     steepest = _STEEPEST_LAW
     for kind in (PIXEL, LEVEL, TILT):
         pixels = AREA / 2 if kind == TILT else 1.0  # a tilt is summed over the cell
-        at_one_metre, power = np.log2(pixels * _ASSUMED_NOISE**2), 0.0
+        at_one_metre, power = np.log2(pixels * ASSUMED_DEVIATION**2), 0.0
         if sample_count >= _MIN_SAMPLES:
             at_one_metre, power = _lower_line(
                 samples[_LOG_W], samples[kind][:sample_count], steepest
@@ -62,9 +62,9 @@ def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
         # Curves add far more to the other two, so a person in front of a wall would pass for noise.
         if kind == PIXEL:
             steepest = power
-        log_w = 0.5 / _BINS_PER_OCTAVE - _OCTAVES
+        log_w = 0.5 / BINS_PER_OCTAVE - OCTAVES
         w, fitted = 2.0**log_w, 2.0 ** (at_one_metre + power * log_w) * _TO_VARIANCE[kind]
-        growth = 2.0 ** (power / _BINS_PER_OCTAVE)
+        growth = 2.0 ** (power / BINS_PER_OCTAVE)
         for index in range(len(grid.noise[kind])):
             # Rounding averages out over a cell only where other noise dithers it.
             rounding = max(quantum, depth_unit * w * w) ** 2 / (12 if kind == PIXEL else 24)
@@ -72,12 +72,6 @@ def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
             most = least if fitted > (_HOPELESS_SHARE * w) ** 2 and kind == PIXEL else most
             grid.noise[kind][index] = min(max(fitted, least * pixels), most * pixels)
             w, fitted = w * _BIN_RATIO, fitted * growth
-
-
-@inline
-def bin_of(w: Real) -> Real:
-    """To be rounded down."""
-    return max((_log2(w) + _OCTAVES) * _BINS_PER_OCTAVE, 0)
 
 
 @inline
@@ -94,10 +88,10 @@ def _sample(grid: Grid, samples: np.ndarray) -> tuple[int, float]:
         fewest = min(before.pixels, patch.pixels, after.pixels)
         if fewest < _MIN_SAMPLE_PIXELS or taken == len(samples[_LOG_W]):
             continue
-        samples[_LOG_W][taken] = _log2(patch.w)
-        samples[PIXEL][taken] = _log2(patch.scatter)
-        samples[LEVEL][taken] = _log2(_kink(before, patch, after) ** 2)
-        samples[TILT][taken] = _log2(tilt(patch, after.a, after.b))
+        samples[_LOG_W][taken] = rough_log2(patch.w)
+        samples[PIXEL][taken] = rough_log2(patch.scatter)
+        samples[LEVEL][taken] = rough_log2(_kink(before, patch, after) ** 2)
+        samples[TILT][taken] = rough_log2(tilt(patch, after.a, after.b))
         taken += 1
         gap = _terrace_step(tile_of(grid, cell) - patch.w, patch.mask)
         if 0 < gap < _MAX_QUANTUM:
@@ -144,9 +138,3 @@ def _lower_line(xs: np.ndarray, ys: np.ndarray, steepest: float) -> tuple[float,
         slope = np.float32(min(max(float(fitted), 0.0), steepest))
         intercept = (y - slope * x) / n
     return float(intercept), float(slope)
-
-
-@inline
-def _log2(value: Real) -> Real:
-    """Within 0.05, from the float's exponent and mantissa: several times faster than `log2`."""
-    return bits(value + 1e-12) * 2.0**-23 - 126.957

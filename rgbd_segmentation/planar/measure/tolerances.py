@@ -7,8 +7,9 @@ from rgbd_segmentation.compiler.simd.batches import take
 from rgbd_segmentation.compiler.simd.tables import Row, batch, one
 from rgbd_segmentation.compiler.simd.tiles import Mask
 from rgbd_segmentation.planar.measure.grid import Grid, batches, tile_of
-from rgbd_segmentation.planar.measure.noise_samples import LEVEL, MAX_SHARE, PIXEL, TILT, bin_of
+from rgbd_segmentation.planar.measure.noise_samples import MAX_SHARE
 from rgbd_segmentation.planar.measure.patches import fit_patch
+from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, TILT, bin_of
 
 MIN_PATCH_PIXELS = 10
 FLAT = 7.0  # a patch is flat if its scatter is under this many pixel variances

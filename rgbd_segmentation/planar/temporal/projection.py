@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
@@ -36,12 +35,9 @@ class Sight(NamedTuple):
         columns, rows = width // pitch + 2 * margin, height // pitch + 2 * margin
         across, left = camera.fx / pitch, (camera.cx + 0.5) / pitch + margin
         down, top = camera.fy / pitch, (camera.cy + 0.5) / pitch + margin
-        ideal = np.array([[across, 0, left - 0.5], [0, down, top - 0.5], [0, 0, 1]])
-        distortion = np.array(camera.distortion or [0.0] * 4)
-        u, v = cv2.initUndistortRectifyMap(
-            camera.matrix, distortion, np.eye(3), ideal, (columns, rows), cv2.CV_32FC1
-        )
-        u, v = u[1:-1, 1:-1] + 0.5, v[1:-1, 1:-1] + 0.5
+        x, y = np.arange(1, columns - 1) + 0.5 - left, np.arange(1, rows - 1) + 0.5 - top
+        pixels = camera.pixels_at(np.dstack(np.meshgrid(x / across, y / down)))
+        u, v = np.moveaxis(pixels + 0.5, -1, 0)
         is_seen = (u >= 0) & (u < width) & (v >= 0) & (v < height)
         cells = np.where(is_seen, (v // SIDE + 1) * stride + u // SIDE + 1, 0).astype(np.int32)
         return cls(np.pad(cells, 1).ravel(), columns, rows, across, left, down, top)
