@@ -51,6 +51,7 @@ class Terrain(NamedTuple):
 
     ground: np.ndarray
     obstacles: np.ndarray
+    drop_offs: np.ndarray  # `obstacles` holds these too
 
 
 def split_ground(
@@ -64,7 +65,7 @@ def split_ground(
     cell = grid_step(camera, _CELLS)
     points = np.empty((camera.width * camera.height // cell**2, 3), np.float32)
     ground, obstacles = _split(frame.depth, scene, cell, steepest_slope(camera), points)
-    return Terrain(points[:ground], points[len(points) - obstacles :])
+    return Terrain(points[:ground], points[len(points) - obstacles :], points[:0])
 
 
 @kernel
