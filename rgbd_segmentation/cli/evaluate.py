@@ -4,7 +4,6 @@ import json
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,15 @@ from typing import Any
 from rgbd_segmentation.cli.jobs import each_outcome, with_progress
 from rgbd_segmentation.cli.messages import say, table
 from rgbd_segmentation.cli.settings import Settings, read_settings
-from rgbd_segmentation.evaluation.recording import RecordingScores, score_recording
-from rgbd_segmentation.recordings.playback import read_ahead
+from rgbd_segmentation.evaluation.recording import RecordingScores, Scorer
+from rgbd_segmentation.recordings.playback import segment
 from rgbd_segmentation.recordings.recording import Parts
-from rgbd_segmentation.segmenter import Segmenter
 
-_ID_COLUMNS = {"persistence": "persistence", "labelled": "labelled"}
+_ID_COLUMNS = {
+    "persistence": "kept 1 frame",
+    "persistence_30": "kept 30 frames",
+    "labelled": "labelled",
+}
 # For each kind of score: the table's title, and each column's heading by the field it shows.
 _TABLES = {
     "planes": (
@@ -59,10 +61,12 @@ def _score(path: Path, settings: Settings) -> RecordingScores:
         raise ValueError(f"{path}: has no ground truth: no planes/, objects/ or poses")
     if recording.truths == {"objects"} and settings.parameters.pipeline != "gmm":
         raise ValueError(f"{path}: has ground truth for objects only; add --pipeline gmm")
-    segmenter = Segmenter(recording.camera, **asdict(settings.parameters))
-    frames = read_ahead(settings.frames(recording, Parts(color_stride=0)))
-    with closing(with_progress(frames, path.resolve().name, len(recording))) as frames:
-        scores = score_recording(frames, segmenter)
+    scorer = Scorer(finds_objects=settings.parameters.pipeline == "gmm")
+    results = segment(settings.frames(recording, Parts(color_stride=0)), settings.parameters)
+    with closing(with_progress(results, path.resolve().name, len(recording))) as results:
+        for segmented in results:
+            scorer.add(segmented.frame, segmented.result)
+    scores = scorer.scores()
     if not any(getattr(scores, kind) for kind in _TABLES):
         raise ValueError(f"{path}: no frame can be scored; ids need two frames in a row with poses")
     return scores
@@ -75,7 +79,7 @@ def _as_json(path: Path, scores: RecordingScores) -> str:
 
 def _as_table(kind: str, scored: list[tuple[Path, RecordingScores]]) -> str:
     title, columns = _TABLES[kind]
-    show: Callable[[Any], str] = str if kind == "planes" else lambda share: f"{100 * share:.1f}"
+    show: Callable[[Any], str] = str if kind == "planes" else _percent
     rows: list[list[Any]] = [
         [path, scores.frames, *(show(getattr(part, name)) for name in columns)]
         for path, scores in scored
@@ -85,3 +89,7 @@ def _as_table(kind: str, scored: list[tuple[Path, RecordingScores]]) -> str:
         counts = zip(*(row[1:] for row in rows), strict=True)
         rows.append(["all", *(sum(map(int, column)) for column in counts)])
     return table([title, "frames", *columns.values()], rows) if rows else ""
+
+
+def _percent(share: float | None) -> str:
+    return "none" if share is None else f"{100 * share:.1f}"

@@ -1,8 +1,7 @@
-"""Whether a surface keeps its id from one frame to the next."""
+"""Whether a surface keeps its id from one frame to a later one."""
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
@@ -26,7 +25,7 @@ class Persistence(NamedTuple):
 
 
 def id_persistence(camera: Camera, before: PosedLabels, after: PosedLabels) -> Persistence:
-    """Move each labelled point into the next frame, and see whether it has the same id there.
+    """Move each labelled point into a later frame, and see whether it has the same id there.
 
     A point is visible if the depth where it lands is within 2 % of its own. Landing on 0 is a loss.
     """
@@ -41,7 +40,8 @@ def id_persistence(camera: Camera, before: PosedLabels, after: PosedLabels) -> P
     motion = np.linalg.inv(after.pose) @ before.pose
     points = motion[:3, :3] @ np.array([ray_x * z, ray_y * z, z], float) + motion[:3, 3:]
 
-    columns, rows = np.rint(_project(camera, points))
+    with np.errstate(all="ignore"):  # Points that are not ahead are left out below.
+        columns, rows = np.rint(camera.pixels_at((points[:2] / points[2]).T)).T
     is_inside = (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
     is_in_view = is_inside & (points[2] > 0)
     landing = (rows[is_in_view] * camera.width + columns[is_in_view]).astype(np.intp)
@@ -52,13 +52,3 @@ def id_persistence(camera: Camera, before: PosedLabels, after: PosedLabels) -> P
     return Persistence(
         int(np.count_nonzero(is_visible & is_same)), int(np.count_nonzero(is_visible))
     )
-
-
-def _project(camera: Camera, points: np.ndarray) -> np.ndarray:
-    """The 2xN pixel positions of 3xN points. Those that are not ahead get any value."""
-    if any(camera.distortion) and points.size:
-        unmoved, lens = np.zeros(3), np.array(camera.distortion)
-        pixels, _ = cv2.projectPoints(points.T.copy(), unmoved, unmoved, camera.matrix, lens)
-        return pixels.reshape(-1, 2).T
-    with np.errstate(all="ignore"):
-        return points[:2] / points[2] * [[camera.fx], [camera.fy]] + [[camera.cx], [camera.cy]]

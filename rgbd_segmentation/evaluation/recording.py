@@ -1,5 +1,6 @@
 """Every score that a recording's ground truth allows."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,10 @@ import numpy as np
 from rgbd_segmentation.evaluation.hoover import HooverCounts, hoover_counts
 from rgbd_segmentation.evaluation.objects import ObjectScores, object_scores
 from rgbd_segmentation.evaluation.persistence import PosedLabels, id_persistence
+from rgbd_segmentation.result import Result
 from rgbd_segmentation.segmenter import Segmenter
+
+_NEXT, _LATER = 1, 30  # frames over which ids are followed
 
 
 class IdScores(NamedTuple):
@@ -16,6 +20,14 @@ class IdScores(NamedTuple):
 
     persistence: float  # of the labelled points still visible a frame later, those with the same id
     labelled: float  # of the pixels that have depth, those that have an id
+    persistence_30: float | None  # the same 30 frames later; None if no point is visible then
+
+
+class FrameScores(NamedTuple):
+    """One frame's scores. Each is None without its ground truth."""
+
+    planes: HooverCounts | None
+    objects: ObjectScores | None
 
 
 class RecordingScores(NamedTuple):
@@ -30,50 +42,84 @@ class RecordingScores(NamedTuple):
 
 def score_recording(frames: Iterable[Any], segmenter: Segmenter) -> RecordingScores:
     """Segment recorded or simulated frames in order, and score each that has ground truth."""
-    finds_objects = segmenter.parameters.pipeline == "gmm"
-    plane_counts, object_shares = [], []
-    plane_ids, object_ids = _IdTally(), _IdTally()
-    count = 0
+    scorer = Scorer(finds_objects=segmenter.parameters.pipeline == "gmm")
     for frame in frames:
-        count += 1
-        result = segmenter.process(frame.depth, frame.color)
-        has_depth = (frame.depth > 0) & np.isfinite(frame.depth)
+        scorer.add(frame, segmenter.process(frame.depth, frame.color))
+    return scorer.scores()
+
+
+class Scorer:
+    """Scores a recording's results as they come. Following ids costs more than all the rest."""
+
+    def __init__(self, *, finds_objects: bool, follows_ids: bool = True) -> None:
+        self._finds_objects, self._follows_ids = finds_objects, follows_ids
+        self._frames = 0
+        self._planes: list[HooverCounts] = []
+        self._objects: list[ObjectScores] = []
+        self._plane_ids, self._object_ids = _IdTally(), _IdTally()
+
+    def add(self, frame: Any, result: Result) -> FrameScores:
+        """Score the next recorded or simulated frame."""
+        self._frames += 1
+        planes = objects = None
         if frame.planes is not None:
-            plane_counts.append(hoover_counts(frame.planes, result.plane_labels, has_depth))
-        plane_ids.add(frame, result.plane_labels, has_depth)
-        if finds_objects:
-            object_ids.add(frame, result.object_labels, has_depth)
-        if finds_objects and frame.objects is not None:
+            planes = hoover_counts(frame.planes, result.plane_labels, _has_depth(frame))
+            self._planes.append(planes)
+        if self._finds_objects and frame.objects is not None:
             labelled = getattr(frame, "labelled", None)
-            object_shares.append(object_scores(frame.objects, result.object_labels, labelled))
-    return RecordingScores(
-        frames=count,
-        planes=HooverCounts(*np.sum(plane_counts, axis=0).tolist()) if plane_counts else None,
-        objects=ObjectScores(*np.mean(object_shares, axis=0).tolist()) if object_shares else None,
-        plane_ids=plane_ids.scores(),
-        object_ids=object_ids.scores(),
-    )
+            objects = object_scores(frame.objects, result.object_labels, labelled)
+            self._objects.append(objects)
+        if self._follows_ids:
+            self._plane_ids.add(frame, result.plane_labels)
+        if self._follows_ids and self._finds_objects:
+            self._object_ids.add(frame, result.object_labels)
+        return FrameScores(planes, objects)
+
+    def scores(self) -> RecordingScores:
+        """The scores of the frames so far."""
+        planes, objects = self._planes, self._objects
+        return RecordingScores(
+            frames=self._frames,
+            planes=HooverCounts(*np.sum(planes, axis=0).tolist()) if planes else None,
+            objects=ObjectScores(*np.mean(objects, axis=0).tolist()) if objects else None,
+            plane_ids=self._plane_ids.scores(),
+            object_ids=self._object_ids.scores(),
+        )
 
 
 class _IdTally:
-    """Pools points over each pair of consecutive frames that both have a pose."""
+    """Pools points over each pair of frames, 1 or 30 apart, that both have a pose."""
 
     def __init__(self) -> None:
-        self._before: PosedLabels | None = None
-        self._pairs = self._kept = self._visible = self._labelled = self._measured = 0
+        self._earlier: deque[PosedLabels | None] = deque([None] * _LATER, maxlen=_LATER)
+        self._kept = {_NEXT: 0, _LATER: 0}
+        self._visible = {_NEXT: 0, _LATER: 0}
+        self._has_pair = False
+        self._labelled = self._measured = 0
 
-    def add(self, frame: Any, labels: np.ndarray, has_depth: np.ndarray) -> None:
+    def add(self, frame: Any, labels: np.ndarray) -> None:
         now = None if frame.pose is None else PosedLabels(labels, frame.depth, frame.pose)
-        if self._before and now:
-            kept, visible = id_persistence(frame.camera, self._before, now)
-            self._pairs += 1
-            self._kept += kept
-            self._visible += visible
-        self._before = now
+        for gap in (_NEXT, _LATER):
+            if now and (before := self._earlier[-gap]):
+                kept, visible = id_persistence(frame.camera, before, now)
+                self._kept[gap] += kept
+                self._visible[gap] += visible
+                self._has_pair |= gap == _NEXT
+        self._earlier.append(now)
+        has_depth = _has_depth(frame)
         self._labelled += int(np.count_nonzero(has_depth & (labels > 0)))
         self._measured += int(np.count_nonzero(has_depth))
 
     def scores(self) -> IdScores | None:
-        if not self._pairs:
+        if not self._has_pair:
             return None
-        return IdScores(self._kept / max(self._visible, 1), self._labelled / max(self._measured, 1))
+        kept, visible = self._kept, self._visible
+        return IdScores(
+            persistence=kept[_NEXT] / max(visible[_NEXT], 1),
+            labelled=self._labelled / max(self._measured, 1),
+            persistence_30=kept[_LATER] / visible[_LATER] if visible[_LATER] else None,
+        )
+
+
+def _has_depth(frame: Any) -> np.ndarray:
+    return (frame.depth > 0) & np.isfinite(frame.depth)
