@@ -10,6 +10,7 @@ from rgbd_segmentation.streams import Message
 MAX_STAMP_OFFSET = 0.05  # seconds between a pair's stamps
 _MAX_ARRIVAL_OFFSET = 0.1  # seconds between a pair's arrivals, where a stamp is zero
 _TIME_JUMP = 2.0  # seconds by which stamps may outrun arrivals
+_DISORDER = 0.5  # seconds by which a stamp may go back, as when a driver corrects its clock
 _PATIENCE = 0.1  # seconds that depth waits for colour that is optional
 _PATIENCE_AT_FIRST = 0.02  # under a frame, so that a camera without colour loses none
 _PATIENCE_WHEN_NEEDED = 0.4
@@ -108,7 +109,7 @@ class Pairer:
         """Whether the next colour image would be farther from this depth than the newest is."""
         if not self._colors:
             return False
-        gaps = (_offset(later, earlier) for earlier, later in pairwise(self._colors))
+        gaps = (abs(_offset(later, earlier)) for earlier, later in pairwise(self._colors))
         reach = min(min(gaps, default=0) / 2, MAX_STAMP_OFFSET)
         return _offset(self._colors[-1], depth) >= -reach
 
@@ -123,4 +124,4 @@ def _near(color: _Arrival, depth: _Arrival) -> bool:
 
 
 def _jumped(before: _Arrival, after: _Arrival) -> bool:
-    return not 0 <= after.stamp - before.stamp <= after.time - before.time + _TIME_JUMP
+    return not -_DISORDER <= after.stamp - before.stamp <= after.time - before.time + _TIME_JUMP

@@ -95,3 +95,13 @@ def test_a_jump_in_time_starts_an_epoch_and_loses_no_pair(jump, delay):
 def test_a_pause_is_no_jump():
     pairs = run(stream("depth", 3), stream("depth", 3, first=900))
     assert {pair.epoch for pair, _ in pairs} == {0}
+
+
+@pytest.mark.parametrize("back", [0.001, 0.1])
+def test_a_stamp_that_is_out_of_order_is_no_jump(back):
+    depths, colors = list(stream("depth", 9)), list(stream("color", 9, arrival=0.001))
+    for events in depths, colors:
+        events[4][2].header = header(100 + 3 * PERIOD - back)
+    pairs = run(depths, colors)
+    assert {pair.epoch for pair, _ in pairs} == {0}
+    assert partners(pairs)[5:] == [5, 6, 7, 8]
