@@ -14,6 +14,7 @@ import numpy as np
 
 from rgbd_segmentation import Camera
 from rgbd_segmentation.streams import Message
+from rgbd_segmentation.streams.clouds import FIELD_TYPES
 
 
 def header(stamp: float = 0.0, frame_id: str = "camera") -> Message:
@@ -49,6 +50,41 @@ def info(camera: Camera, *, model: str = "plumb_bob", **where: Any) -> Message:
         binning_x=0,
         binning_y=0,
         roi=SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0),
+    )
+
+
+def cloud_points(camera: Camera, metres: np.ndarray, color: np.ndarray | None = None) -> np.ndarray:
+    """HxW records laid out as PCL's PointXYZRGB, or without colour as its PointXYZ."""
+    fields = {"x": ("f4", 0), "y": ("f4", 4), "z": ("f4", 8), "_": ("V4", 12)}
+    if color is not None:
+        fields |= {"rgb": ("f4", 16), "__": ("V12", 20)}
+    points = np.zeros(camera.shape, fields)
+    points["z"] = np.where(metres > 0, metres, np.nan)
+    points["x"], points["y"] = np.moveaxis(camera.rays, 2, 0) * points["z"]
+    if color is not None:
+        points["rgb"] = cv2.cvtColor(color, cv2.COLOR_RGB2BGRA).view("<f4")[..., 0]
+    return points
+
+
+def cloud(points: np.ndarray, *, padding: int = 0, **where: Any) -> Message:
+    """A PointCloud2 of HxW records."""
+    datatypes = {code: number for number, code in FIELD_TYPES.items()}
+    fields = [
+        SimpleNamespace(name=name, offset=offset, datatype=datatypes[kind.str[1:]], count=1)
+        for name, (kind, offset) in points.dtype.fields.items()
+        if kind.kind != "V"
+    ]
+    rows = np.pad(points.view(np.uint8).reshape(len(points), -1), [(0, 0), (0, padding)])
+    return SimpleNamespace(
+        header=header(**where),
+        height=points.shape[0],
+        width=points.shape[1],
+        fields=fields,
+        is_bigendian=points.dtype[0].byteorder == ">",
+        point_step=points.itemsize,
+        row_step=rows.shape[1],
+        data=rows.tobytes(),
+        is_dense=False,
     )
 
 

@@ -2,7 +2,7 @@
 # Any of them is also a launch argument, and changes live with `ros2 param set`.
 /**:
   ros__parameters:
-    # planar finds planes; gmm finds objects too, and needs colour. (planar | gmm)
+    # planar finds planes; gmm finds objects too. (planar | gmm)
     pipeline: "planar"
 
     # paper runs the published method at full resolution, in seconds a frame. (realtime | paper)
@@ -40,6 +40,19 @@
 
     # Metres above the floor, for a fixed mount. 0: the scene must show what is floor.
     camera_height: 0.0
+
+    # The highest step that the robot can drive up or down, in metres.
+    max_step: 0.025
+
+    # The steepest slope that the robot can climb, in degrees.
+    max_slope: 10.0
+
+    # Only objects inside this box are reported: the low x y z, then the high. It is in the world
+    # frame if there is a pose, and else in the optical frame. Zeros mean everywhere.
+    workspace: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+
+    # A thing that is longer than this along any side is structure, in metres.
+    max_object_size: 1.2
 
     # Metres per unit of integer depth.
     depth_scale: 0.001

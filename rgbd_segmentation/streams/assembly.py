@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.files.access import blaming
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.calibration import camera_from_info, pinholes_differ
+from rgbd_segmentation.streams.clouds import CloudReader, decode_cloud, is_cloud
 from rgbd_segmentation.streams.images import decode_color, decode_depth
 from rgbd_segmentation.streams.pairing import MAX_STAMP_OFFSET, stamp_seconds
 from rgbd_segmentation.streams.parameters import StreamParameters
@@ -23,12 +25,17 @@ _UNPAIRED = (
 
 
 class Images(NamedTuple):
-    """One frame. `color` is registered to `depth`, or None; if unusable, with the reason."""
+    """One frame. `color` is registered to `depth`, or None; if unusable, with the reason.
+
+    `optical_pose` is set for a cloud whose frame does not have the optical axes. It is 4x4, from
+    the optical frame, in which results are, to the cloud's.
+    """
 
     camera: Camera
     depth: np.ndarray
     color: np.ndarray | None
     color_problem: str
+    optical_pose: np.ndarray | None = None
 
 
 class Assembler:
@@ -45,6 +52,7 @@ class Assembler:
         self.asked_transforms = False
         self._camera: Camera | None = None
         self._registration: Registration | None = None
+        self._clouds = CloudReader()
 
     def assemble(
         self, depth_message: Message, color_message: Message | None, *, with_color: bool = True
@@ -52,7 +60,11 @@ class Assembler:
         """Raises ValueError for unusable depth. An unchanged camera stays the same object.
 
         Unless `with_color`, colour is checked for problems but neither registered nor returned.
+        A PointCloud2 in place of the depth image needs no CameraInfo, and brings its own colour.
         """
+        if is_cloud(depth_message):
+            cloud = self._clouds.read(decode_cloud(depth_message), with_color=with_color)
+            return Images(cloud.camera, cloud.depth, cloud.color, "", cloud.optical_pose)
         depth = decode_depth(depth_message)
         if self.depth_info is None:
             raise ValueError("no CameraInfo has arrived for the depth image")
@@ -77,9 +89,10 @@ class Assembler:
     def _read_camera(self, info: Message, image: np.ndarray, topic: str) -> Camera:
         lens = self.parameters.lens
         rectified = lens == "rectified" or (lens == "auto" and is_rectified(topic))
-        return camera_from_info(
-            info, image.shape, rectified=rectified, depth_scale=self.parameters.depth_scale
-        )
+        with blaming(f"CameraInfo of {topic}" if topic else "CameraInfo"):
+            return camera_from_info(
+                info, image.shape, rectified=rectified, depth_scale=self.parameters.depth_scale
+            )
 
     def _color_view(
         self, camera: Camera, color: np.ndarray, color_frame: str, depth_message: Message
@@ -118,7 +131,7 @@ class Assembler:
 
 def compile_kernels() -> None:
     """Compile, or load from the cache, what decoding and registration may need."""
-    camera = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0)
+    camera = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0, fisheye=True)
     depth = decode_rvl(struct.pack("<III", 1, 1, 1 << 28))
     Registration(camera, camera)(depth, np.zeros((1, 1, 3), np.uint8), np.eye(4))
 

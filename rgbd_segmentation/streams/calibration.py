@@ -5,20 +5,23 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.streams import Message
 
-_FISHEYE_MODELS = ("equidistant", "fisheye")
+_FISHEYE_WORDS = ("equidistant", "fisheye", "kannala")
+# Of the image's side. Real principal points lie within a twentieth of the centre; intrinsics for
+# 640 columns put it an eighth off in an image of 848.
+_FAR_OFF_CENTRE = 0.09
 
 
 def camera_from_info(
     info: Message, shape: tuple[int, ...], *, rectified: bool = False, depth_scale: float = 0.001
 ) -> Camera:
     """The camera of an image with this shape. The message does not say if it is rectified."""
-    matrix = _field(info, "k").reshape(3, 3)
-    projection = _field(info, "p").reshape(3, 4)
-    if rectified and projection[0, 0]:
-        matrix = projection
+    raw, projection = _field(info, "k").reshape(3, 3), _field(info, "p").reshape(3, 4)
+    # A driver that only knows its rectified images may fill in P alone.
+    rectified = rectified or not raw[0, 0]
+    matrix = projection if rectified and projection[0, 0] else raw
     if not matrix[0, 0]:
         raise ValueError(
-            "CameraInfo is uncalibrated (K is zero); calibrate the camera, "
+            "is uncalibrated (K and P are zero); calibrate the camera, "
             "or give its driver a calibration file"
         )
     roi, binning_x, binning_y = info.roi, info.binning_x or 1, info.binning_y or 1
@@ -26,9 +29,11 @@ def camera_from_info(
     height = (roi.height or info.height) // binning_y
     if (height, width) != shape[:2]:
         raise ValueError(
-            f"CameraInfo describes {width}x{height} images, but the image is "
+            f"describes {width}x{height} images, but the image is "
             f"{shape[1]}x{shape[0]}; use the camera_info topic that belongs to it"
         )
+    coefficients = () if rectified else _field(info, "d")
+    distortion, fisheye = read_distortion(coefficients, info.distortion_model)
     return Camera(
         width=width,
         height=height,
@@ -37,26 +42,53 @@ def camera_from_info(
         cx=(matrix[0, 2] - roi.x_offset) / binning_x,
         cy=(matrix[1, 2] - roi.y_offset) / binning_y,
         depth_scale=depth_scale,
-        distortion=() if rectified else _distortion(info),
+        distortion=distortion,
+        fisheye=fisheye,
+    )
+
+
+def read_distortion(coefficients: object, model: str) -> tuple[tuple[float, ...], bool]:
+    """A Camera's `distortion` and `fisheye`. As in image_geometry, zeros mean no lens at all.
+
+    The other models go by their count of coefficients, since drivers misname them.
+    """
+    values = np.array(coefficients, float).ravel()
+    if not values.any():
+        return (), False
+    if not any(word in model.lower() for word in _FISHEYE_WORDS):
+        return tuple(values.tolist()), False
+    if not values[4:].any():
+        return tuple(values[:4].tolist()), True
+    if len(values) != 8:
+        raise ValueError(
+            f"has {len(values)} coefficients for the {model} model; it must have k1 k2 k3 k4"
+        )
+    # Orbbec's driver fills in k1 k2 p1 p2 k3 k4 k5 k6 for every model.
+    k1, k2, _, _, k3, k4, _, _ = values.tolist()
+    return (k1, k2, k3, k4), True
+
+
+def off_centre(camera: Camera) -> str:
+    """A sentence if the intrinsics seem to be for another image size, and otherwise nothing.
+
+    They cannot be refused, since a cropped image has such intrinsics too.
+    """
+    axes = (camera.cx, camera.width), (camera.cy, camera.height)
+    if all(abs(centre + 0.5 - side / 2) <= _FAR_OFF_CENTRE * side + 1 for centre, side in axes):
+        return ""
+    return (
+        f"cx {camera.cx:g} and cy {camera.cy:g} suit an image of about {2 * camera.cx + 1:.0f}x"
+        f"{2 * camera.cy + 1:.0f}, but the depth image is {camera.width}x{camera.height}; unless "
+        "it is cropped, use the intrinsics of that size"
     )
 
 
 def pinholes_differ(info: Message, other: Message) -> bool:
     """Whether `info` is calibrated, and disagrees with `other` both raw and rectified."""
-    return bool(_field(info, "k").any()) and not any(
-        _field(info, name).any() and np.allclose(_field(info, name), _field(other, name), rtol=0.01)
-        for name in "kp"
+    calibrated = [name for name in "kp" if _field(info, name)[0]]
+    return bool(calibrated) and not any(
+        np.allclose(_field(info, name), _field(other, name), rtol=0.01) for name in calibrated
     )
-
-
-def _distortion(info: Message) -> tuple[float, ...]:
-    """Go by the count of coefficients, since drivers misname their models."""
-    values = _field(info, "d")
-    if not values.any():
-        return ()
-    if info.distortion_model in _FISHEYE_MODELS and len(values) == 4:
-        raise ValueError("CameraInfo describes a fisheye lens; use rectified images")
-    return tuple(values if values[8:].any() else values[:8])
 
 
 def _field(info: Message, name: str) -> np.ndarray:

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.stream_messages import info
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.streams.calibration import camera_from_info
+from rgbd_segmentation.streams.calibration import camera_from_info, off_centre
 
 CAMERA = Camera(640, 480, 520.0, 510.0, 322.0, 238.0, distortion=(0.1, -0.2, 0.01, 0.02, 0.03))
 
@@ -28,10 +28,37 @@ def test_the_region_of_interest_is_cut_before_binning():
 
 
 @pytest.mark.parametrize("model", ["plumb_bob", "rational_polynomial", ""])
-@pytest.mark.parametrize("count", [5, 8])
+@pytest.mark.parametrize("count", [5, 8, 12, 14])
 def test_coefficients_count_whatever_the_model_is_called(model, count):
-    camera = replace(CAMERA, distortion=tuple(np.linspace(0.01, 0.08, count)))
+    camera = replace(CAMERA, distortion=tuple(np.linspace(0.01, 0.02, count)))
     assert camera_from_info(info(camera, model=model), camera.shape) == camera
+
+
+@pytest.mark.parametrize(
+    "d",
+    [
+        [0.1, 0.02, 0.03, 0.004],
+        [0.1, 0.02, 0.03, 0.004, 0],
+        [0.1, 0.02, 0.03, 0.004, 0, 0, 0, 0],
+        [0.1, 0.02, 0, 0, 0.03, 0.004, 0, 0],  # as Orbbec's driver orders them
+    ],
+)
+def test_an_equidistant_model_is_a_fisheye(d):
+    message = SimpleNamespace(**vars(info(CAMERA, model="equidistant")) | {"d": d})
+    expected = replace(CAMERA, distortion=(0.1, 0.02, 0.03, 0.004), fisheye=True)
+    assert camera_from_info(message, CAMERA.shape) == expected
+
+
+def test_p_serves_where_k_is_zero():
+    message = SimpleNamespace(**vars(info(CAMERA)) | {"k": np.zeros(9)})
+    assert camera_from_info(message, CAMERA.shape) == replace(CAMERA, distortion=())
+
+
+@pytest.mark.parametrize("size", [(848, 480), (1280, 720), (320, 240), (480, 640)])
+def test_intrinsics_for_another_size_are_noticed(size):
+    camera = Camera(*size, 520, 510, 319.5, 239.5)
+    assert f"about 640x480, but the depth image is {size[0]}x{size[1]}" in off_centre(camera)
+    assert not off_centre(replace(camera, cx=0.53 * size[0], cy=0.46 * size[1]))
 
 
 def test_ros_1_field_names():
@@ -42,11 +69,11 @@ def test_ros_1_field_names():
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"k": np.zeros(9)}, "uncalibrated.*calibrate"),
+        ({"k": np.zeros(9), "p": np.zeros(12)}, "uncalibrated.*calibrate"),
         ({"k": np.full(9, np.nan)}, "must be a finite number"),
         ({"width": 1920, "height": 1080}, "describes 1920x1080 images, but the image is 640x480"),
-        ({"distortion_model": "equidistant", "d": [0.1] * 4}, "fisheye.*use rectified"),
-        ({"d": [0.1] * 14}, "14 values"),
+        ({"distortion_model": "equidistant", "d": [0.1] * 5}, "5 coefficients for the equidistant"),
+        ({"d": [0.1] * 6}, "6 values"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(change, reason):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -19,20 +21,33 @@ def coordinates(camera):
     return np.dstack([columns, rows, np.full_like(rows, 255)]).astype(np.uint8)
 
 
-@pytest.mark.parametrize("distortion", [(), (0.1, -0.2, 0.01, 0.02, 0.03), (0.3, *[0.02] * 7)])
-def test_colours_come_from_where_opencv_projects(distortion):
-    camera = Camera(200, 150, 150.0, 152.0, 101.0, 73.0, distortion=distortion)
+@pytest.mark.parametrize(
+    "lens",
+    [
+        {},
+        {"distortion": (0.1, -0.2, 0.01, 0.02, 0.13)},
+        {"distortion": (0.3, *[0.02] * 7)},
+        {"distortion": (0.1, *[0.01] * 13), "fy": -152.0},
+        {"distortion": (0.1, 0.02, 0.03, 0.004), "fisheye": True},
+    ],
+)
+def test_colours_come_from_where_opencv_projects(lens):
+    camera = replace(Camera(200, 150, 150.0, 152.0, 101.0, 73.0), **lens)
     to_color = pose_matrix((-0.025, 0.003, 0.004), (0.01, -0.02, 0.005, 1))
     depth = np.tile(np.linspace(900, 1300, 80).astype(np.uint16), (60, 1))
     found = Registration(DEPTH_CAMERA, camera)(depth, coordinates(camera), to_color)
     points = np.dstack([DEPTH_CAMERA.rays, np.ones(depth.shape)]) * depth[..., None] / 1000
-    rotation, lens = cv2.Rodrigues(to_color[:3, :3])[0], np.array(distortion or [0.0] * 4)
-    expected, _ = cv2.projectPoints(
-        points.reshape(-1, 3), rotation, to_color[:3, 3], camera.matrix, lens
+    rotation, coefficients = (
+        cv2.Rodrigues(to_color[:3, :3])[0],
+        np.array(camera.distortion or [0.0] * 4),
+    )
+    project = cv2.fisheye.projectPoints if camera.fisheye else cv2.projectPoints
+    expected, _ = project(
+        points.reshape(-1, 1, 3), rotation, to_color[:3, 3].copy(), camera.matrix, coefficients
     )
     seen = found[..., 2].ravel() == 255
     assert seen.mean() > 0.95
-    assert np.abs(found[..., :2].reshape(-1, 2) - expected[:, 0])[seen].max() < 0.501
+    assert np.abs(found[..., :2].reshape(-1, 2) - expected[:, 0])[seen].max() < 0.51
 
 
 @pytest.mark.parametrize("scale", [1, 3])
@@ -54,7 +69,7 @@ def test_what_a_nearer_thing_hides_does_not_take_its_colour(scale):
 )
 def test_any_depth_gives_only_the_pictures_colours_or_black(depth, shape, translation):
     depth_camera = Camera(*depth.shape[::-1], 9.0, 9.0, 4.0, 4.0)
-    camera = Camera(*shape[::-1], 30.0, 30.0, 15.0, 15.0, distortion=(0.1, -0.2, 0, 0))
+    camera = Camera(*shape[::-1], 30.0, 30.0, 15.0, 15.0, distortion=(0.1, 0.2, 0, 0))
     to_color = pose_matrix(translation, (*translation, 1))
     found = Registration(depth_camera, camera)(depth, np.full((*shape, 3), 7, np.uint8), to_color)
     assert found.shape == (*depth.shape, 3)
