@@ -98,6 +98,18 @@ SENSORS = {
         flying_share=0.15,
         color_noise=0.012,
     ),
+    # A RealSense D435 over a bare floor: blotches of 0.006 1/m, of which a third stay put.
+    "rough_stereo": Sensor(
+        disparity_step=0.001,
+        disparity_noise=0.0046,
+        fixed_noise=0.0035,
+        grain=5.0,
+        warp=0.008,
+        edge_jitter=2.0,
+        baseline=0.05,
+        flying_share=0.15,
+        color_noise=0.012,
+    ),
     "tof": Sensor(
         fixed_noise=0.0002,
         grain=8.0,

@@ -78,7 +78,7 @@ class Surveyor:
         self._pixels = np.s_[step // 2 :: step, step // 2 :: step]
         pixels = np.meshgrid(*(np.arange(step // 2, side, step) for side in camera.shape[::-1]))
         rays = camera.rays_at(np.dstack(pixels)).astype(np.float32)
-        area, row_of = step * step / (camera.fx * camera.fy), np.zeros(MAX_ID + 1, np.int32)
+        area, row_of = step * step / abs(camera.fx * camera.fy), np.zeros(MAX_ID + 1, np.int32)
         self._lattice = _Lattice(step, rays, area, by_border, gain, row_of)
         self._tracks = np.zeros(0, TRACK)
 
