@@ -3,18 +3,15 @@
 A table goes in as a thin box, since MoveIt makes a plane infinite.
 """
 
-from contextlib import suppress
-
-import rclpy
 from geometry_msgs.msg import Pose
 from moveit_msgs.msg import CollisionObject
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 from shape_msgs.msg import SolidPrimitive
 from std_msgs.msg import Header
 
 from rgbd_segmentation.records import RegionRecord, read_objects, read_planes
+from rgbd_segmentation.ros.spinning import run_node
 from rgbd_segmentation.rotations import quaternion
 
 THICKNESS = 0.02  # metres
@@ -71,6 +68,4 @@ class MoveItScene(Node):
 
 
 if __name__ == "__main__":
-    rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(MoveItScene())
+    run_node(MoveItScene)

@@ -4,17 +4,15 @@
 """
 
 from collections import deque
-from contextlib import suppress
 
 import numpy as np
-import rclpy
 from geometry_msgs.msg import PoseStamped
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 
 from rgbd_segmentation.records import read_cloud, read_planes
 from rgbd_segmentation.ros.outputs.arrays import cloud_message
+from rgbd_segmentation.ros.spinning import run_node
 from rgbd_segmentation.rotations import pose_matrix
 from rgbd_segmentation.streams.pairing import stamp_seconds
 
@@ -64,6 +62,4 @@ class RoomMap(Node):
 
 
 if __name__ == "__main__":
-    rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(RoomMap())
+    run_node(RoomMap)

@@ -3,16 +3,13 @@
 The pose's z axis is the way in, and its fingers close along y. Needs pipeline:=gmm.
 """
 
-from contextlib import suppress
-
 import numpy as np
-import rclpy
 from geometry_msgs.msg import PoseStamped
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 
 from rgbd_segmentation.records import read_objects
+from rgbd_segmentation.ros.spinning import run_node
 from rgbd_segmentation.rotations import quaternion
 
 
@@ -43,6 +40,4 @@ class TopDownGrasp(Node):
 
 
 if __name__ == "__main__":
-    rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(TopDownGrasp())
+    run_node(TopDownGrasp)
