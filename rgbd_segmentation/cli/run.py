@@ -13,11 +13,11 @@ from rgbd_segmentation.cli.settings import Settings, read_settings
 from rgbd_segmentation.recordings.playback import segment
 from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.recordings.results.folder import (
-    REPORT,
     OutputOptions,
     check_folder,
     write_results,
 )
+from rgbd_segmentation.recordings.results.layout import REPORT
 from rgbd_segmentation.recordings.results.report import Report
 from rgbd_segmentation.runtime.extras import require
 
@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> int:
     """Run the command, and return its exit status."""
     settings = read_settings(arguments)
     video_rate = arguments.video_rate if arguments.video else None
-    options = OutputOptions(arguments.overwrite, arguments.clouds, video_rate)
+    options = OutputOptions(arguments.overwrite, arguments.clouds or "", video_rate)
     if options.cloud_format:
         require("open3d")
     folders = _output_folders(arguments.input, arguments.out)

@@ -41,7 +41,8 @@ def main(arguments: Namespace) -> int:
     reached = deque(with_progress(islice(results, count), path.resolve().name, count), maxlen=1)
     window = open3d.visualization.VisualizerWithKeyCallback()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
-        if not window.create_window(f"rgbd-seg: {path.resolve().name}", 1280, 800):
+        title = f"rgbd-seg: {path.resolve().name}".encode(errors="replace").decode()
+        if not window.create_window(title, 1280, 800):
             raise OSError(_NO_WINDOW)
         try:
             say(_KEYS)

@@ -100,6 +100,62 @@ def test_earlier_results_are_replaced_only_on_request_and_by_real_ones(rgbd_seg,
     assert contents(out).keys() == expected | mine
 
 
+def test_overwrite_removes_the_video_and_the_clouds_of_an_earlier_run(rgbd_seg, scene, out):
+    pytest.importorskip("open3d")
+    for suffix in ("ply", "pcd"):
+        flags = "--pipeline", "gmm", "--clouds", suffix, "--video"
+        assert rgbd_seg("run", scene, "--out", out, "--overwrite", *flags).status == 0
+
+    assert rgbd_seg("run", scene, "--out", out, "--overwrite").status == 0
+
+    names = {"planes", "objects", "frames.jsonl", "report.html"}
+    assert {path.name for path in out.iterdir()} == names
+
+
+@pytest.mark.parametrize("earlier_flags", [(), ("--video",)])
+def test_overwrite_keeps_the_users_own_video(rgbd_seg, scene, out, earlier_flags):
+    rgbd_seg("run", scene, "--out", out, *earlier_flags)
+    codec, size = cv2.VideoWriter.fourcc(*"mp4v"), (CAMERA.width, CAMERA.height)
+    writer = cv2.VideoWriter(str(out / "overlay.mp4"), codec, 30, size)
+    for frame in frames():
+        writer.write(frame.color)
+    writer.release()
+    mine = (out / "overlay.mp4").read_bytes()
+
+    assert rgbd_seg("run", scene, "--out", out, "--overwrite").status == 0
+    before = contents(out)
+    rgbd_seg("run", scene, "--out", out, "--overwrite", "--video").assert_fails("overlay.mp4")
+
+    assert contents(out) == before
+    assert before["overlay.mp4"] == mine
+
+
+@pytest.mark.parametrize("name", ["report.html", "planes/0002.png", "clouds/0000/plane_1.ply"])
+def test_overwrite_stops_at_a_users_file_that_is_in_the_way(rgbd_seg, scene, out, name):
+    pytest.importorskip("open3d")
+    rgbd_seg("run", scene / "depth/0000.png", "--out", out)
+    (out / name).parent.mkdir(parents=True, exist_ok=True)
+    (out / name).write_text("mine")
+
+    outcome = rgbd_seg("run", scene, "--out", out, "--overwrite", "--clouds", "ply")
+
+    outcome.assert_fails(name, "is not from an earlier run")
+    assert (out / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", [os.fsdecode("résultats".encode("latin-1")), "12:30"])
+def test_any_folder_name_takes_a_video_and_clouds(scene, tmp_path, name):
+    pytest.importorskip("open3d")
+    command = [*COMMAND, "run", scene, "--out", name, "--video", "--clouds", "ply"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+
+    out = (tmp_path / name).rename(tmp_path / "plain")
+    assert cv2.VideoCapture(str(out / "overlay.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == len(frames())
+    assert len(contents(out / "clouds/0003")) == len(records(out)[3]["planes"])
+
+
 def test_ground_truth_is_never_overwritten(rgbd_seg, scene, out):
     rgbd_seg("run", scene, "--out", scene, "--overwrite").assert_fails("is a recording")
 
@@ -256,6 +312,7 @@ def test_a_full_disk_leaves_whole_files_and_lines(rgbd_seg, scene, out):
 
     outcome.assert_fails("frames.jsonl: File too large")
     assert_whole(out)
+    assert len(contents(out / "planes")) == len(records(out))
 
 
 def test_every_real_folder_and_bag_runs(rgbd_seg, data, out):

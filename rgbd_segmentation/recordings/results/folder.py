@@ -12,18 +12,24 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.files.access import entry, write_whole
-from rgbd_segmentation.recordings.images import encode, write_image
+from rgbd_segmentation.recordings.images import encode
 from rgbd_segmentation.recordings.playback import Segmented
-from rgbd_segmentation.recordings.results.clouds import write_clouds
-from rgbd_segmentation.recordings.results.records import LineFile, frame_line, frame_names
+from rgbd_segmentation.recordings.results.clouds import write_cloud
+from rgbd_segmentation.recordings.results.layout import (
+    LABEL_FOLDERS,
+    RECORDS,
+    REPORT,
+    VIDEO,
+    check_free,
+    cloud_path,
+    earlier_results,
+    label_path,
+    remove_earlier_results,
+)
+from rgbd_segmentation.recordings.results.records import LineFile, frame_line
 from rgbd_segmentation.recordings.results.report import Report
 from rgbd_segmentation.recordings.results.video import video
-
-REPORT = "report.html"
-_RECORDS, _VIDEO = "frames.jsonl", "overlay.mp4"
-_LABELS = ("planes/*.png", "objects/*.png")
-_CLOUDS = ("clouds/*/plane_*.p[lc][yd]", "clouds/*/object_*.p[lc][yd]")
-_SUMMARIES = (_VIDEO, REPORT, _RECORDS)  # Records last: they say which files are results.
+from rgbd_segmentation.result import Result
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class OutputOptions:
     """What to write beyond labels, records and the report."""
 
     overwrite: bool = False
-    cloud_format: str | None = None
+    cloud_format: str = ""
     video_rate: float | None = None
 
     @property
@@ -44,14 +50,16 @@ def check_folder(folder: Path, options: OutputOptions) -> None:
     """Raise ValueError if writing here would lose anything that the user did not give up."""
     if entry(folder, "depth").is_dir():
         raise ValueError(f"{folder}: is a recording, where labels would pass for ground truth")
-    if not (taken := _matching(folder, (*_LABELS, *_CLOUDS, *_SUMMARIES))):
-        return
-    if not (folder / _RECORDS).exists():
-        raise ValueError(f"{taken[0]}: is not from an earlier run; choose another --out")
-    if not options.overwrite:
+    if not (folder / RECORDS).exists():
+        for kind in LABEL_FOLDERS:  # They may be somebody's ground truth.
+            check_free(folder.glob(f"{kind}/*.png"))
+    elif not options.overwrite:
         raise ValueError(
             f"{folder}: holds earlier results; choose another --out, or add --overwrite"
         )
+    earlier = earlier_results(folder)
+    names = [RECORDS, REPORT, *([VIDEO] if options.video_rate else [])]
+    check_free(folder / name for name in names if folder / name not in earlier)
 
 
 def write_results(
@@ -65,7 +73,9 @@ def write_results(
     results = iter(results)
     first = next(results)
     check_folder(folder, options)
-    _clear(folder)
+    remove_earlier_results(folder)
+    for kind in LABEL_FOLDERS:
+        (folder / kind).mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         writer = _FrameWriter(folder, report, options, first.frame.camera, stack)
         try:
@@ -100,52 +110,50 @@ class _FrameWriter:
         self, folder: Path, report: Report, options: OutputOptions, camera: Camera, stack: ExitStack
     ) -> None:
         self._folder, self._report, self._cloud_format = folder, report, options.cloud_format
-        self._records = stack.enter_context(closing(LineFile(folder / _RECORDS)))
+        self._records = stack.enter_context(closing(LineFile(folder / RECORDS)))
+        self._names: set[str] = set()
         self._add_to_video = None
         if options.video_rate:
-            opening = video(folder / _VIDEO, (camera.width, camera.height), options.video_rate)
+            opening = video(folder / VIDEO, (camera.width, camera.height), options.video_rate)
             self._add_to_video = stack.enter_context(opening)
 
     def write(self, index: int, segmented: Segmented, line: str) -> None:
-        folder, name, result = self._folder, segmented.frame.name, segmented.result
-        write_image(folder / "planes" / f"{name}.png", result.plane_labels)
-        if result.objects:
-            write_image(folder / "objects" / f"{name}.png", result.object_labels)
-        else:
-            write_whole(folder / "objects" / f"{name}.png", _blank_png(result.camera.shape))
-        if self._cloud_format:
-            write_clouds(folder / "clouds" / name, result, self._cloud_format)
-        overlay = functools.cache(result.overlay)
-        if self._add_to_video:
-            self._add_to_video(overlay())
-        self._records.add(line)
+        files = self._files_of(segmented.frame.name, segmented.result)
+        if segmented.frame.name not in self._names:  # A list of frames may name one twice.
+            check_free(files)
+        self._names.add(segmented.frame.name)
+        overlay = functools.cache(segmented.result.overlay)
+        try:
+            for path, write in files.items():
+                write(path)
+            if self._add_to_video:
+                self._add_to_video(overlay())
+            self._records.add(line)
+        except BaseException:
+            for path in files:  # With no line, a later run could not tell them from the user's.
+                path.unlink(missing_ok=True)
+            raise
         self._report.add(segmented)
         if index % self._report.stride == 0:
-            self._report.show(line, result.camera, overlay())
+            self._report.show(line, segmented.result.camera, overlay())
+
+    def _files_of(self, name: str, result: Result) -> dict[Path, Callable[[Path], None]]:
+        """A frame's own files, each with the function that writes it."""
+        files: dict[Path, Callable[[Path], None]] = {}
+        for kind, labels, regions in (
+            ("planes", result.plane_labels, result.planes),
+            ("objects", result.object_labels, result.objects),
+        ):
+            png = encode(labels, ".png") if regions else _blank_png(labels.shape)
+            files[label_path(self._folder, kind, name)] = functools.partial(
+                write_whole, content=png
+            )
+            for region in regions if self._cloud_format else ():
+                path = cloud_path(self._folder, kind, name, region.id, self._cloud_format)
+                files[path] = functools.partial(write_cloud, result=result, region=region)
+        return files
 
 
 @functools.cache
 def _blank_png(shape: tuple[int, int]) -> bytes:
     return encode(np.zeros(shape, np.uint16), ".png")
-
-
-def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
-    return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
-
-
-def _clear(folder: Path) -> None:
-    """Remove what the earlier run wrote, and nothing that the user has put beside it."""
-    names = frame_names(folder / _RECORDS) if (folder / _RECORDS).exists() else set()
-    earlier = [file for file in _matching(folder, _LABELS) if file.stem in names]
-    earlier += [
-        file
-        for file in _matching(folder, _CLOUDS)
-        if file.parent.name in names and file.stem.partition("_")[2].isdecimal()
-    ]
-    for file in (*earlier, *_matching(folder, _SUMMARIES)):
-        file.unlink()
-    for clouds in (*folder.glob("clouds/*"), folder / "clouds"):
-        with suppress(OSError):  # It holds something else, or is not there.
-            clouds.rmdir()
-    for labels in ("planes", "objects"):
-        (folder / labels).mkdir(parents=True, exist_ok=True)

@@ -27,15 +27,6 @@ def frame_line(index: int, segmented: Segmented) -> str:
     return json.dumps(record, separators=(",", ":"), allow_nan=False)
 
 
-def frame_names(path: Path) -> set[str]:
-    """The names of the frames in a `frames.jsonl`."""
-    with path.open("rb") as lines:
-        try:
-            return {json.loads(line)["name"] for line in lines if line.strip()}
-        except (ValueError, LookupError, TypeError) as error:
-            raise ValueError(f"{path}: is not from an earlier run; choose another --out") from error
-
-
 class LineFile:
     """A new file that holds only whole lines, even after Ctrl-C or on a full disk."""
 

@@ -19,6 +19,7 @@ from rgbd_segmentation.recordings.playback import Segmented
 MAX_PICTURES = 256
 _MAX_WIDTH = 640
 _JPEG_QUALITY = 70
+_TITLE, _HEAD_BYTES = b"<title>rgbd-seg</title>", 1024
 _PAGE = Path(__file__).with_name("report.html")
 
 
@@ -66,6 +67,12 @@ class Report:
             file.write(before + _data_element("run", json.dumps(self._heading | series)))
             file.writelines(_data_element("picture", picture) for picture in self._pictures)
             file.write(after)
+
+
+def is_our_report(path: Path) -> bool:
+    """Whether a `Report` wrote this file, in this release or an earlier one."""
+    with path.open("rb") as file:
+        return _TITLE in file.read(_HEAD_BYTES)
 
 
 def _data_element(kind: str, content: str) -> str:
