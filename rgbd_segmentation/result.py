@@ -20,12 +20,14 @@ from rgbd_segmentation.scene.analyser import Surroundings
 from rgbd_segmentation.scene.ground import Terrain
 from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.shapes.boxes import Box, object_box, plane_box
+from rgbd_segmentation.shapes.background import background
+from rgbd_segmentation.shapes.boxes import Box, plane_box
 from rgbd_segmentation.shapes.clouds import POINT, RegionPixels, Spread
+from rgbd_segmentation.shapes.estimates import Estimate
+from rgbd_segmentation.shapes.faces import Faces
+from rgbd_segmentation.shapes.names import SHAPES
 from rgbd_segmentation.shapes.outlines import Border, trace
-from rgbd_segmentation.shapes.placement import Placement
-
-_BOX_POINTS = 2000
+from rgbd_segmentation.shapes.placement import Placement, Sighting
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,6 @@ class Region:
     id: int
     pixel_count: int
     _pixels: RegionPixels = field(repr=False)
-    _track: np.void = field(repr=False)
 
     @property
     def color(self) -> tuple[int, int, int]:
@@ -57,7 +58,7 @@ class Region:
         """The box's full lengths along its axes. A plane's third is 0."""
         return _read_only(self._box.size)
 
-    @cached_property
+    @property
     def _box(self) -> Box:
         raise NotImplementedError
 
@@ -69,6 +70,7 @@ class Plane(Region):
     normal: np.ndarray
     offset: float
     kind: str
+    _track: np.void = field(repr=False)
 
     @property
     def centroid(self) -> np.ndarray:
@@ -105,20 +107,50 @@ class Plane(Region):
 
     @cached_property
     def _box(self) -> Box:
-        return plane_box(self._border, self._track, self._pixels.frame.camera.fx)
+        return plane_box(self._border, self._track, abs(self._pixels.frame.camera.fx))
 
 
 @dataclass(frozen=True, eq=False)
 class Object(Region):
-    """One object. `support_id` is the id of the plane it stands on, or 0."""
+    """One object.
 
-    support_id: int
-    _support_offset: float | None = field(repr=False)
+    `confidence` runs from 0 to 1, that it is one whole object. `age` counts the frames since it
+    was first seen.
+    """
+
+    confidence: float
+    age: int
+    _sighting: Sighting = field(repr=False)
+    _faces: Faces = field(repr=False)
+
+    @property
+    def shape(self) -> str:
+        """`box`, `cylinder`, `sphere` or `other`. A cylinder's axis is its box's z."""
+        return SHAPES[self._estimate.shape]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all three lengths were seen, or follow from the shape."""
+        return self._estimate.is_complete
+
+    @property
+    def support_id(self) -> int:
+        """The id of the plane that it stands on, or 0."""
+        support = self._estimate.support
+        return 0 if support is None else support.id
+
+    @property
+    def plane_ids(self) -> tuple[int, ...]:
+        """The ids of its flat faces, largest first."""
+        return self._faces.of(self.id)
 
     @cached_property
+    def _estimate(self) -> Estimate:
+        return self._sighting.estimate()
+
+    @property
     def _box(self) -> Box:
-        points = self._pixels.inner_points(self.id, _BOX_POINTS)
-        return object_box(points, self._track, self._support_offset)
+        return self._estimate.box
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,7 +200,7 @@ class Result:
         )
         # Through a list: a tuple grown from a generator adds to CPython's free lists every frame.
         planes = [
-            Plane(int(label), int(count), pixels, track, normal, float(offset), kind)
+            Plane(int(label), int(count), pixels, normal, float(offset), kind, track)
             for label, count, track, normal, offset, kind in rows
         ]
         return tuple(planes)
@@ -176,13 +208,14 @@ class Result:
     @cached_property
     def objects(self) -> tuple[Object, ...]:
         """The objects, from most pixels to fewest."""
-        found, tracks = self._objects, self._placement.tracks
-        pixels = RegionPixels(self._frame, found.labels, object_palette())
-        offsets = dict(zip(self._planes.ids, self._planes.offsets, strict=True))
-        rows = zip(found.ids, found.pixel_counts, tracks, found.support_ids, strict=True)
+        found, sightings = self._objects, self._placement.sightings
+        pixels = RegionPixels(self._frame, found.labels, object_palette(), found.has_own_depth)
+        faces = Faces(self._planes, found)
+        ages = found.ages if len(found.ages) else np.zeros(len(found.ids), int)
+        rows = zip(found.ids, found.pixel_counts, found.confidences, ages, sightings, strict=True)
         objects = [
-            Object(int(label), int(count), pixels, track, int(support), offsets.get(support))
-            for label, count, track, support in rows
+            Object(int(label), int(count), pixels, float(confidence), int(age), sighting, faces)
+            for label, count, confidence, age, sighting in rows
         ]
         return tuple(objects)
 
@@ -205,6 +238,16 @@ class Result:
     def obstacles(self) -> np.ndarray:
         """Thinned points of everything else, without flying pixels, Nx3 float32."""
         return _read_only(self._terrain.obstacles)
+
+    @property
+    def drop_offs(self) -> np.ndarray:
+        """Points on the edges of drops, raised above the floor, Nx3 float32. They are obstacles."""
+        return _read_only(self._terrain.drop_offs)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """Thinned points that are on no object and not ignored, Nx3 float32."""
+        return _read_only(background(self._frame, self._planes.noise, self.object_labels))
 
     def points(self, region: Region) -> np.ndarray:
         """The points measured on a plane or an object: a new Nx3 float32 array."""

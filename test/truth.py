@@ -33,7 +33,7 @@ class TrueSegmenter:
         frame = Frame(truth.camera, Parameters(), truth.depth, truth.color)
         planes = true_planes(truth, motion)
         labels = truth.objects.copy() if object_labels is None else object_labels
-        objects = true_objects(truth, labels, planes)
+        objects = true_objects(labels)
         surroundings = self.scene.update(frame, planes, tuple(up))
         placement = self.placer.update(frame, planes, objects, surroundings.up)
         return Result(frame, planes, surroundings, placement)
@@ -72,25 +72,10 @@ def true_planes(truth, motion):
     )
 
 
-def true_objects(truth, labels, planes):
+def true_objects(labels):
     counts = np.bincount(labels.ravel())
     ids = np.array(sorted(np.flatnonzero(counts[1:]) + 1, key=lambda i: -counts[i]), np.uint16)
-    supports = [_support(truth.boxes[i], planes) for i in ids]
-    return FoundObjects(
-        labels,
-        ids,
-        counts[ids],
-        np.ones(len(ids)),
-        None,
-        np.zeros(len(ids), int),
-        np.array(supports, int),
-    )
-
-
-def _support(box, planes):
-    up = box.rotation[:, 2]
-    gaps = planes.normals @ (box.center - up * box.size[2] / 2) + planes.offsets
-    return next(iter(planes.ids[(planes.normals @ up > 0.999) & (abs(gaps) < 0.001)]), 0)
+    return FoundObjects(labels, ids, counts[ids], np.ones(len(ids)), None, np.zeros(len(ids), int))
 
 
 def pixels_of(points, camera):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import kernel
-from rgbd_segmentation.geometry.vectors import Vector, as_vector, cross, length, store
+from rgbd_segmentation.geometry.vectors import Vector, across, as_vector, cross, length, store, unit
 from rgbd_segmentation.geometry.yaw import best_turn, directions, turned, widen
 from rgbd_segmentation.shapes.outlines import Border
 
@@ -15,11 +15,9 @@ _NOISE = 0.012  # share of the perimeter
 _TRUSTED_TURN = math.radians(30)
 _RAGGED_PIXELS = 3.5
 _CORE = 0.1  # Strays are sought only among this share of the points, at each end of each axis.
-_GAP = 0.012  # share of the distance; what lies past so wide a gap is a stray
-_SUPPORT_NOISE = 0.005  # share of the distance
-_NOISE_BAND = 0.005  # in inverse depth, 1/m: about four standard deviations
+_NOISE_BAND = 4.0  # standard deviations, across which a face's points lie
 _TRIM = 0.002  # share of the points that may stick out of each face
-_THINNEST = 0.001  # metres; consumers refuse a box with no volume
+THINNEST = 0.001  # metres; consumers refuse a box with no volume
 
 
 class Box(NamedTuple):
@@ -32,7 +30,7 @@ class Box(NamedTuple):
 
 def plane_box(border: Border, track: np.void, focal: float) -> Box:
     """The rectangle around a plane, with each side in the middle of its ragged edge."""
-    rotation = _lined_up(border.outline, track)
+    rotation = lined_up(border.outline, track["x_axis"], track["z_axis"])
     local = border.samples @ rotation
     low_x, high_x, low_y, high_y = (
         _ragged_side(local, axis, sign, _RAGGED_PIXELS / focal)
@@ -43,27 +41,13 @@ def plane_box(border: Border, track: np.void, focal: float) -> Box:
     return Box(center, rotation, np.array([abs(high_x - low_x), abs(high_y - low_y), 0.0]))
 
 
-def object_box(points: np.ndarray, track: np.void, support_offset: float | None) -> Box:
-    """The box around an object's points but for strays, reaching down to its support if any.
-
-    The support's normal is the track's z axis.
-    """
-    if not len(points):
-        return Box(track["centroid"].copy(), _lined_up(points, track), np.full(3, _THINNEST))
-    distance = float(points[:, 2].sum()) / len(points)
-    if support_offset is not None:
-        is_raised = points @ track["z_axis"] > _SUPPORT_NOISE * distance - support_offset
-        # A card is as low as the support's own points; of anything taller, those are strays.
-        if np.count_nonzero(is_raised) > len(points) / 2:
-            points = points.compress(is_raised, axis=0)
-    points = _without_strays(points, _GAP * distance)
-    rotation = _lined_up(points, track)
-    ordered = (rotation.T @ points.T).astype(np.float32)
-    ordered.sort()
-    low, high = np.array([_faces(values, _NOISE_BAND * distance) for values in ordered]).T
-    if support_offset is not None:
-        low[2] = -support_offset
-    size = np.maximum(high - low, _THINNEST)
+def bounding_box(points: np.ndarray, rotation: np.ndarray, deviation: float) -> Box:
+    """The box with these axes around points, whose depths have this deviation in metres."""
+    ordered = np.sort(rotation.T @ points.T)
+    view = ordered[:, len(points) // 2]
+    bands = _NOISE_BAND * deviation * view / max(np.linalg.norm(view), THINNEST)
+    low, high = np.array([_faces(*each) for each in zip(ordered, bands, strict=True)]).T
+    size = np.maximum(high - low, THINNEST)
     return Box(rotation @ (low + size / 2), rotation, size)
 
 
@@ -84,16 +68,12 @@ def _ragged_side(local: np.ndarray, axis: int, sign: int, angle: float) -> float
 
 
 @kernel
-def _faces(ordered: np.ndarray, noise: float) -> tuple[float, float]:
+def _faces(ordered: np.ndarray, band: float) -> tuple[float, float]:
     """Where the sorted coordinates along an axis begin and end.
 
     The face that looks at the camera has points on both sides of it, so it is put at the median
-    of those in a band: `noise` times their mean coordinate.
+    of those in a band, which is negative if that face is the last.
     """
-    total = 0.0
-    for i in range(len(ordered)):
-        total += ordered[i]
-    band = noise * total / len(ordered)
     first = past_first = int(_TRIM * len(ordered))
     last = before_last = len(ordered) - 1 - first
     while past_first < len(ordered) and ordered[past_first] < ordered[first] + band:
@@ -103,7 +83,8 @@ def _faces(ordered: np.ndarray, noise: float) -> tuple[float, float]:
     return ordered[(first + past_first) // 2], ordered[(last + before_last + 1) // 2]
 
 
-def _without_strays(points: np.ndarray, gap: float) -> np.ndarray:
+def without_strays(points: np.ndarray, gap: float) -> np.ndarray:
+    """The points but for the few that lie past a gap of so many metres."""
     coordinates = np.array(points.T, np.float32, order="C")
     ordered = np.sort(coordinates)
     is_gap = ordered[:, 1:] - ordered[:, :-1] > gap
@@ -119,11 +100,12 @@ def _without_strays(points: np.ndarray, gap: float) -> np.ndarray:
     return points.compress(is_kept, axis=0)
 
 
-def _lined_up(points: np.ndarray, track: np.void) -> np.ndarray:
+def lined_up(points: np.ndarray, x_axis: np.ndarray, z_axis: np.ndarray) -> np.ndarray:
+    """The rotation with this z axis that lines a box up with points, with x near `x_axis`."""
     rotation = np.empty((3, 3))
-    x_axis, z_axis = tuple(track["x_axis"].tolist()), tuple(track["z_axis"].tolist())
+    axes = tuple(x_axis.tolist()), tuple(z_axis.tolist())
     bounds = np.empty((2, _SPREAD.shape[1]), np.float32)
-    _line_up(np.array(points, float, order="C"), x_axis, z_axis, bounds, rotation)
+    _line_up(np.array(points, float, order="C"), *axes, bounds, rotation)
     return rotation
 
 
@@ -131,6 +113,7 @@ def _lined_up(points: np.ndarray, track: np.void) -> np.ndarray:
 def _line_up(
     points: np.ndarray, x_axis: Vector, z_axis: Vector, bounds: np.ndarray, rotation: np.ndarray
 ) -> None:
+    x_axis = unit(across(x_axis, z_axis))
     low, high = bounds[0], bounds[1]
     for i in range(len(low)):
         low[i], high[i] = math.inf, -math.inf

@@ -11,13 +11,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.vectors import Vector, plus, store
 from rgbd_segmentation.regions.runs import end_of_run
-from rgbd_segmentation.sensor.depth import (
-    Units,
-    depth_units,
-    is_solid,
-    metres,
-    steepest_slope,
-)
+from rgbd_segmentation.sensor.depth import Units, depth_units, metres
 from rgbd_segmentation.sensor.frame import Frame
 
 # The fields of PCL's PointXYZRGBL, without its padding. `rgb` holds the bytes 0x00RRGGBB: with
@@ -37,12 +31,22 @@ class Spread(NamedTuple):
 
 
 class RegionPixels:
-    """Finds regions by id. A region is kept as runs of pixels, so its size sets its cost."""
+    """Finds regions by id. A region is kept as runs of pixels, so its size sets its cost.
 
-    def __init__(self, frame: Frame, labels: np.ndarray, palette: np.ndarray) -> None:
+    Pixels where `has_own_depth` is False are left out, since their depth is the background's.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        labels: np.ndarray,
+        palette: np.ndarray,
+        has_own_depth: np.ndarray | None = None,
+    ) -> None:
         self.frame = frame
         self.labels = labels
         self.palette = palette
+        self._has_own_depth = has_own_depth
 
     def runs(self, label: int) -> np.ndarray:
         """A region's runs in reading order, Nx4 int32: row, start, stop and label."""
@@ -67,17 +71,6 @@ class RegionPixels:
         points = np.empty((pixel_count(runs), 3), np.float32)
         return points[: _fill_points(points, runs, *self.geometry)]
 
-    def inner_points(self, label: int, wanted: int) -> np.ndarray:
-        """About `wanted` of a region's points, leaving out those that fly off its border."""
-        runs = self.runs(label)
-        pixels = pixel_count(runs)
-        stride = max(pixels // wanted, 1)
-        points = np.empty((pixels // stride + 1, 3))
-        count = _fill_inner_points(
-            points, runs, stride, steepest_slope(self.frame.camera), *self.geometry
-        )
-        return points[:count] if count > len(points) // 4 else self.points(label)[::stride]
-
     def spread(self, label: int, normal: np.ndarray, offset: float) -> Spread:
         """A plane's centroid, and its distance from its points."""
         plane = tuple(np.array([*normal.tolist(), offset], np.float32))
@@ -95,6 +88,9 @@ class RegionPixels:
     @cached_property
     def _runs_by_label(self) -> dict[int, np.ndarray]:
         labels = self.labels
+        if self._has_own_depth is not None:
+            labels = labels * self._has_own_depth
+            labels.setflags(write=False)  # as labels are, or the kernel would compile again
         changes = np.count_nonzero(labels[:, 1:] != labels[:, :-1])
         runs = np.empty((changes + len(labels), 4), np.int32)
         runs = runs[: _find_runs(labels, runs)]
@@ -163,31 +159,6 @@ def _fill_cloud(
                     rgb = _packed(picture[row, column])
                 words[count, _RGB_WORD], words[count, _LABEL_WORD] = rgb, label
                 count += 1
-    return count
-
-
-@kernel
-def _fill_inner_points(
-    points: np.ndarray,
-    runs: np.ndarray,
-    stride: int,
-    slope: float,
-    depth: np.ndarray,
-    units: Units,
-    rays: np.ndarray,
-) -> int:
-    height, width = depth.shape
-    count, skip = 0, 0
-    for run in runs:
-        row, column = run[ROW], run[START] + skip
-        while column < run[STOP]:
-            if 0 < row < height - 1 and 0 < column < width - 1:
-                z = metres(depth[row, column], units)
-                if z and is_solid(depth, units, row, column, z, slope):
-                    store(points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
-                    count += 1
-            column += stride
-        skip = column - run[STOP]
     return count
 
 

@@ -1,4 +1,4 @@
-"""Where each object stands, and how its box is turned, from frame to frame."""
+"""Which objects are reported, and what their boxes are made from, from frame to frame."""
 
 from typing import NamedTuple
 
@@ -8,15 +8,31 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.scene.samples import Samples, sample_objects
+from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.tracking.survey import TRACK, Surveyor
+from rgbd_segmentation.shapes.estimates import Estimate, estimate
+from rgbd_segmentation.tracking.survey import Surveyor
+
+
+class Sighting(NamedTuple):
+    """What an object's estimate is made from."""
+
+    samples: Samples
+    supports: tuple[Support, ...]
+    x_axis: np.ndarray
+    up: np.ndarray
+
+    def estimate(self) -> Estimate:
+        """The object's shape, box and support."""
+        return estimate(*self)
 
 
 class Placement(NamedTuple):
     """The objects that are reported. It holds no earlier frame alive."""
 
     objects: FoundObjects
-    tracks: np.ndarray  # a TRACK for each
+    sightings: list[Sighting]
 
 
 class ObjectPlacer:
@@ -30,8 +46,12 @@ class ObjectPlacer:
     ) -> Placement:
         """Take in the next frame. `up` is zeros if it is unknown."""
         if not len(objects.ids):
-            return Placement(objects, np.zeros(0, TRACK))
+            return Placement(objects, [])
+        samples = sample_objects(frame, planes, objects)
+        vertical = np.array(up) if any(up) else up_from_objects(planes, objects, samples)
+        supports = possible_supports(planes, objects, vertical)
         motion = np.eye(4) if planes.motion is None else planes.motion
-        supports = np.equal.outer(objects.support_ids, planes.ids) @ planes.normals
-        tracks = self._surveyor.update(frame, objects.labels, objects.ids, supports, motion, up)
-        return Placement(objects, tracks)
+        z_axes = np.tile(vertical, (len(samples), 1))
+        tracks = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, motion)
+        rows = zip(samples, tracks["x_axis"], strict=True)
+        return Placement(objects, [Sighting(each, supports, x, vertical) for each, x in rows])

@@ -51,10 +51,10 @@ def test_a_label_that_spills_over_its_object_leaves_the_box_alone(sensor):
 @pytest.mark.parametrize("count", [1, 2, 7, 1500])
 @pytest.mark.parametrize("side", [-1, 1])
 def test_the_face_towards_the_camera_is_the_median_of_its_band(count, side):
-    distances = np.sort(np.random.default_rng(count).uniform(1, 1.2, count)).astype(np.float32)
+    distances = np.sort(np.random.default_rng(count).uniform(1, 1.2, count))
     trimmed = distances[count // 500 : count - count // 500]
-    band = trimmed[trimmed < trimmed[0] + 0.1 * distances.mean()]
-    near, far = _faces(np.sort(side * distances), 0.1)[::side]
+    band = trimmed[trimmed < trimmed[0] + 0.1]
+    near, far = _faces(np.sort(side * distances), 0.1 * side)[::side]
     assert (side * near, side * far) == (distances[count // 500 + len(band) // 2], trimmed[-1])
 
 

@@ -1,0 +1,252 @@
+"""A few hundred samples of each object's surface and silhouette, which stand in for its pixels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.geometry.vectors import store
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.sensor.continuity import is_solid, jump_limit, steepest_slope
+from rgbd_segmentation.sensor.depth import Units, depth_units, metres
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.sensor.noise import Noise, level_deviation, pixel_deviation
+from rgbd_segmentation.tracking.ids import MAX_ID
+
+_SURFACE_SAMPLES = 300
+_EDGE_SAMPLES = 100
+# These two are in pixels, at a width of 640 or less.
+_SLIP = 4  # by which a mask that follows colour may miss the edge in depth
+_SHADOW = 64  # the widest hole beside an object: a Kinect's at 0.6 m, before a far wall
+_CHUNK = 32  # pixels of a row that are tested at once for a change of label
+_TOP, _BOTTOM, _LEFT, _RIGHT = range(4)  # of an object's bounds, all inclusive
+_NO_MASK = np.zeros((0, 0), bool)
+
+EDGE = np.dtype(
+    [
+        ("ray", "f8", 3),  # that grazes the object, with a z of 1
+        ("depth", "f8"),  # of the object just inside; 0 if it has none
+        ("beyond", "f8", 3),  # the first point outside; zeros if there is none
+        ("plane", "i8"),  # the id of the plane outside, or 0
+        ("is_cut", "?"),  # by the image's edge, or by ignored pixels
+    ],
+    align=True,
+)
+
+
+class Samples(NamedTuple):
+    """What one frame shows of one object. It holds no image alive."""
+
+    points: np.ndarray  # Nx3, spread evenly over its pixels that have depth of their own
+    edges: np.ndarray  # EDGE records around its silhouette
+    deviation: float  # of a point's depth, in metres
+    pixel_angle: float  # radians
+
+
+class _Images(NamedTuple):
+    """Depth stays outside: Numba 0.57 confuses long tuples that differ in an early type."""
+
+    units: Units
+    rays: np.ndarray
+    labels: np.ndarray
+    planes: np.ndarray
+    has_own_depth: np.ndarray  # empty if all pixels have
+    ignore: np.ndarray  # empty if none is
+    noise: Noise
+    slope: float
+    zoom: int
+
+
+def sample_objects(frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> list[Samples]:
+    """The samples of each object, in the order of their ids."""
+    camera = frame.camera
+    images = _Images(
+        depth_units(frame),
+        camera.rays,
+        objects.labels,
+        planes.labels,
+        _NO_MASK if objects.has_own_depth is None else objects.has_own_depth,
+        _NO_MASK if frame.ignore is None else frame.ignore,
+        planes.noise,
+        steepest_slope(camera),
+        max(round(camera.width / 640), 1),
+    )
+    pixel_angle = 1 / math.sqrt(abs(camera.fx * camera.fy))
+    bounds = np.empty((MAX_ID + 1, 4), np.int16)
+    bounds[objects.ids] = camera.height, -1, camera.width, -1
+    _find_bounds(objects.labels, bounds)
+    samples = []
+    for label, count in zip(objects.ids.tolist(), objects.pixel_counts.tolist(), strict=True):
+        points, edges = np.empty((3 * _SURFACE_SAMPLES, 3)), np.zeros(_EDGE_SAMPLES + 4, EDGE)
+        stride = max(round(math.sqrt(count / _SURFACE_SAMPLES)), 1)
+        kept, deviation = _sample_surface(frame.depth, images, label, bounds[label], stride, points)
+        edge_count = _sample_edges(frame.depth, images, label, bounds[label], edges)
+        samples.append(Samples(points[:kept], edges[:edge_count], deviation, pixel_angle))
+    return samples
+
+
+@kernel
+def _find_bounds(labels: np.ndarray, bounds: np.ndarray) -> None:
+    height, width = labels.shape
+    for row in range(height):
+        for start in range(0, width, _CHUNK):
+            stop = min(start + _CHUNK, width)
+            first, differences = labels[row, start], np.uint16(0)
+            for column in range(start, stop):
+                differences |= labels[row, column] ^ first
+            if differences == 0 and first == 0:
+                continue
+            # Of a chunk with one label, the two ends are enough.
+            for column in range(start, stop, 1 if differences else max(stop - 1 - start, 1)):
+                label = labels[row, column]
+                bounds[label, _TOP], bounds[label, _BOTTOM] = min(bounds[label, _TOP], row), row
+                bounds[label, _LEFT] = min(bounds[label, _LEFT], column)
+                bounds[label, _RIGHT] = max(bounds[label, _RIGHT], column)
+
+
+@kernel
+def _sample_surface(
+    depth: np.ndarray,
+    images: _Images,
+    label: int,
+    bounds: np.ndarray,
+    stride: int,
+    points: np.ndarray,
+) -> tuple[int, float]:
+    """Fill `points`, without flying pixels. Returns their count, and their depth's deviation."""
+    height, width = depth.shape
+    count, total = 0, 0.0
+    for row in range(max(bounds[_TOP], 1), min(bounds[_BOTTOM] + 1, height - 1), stride):
+        # Rows are staggered, so that a narrow upright face is not missed.
+        first = max(bounds[_LEFT], 1) + row // stride * 3 % stride
+        for column in range(first, min(bounds[_RIGHT] + 1, width - 1), stride):
+            if images.labels[row, column] != label or not _is_own(images, row, column):
+                continue
+            z = np.float64(metres(depth[row, column], images.units))
+            if z == 0 or count == len(points):
+                continue
+            limit = jump_limit(images.noise, z, images.slope)
+            if is_solid(depth, images.units, row, column, z, limit):
+                ray = images.rays[row, column]
+                store(points[count], (ray[0] * z, ray[1] * z, z))
+                count, total = count + 1, total + z
+    z = total / count if count else 1.0
+    return count, math.hypot(pixel_deviation(images.noise, z), level_deviation(images.noise, z))
+
+
+@kernel
+def _sample_edges(
+    depth: np.ndarray, images: _Images, label: int, bounds: np.ndarray, edges: np.ndarray
+) -> int:
+    """Fill `edges` with where evenly spaced rows and columns enter the object, from both ends."""
+    top, bottom, left, right = bounds[_TOP], bounds[_BOTTOM], bounds[_LEFT], bounds[_RIGHT]
+    rows, columns = bottom - top + 1, right - left + 1
+    spacing = 2 * (rows + columns) // _EDGE_SAMPLES + 1
+    count = 0
+    for down, across in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+        lines, length = (columns, rows) if down else (rows, columns)
+        for line in range((lines - 1) % spacing // 2, lines, spacing):
+            row = (top if down > 0 else bottom) if down else top + line
+            column = left + line if down else (left if across > 0 else right)
+            for _ in range(length):
+                if images.labels[row, column] == label:
+                    outward = _outward(images.labels, row, column, -down, -across)
+                    _describe_edge(depth, images, row, column, outward, edges[count])
+                    count += 1
+                    break
+                row, column = row + down, column + across
+    return count
+
+
+@inline
+def _outward(
+    labels: np.ndarray, row: int, column: int, down: int, across: int
+) -> tuple[float, float]:
+    """The silhouette's normal, as a step of one pixel. `down` and `across` are a first guess."""
+    height, width = labels.shape
+    y, x = down / 2, across / 2
+    for i in range(-1, 2):
+        for j in range(-1, 2):
+            r, c = row + 2 * i, column + 2 * j
+            if not (0 <= r < height and 0 <= c < width) or labels[r, c] != labels[row, column]:
+                y, x = y + i, x + j
+    longer = max(abs(y), abs(x))
+    return y / longer, x / longer
+
+
+@inline
+def _describe_edge(
+    depth: np.ndarray,
+    images: _Images,
+    row: int,
+    column: int,
+    outward: tuple[float, float],
+    edge: np.record,
+) -> None:
+    slip = _SLIP * images.zoom
+    last, edge.depth = _last_step(depth, images, row, column, outward, slip)
+    inner_row, inner_column, _ = _stepped(depth, row, column, outward, last)
+    outer_row, outer_column, _ = _stepped(depth, row, column, outward, last + 1)
+    inner, outer = images.rays[inner_row, inner_column], images.rays[outer_row, outer_column]
+    store(edge.ray, ((inner[0] + outer[0]) / 2, (inner[1] + outer[1]) / 2, 1.0))
+    # The pixel next to an edge often flies, and a plane's label begins a few pixels further on.
+    step, stop = last + 2, last + _SHADOW * images.zoom
+    while step < stop:
+        r, c, is_in_view = _stepped(depth, row, column, outward, step)
+        if not is_in_view or (images.ignore.size and images.ignore[r, c]):
+            edge.is_cut = edge.beyond[2] == 0 and step <= last + 3 * slip
+            return
+        z = np.float64(metres(depth[r, c], images.units))
+        if z and edge.beyond[2] == 0:
+            store(edge.beyond, (images.rays[r, c, 0] * z, images.rays[r, c, 1] * z, z))
+            stop = step + slip
+        if z:
+            edge.plane = images.planes[r, c] or edge.plane
+        step += 1
+
+
+@inline
+def _last_step(
+    depth: np.ndarray,
+    images: _Images,
+    row: int,
+    column: int,
+    outward: tuple[float, float],
+    slip: int,
+) -> tuple[int, float]:
+    """How many steps outside its mask the object ends, and its depth there or 0.
+
+    It ends at a jump to the background if one is near, and else where its mask does.
+    """
+    previous, previous_step, own = 0.0, 0, 0.0
+    for step in range(-slip, slip + 2):
+        r, c, _ = _stepped(depth, row, column, outward, step)
+        z = np.float64(metres(depth[r, c], images.units))
+        if z == 0:
+            continue
+        if previous and abs(z - previous) > jump_limit(images.noise, previous, images.slope):
+            if z > previous and (own or step <= 0):
+                return min(max(previous_step, 0), step - 1), previous
+            if step > 0:
+                break
+        if step <= 0 and images.labels[r, c] == images.labels[row, column]:
+            own = z if _is_own(images, r, c) else own
+        previous, previous_step = z, step
+    return 0, own
+
+
+@inline
+def _stepped(
+    image: np.ndarray, row: int, column: int, outward: tuple[float, float], steps: int
+) -> tuple[int, int, bool]:
+    """The pixel so many steps away, or the nearest in the image; and whether it was in it."""
+    height, width = image.shape
+    r, c = math.floor(row + steps * outward[0] + 0.5), math.floor(column + steps * outward[1] + 0.5)
+    is_in_view = 0 <= r < height and 0 <= c < width
+    return min(max(r, 0), height - 1), min(max(c, 0), width - 1), is_in_view
+
+
+@inline
+def _is_own(images: _Images, row: int, column: int) -> bool:
+    return images.has_own_depth.size == 0 or images.has_own_depth[row, column]

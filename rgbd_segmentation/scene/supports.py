@@ -1,0 +1,145 @@
+"""The plane that an object stands on.
+
+A support faces up, and either it is seen to touch the object, or the place where it would is
+hidden. `plane_under` names the one plane that can be it, and `hides_foot` tests that place.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.scene.samples import Samples
+
+_STEEPEST = math.cos(math.radians(40))  # Things slide off anything steeper.
+_CONTACT = 0.008  # metres of its base that an object's mask may leave to the support
+_GRID = 8  # pixels between those that tell whether a plane is an object's face
+_LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
+_ONE_SIDED = 0.6  # the length of the mean of unit vectors; over half a circle it is 0.64
+_TOUCH_VOTES = 4  # An edge that touches a plane says more than one that is seen against it.
+
+
+class Support(NamedTuple):
+    """A plane that faces up, with normal . p + offset = 0."""
+
+    id: int
+    normal: np.ndarray
+    offset: float
+    is_on_object: bool  # as a carton's lid is
+
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        """The metres by which points lie above it."""
+        return points @ self.normal + self.offset
+
+
+def possible_supports(
+    planes: FoundPlanes, objects: FoundObjects, up: np.ndarray
+) -> tuple[Support, ...]:
+    """The planes that face up, largest first."""
+    rows = np.flatnonzero(planes.normals @ up > _STEEPEST).tolist()
+    is_face = _are_on_objects(planes, objects)
+    supports = [
+        Support(int(planes.ids[i]), planes.normals[i], float(planes.offsets[i]), bool(is_face[i]))
+        for i in rows
+    ]
+    return tuple(supports)
+
+
+def up_from_objects(
+    planes: FoundPlanes, objects: FoundObjects, samples: Sequence[Samples]
+) -> np.ndarray:
+    """The normal of the plane that objects lie against most, or the way to the camera.
+
+    It stands in for an unknown up. Planes that face the camera count for more, since up is
+    unknown mostly to cameras that look down.
+    """
+    edges = np.concatenate([each.edges for each in samples])
+    is_touch = abs(edges["beyond"][:, 2] - edges["depth"]) < 2 * _CONTACT
+    votes = np.where(is_touch, _TOUCH_VOTES, 1) @ np.equal.outer(edges["plane"], planes.ids)
+    votes = votes * planes.normals[:, 2] ** 2 * ~_are_on_objects(planes, objects)
+    return planes.normals[votes.argmax()] if votes.any() else np.array([0.0, 0.0, -1.0])
+
+
+def contact_tolerance(samples: Samples) -> float:
+    """The widest gap, in metres, at which an object still counts as touching."""
+    return _CONTACT + 2 * samples.deviation
+
+
+def plane_under(samples: Samples, supports: Sequence[Support]) -> Support | None:
+    """The plane that an object stands on, if it stands at all.
+
+    That is the highest one that is seen to run under it. If other things hem the object in, it
+    is the highest one below that is no object's face.
+    """
+    edges, tolerance = samples.edges, contact_tolerance(samples)
+    best, best_rank = None, (0, -math.inf)
+    for support in supports:
+        is_beside = edges["plane"] == support.id
+        is_neighbour = np.count_nonzero(is_beside) >= _LEAST_NEIGHBOURS
+        if support.is_on_object and not is_neighbour:
+            continue
+        low, high = _height_range(samples.points, support)
+        if low < -tolerance or (support.is_on_object and high < tolerance / 2):
+            continue
+        if is_neighbour and (low < tolerance or _surrounds(edges["ray"], is_beside)):
+            evidence = 3
+        else:
+            evidence = 0 if support.is_on_object else 1 + is_neighbour
+        # With no points to measure heights by, the plane that is seen most wins.
+        rank = evidence, -low if len(samples.points) else np.count_nonzero(is_beside)
+        if evidence and rank > best_rank:
+            best, best_rank = support, rank
+    return best
+
+
+def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
+    """For each edge sample, whether the object may go on there, behind something or out of view."""
+    edges = samples.edges
+    depth, beyond = edges["depth"], edges["beyond"]
+    if len(samples.points):
+        depth = np.where(depth > 0, depth, np.median(samples.points[:, 2]))
+    margin = 3 * (samples.deviation + samples.pixel_angle * depth)
+    is_nearer = (beyond[:, 2] > 0) & (beyond[:, 2] < depth - margin)
+    if support is not None:
+        is_nearer &= abs(support.heights(beyond)) > contact_tolerance(samples)
+    return is_nearer | edges["is_cut"]
+
+
+def hides_foot(samples: Samples, support: Support, center: np.ndarray) -> bool:
+    """Whether the place under an object's centre is hidden, by itself or by something nearer."""
+    foot = center - support.heights(center) * support.normal
+    if foot[2] <= 0:
+        return False
+    rays, ray = samples.edges["ray"][:, :2], foot[:2] / foot[2]
+    hull = cv2.convexHull(rays.astype(np.float32))
+    if cv2.pointPolygonTest(hull, tuple(ray.tolist()), True) > -samples.pixel_angle:
+        return True
+    nearest = np.square(rays - ray).sum(axis=1).argsort()[:5]
+    is_behind = is_occluded(samples, support) & ~samples.edges["is_cut"]
+    return bool(is_behind[nearest].mean() > 0.5)
+
+
+def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:
+    """For each plane, whether most of it lies on objects."""
+    grid = np.s_[_GRID // 2 :: _GRID, _GRID // 2 :: _GRID]
+    votes = np.where(objects.labels[grid], 1.0, -1.0).ravel()
+    size = int(planes.ids.max(initial=0)) + 1
+    return np.bincount(planes.labels[grid].ravel(), votes, size)[planes.ids] > 0
+
+
+def _height_range(points: np.ndarray, support: Support) -> tuple[float, float]:
+    """The heights of the lowest and highest points, but for strays."""
+    if not len(points):
+        return 0.0, math.inf
+    heights, strays = np.sort(support.heights(points)), len(points) // 30
+    return heights[strays], heights[-1 - strays]
+
+
+def _surrounds(rays: np.ndarray, is_beside: np.ndarray) -> bool:
+    """Whether the chosen edge samples lie on more than one side of the object."""
+    spokes = rays[is_beside] - rays.mean(axis=0)
+    spokes /= np.linalg.norm(spokes, axis=1, keepdims=True) + 1e-12
+    return bool(np.linalg.norm(spokes.mean(axis=0)) < _ONE_SIDED)
