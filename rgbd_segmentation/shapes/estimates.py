@@ -39,7 +39,7 @@ def estimate(
         points = samples.edges["ray"]
         if support is not None:
             points = points * (-support.offset / (points @ support.normal))[:, None]
-    points = without_strays(points, 4 * contact_tolerance(samples))
+    points = without_strays(points, contact_tolerance(samples))
     box = bounding_box(points, lined_up(points, x_axis, z_axis), samples.deviation)
     if support is not None:
         gap = support.heights(box.center) - box.size[2] / 2
