@@ -61,7 +61,9 @@ def test_a_bag_gives_the_labels_of_its_frames_and_starts_afresh_when_time_jumps(
     with writing(tmp_path / "bag") as bag:
         bag.info("/depth/camera_info", 1, CAMERA)
         for number, frame in enumerate(2 * frames()):
-            bag.image("/depth/image", 1 + frame.stamp, frame.depth, delay=number // 4)
+            is_rewound = number >= len(frames())
+            stamp = frame.stamp + (1 if is_rewound else 3)
+            bag.image("/depth/image", stamp, frame.depth, delay=3 * is_rewound)
 
     assert rgbd_seg("run", scene, bag.path, "--out", out).status == 0
 
