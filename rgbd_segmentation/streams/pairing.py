@@ -109,7 +109,7 @@ class Pairer:
         """Whether the next colour image would be farther from this depth than the newest is."""
         if not self._colors:
             return False
-        gaps = (abs(_offset(later, earlier)) for earlier, later in pairwise(self._colors))
+        gaps = (max(_offset(later, earlier), 0) for earlier, later in pairwise(self._colors))
         reach = min(min(gaps, default=0) / 2, MAX_STAMP_OFFSET)
         return _offset(self._colors[-1], depth) >= -reach
 

@@ -12,6 +12,12 @@ class StreamParameters(Checked):
     depth_scale: float = parameter(
         0.001, "The length of one unit of integer depth, in metres.", limits=(1e-6, 1.0)
     )
+    float_depth_scale: float = parameter(
+        1.0,
+        "The length of one unit of floating-point depth and of point clouds, in metres. It is "
+        "0.001 for a camera that sends millimetres.",
+        limits=(1e-6, 1.0),
+    )
     lens: str = parameter(
         "auto",
         "Whether the images are raw, and use CameraInfo's K and D, or rectified, and use its P. "
