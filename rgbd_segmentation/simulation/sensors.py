@@ -36,7 +36,7 @@ class Sensor:
             disparity = self._roughen_edges(disparity, random)
         is_seen = disparity > 0
         if self.baseline:
-            is_seen &= ~_in_shadow(disparity, camera.fx * self.baseline)
+            is_seen &= ~in_shadow(disparity, camera.fx * self.baseline)
         if self.flying_share:
             self._mix_edges(disparity, random)
         disparity += self._fixed_error(camera.shape)
@@ -143,7 +143,7 @@ def _pixel_grid(shape: tuple[int, int]) -> np.ndarray:
     return np.indices(shape, np.float32)[::-1]
 
 
-def _in_shadow(disparity: np.ndarray, pixels_per_disparity: float) -> np.ndarray:
+def in_shadow(disparity: np.ndarray, pixels_per_disparity: float) -> np.ndarray:
     """Pixels that something to their right hides from the projector."""
     projector_column = _pixel_grid(disparity.shape)[0] - pixels_per_disparity * disparity
     leftmost = np.minimum.accumulate(projector_column[:, ::-1], axis=1)[:, ::-1]
