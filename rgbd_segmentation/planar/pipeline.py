@@ -1,11 +1,18 @@
-"""The real-time planar pipeline."""
+"""The real-time planar pipeline. Each stage hands a named record to the next."""
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.assemble.assembler import Layout
+from rgbd_segmentation.planar.assemble.assembler import Assembly, PlaneAssembler, found_planes
 from rgbd_segmentation.planar.label.labeller import Labeller
-from rgbd_segmentation.planar.measure.fitter import Cells
-from rgbd_segmentation.planar.temporal.tracker import Tracker
+from rgbd_segmentation.planar.measure.fitter import CellFitter
+from rgbd_segmentation.planar.refine.refiner import Refiner
+from rgbd_segmentation.planar.temporal.odometry import Odometry
+from rgbd_segmentation.planar.temporal.previous_frame import (
+    PreviousFrame,
+    note_history,
+    remember,
+)
+from rgbd_segmentation.planar.temporal.tracks import PlaneIds, recall_curvature
 from rgbd_segmentation.planar.temporal.warm_start import WarmStart
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.sensor.frame import Frame
@@ -13,23 +20,34 @@ from rgbd_segmentation.sensor.frame import Frame
 
 class RealtimePlanes:
     def __init__(self, camera: Camera, parameters: Parameters) -> None:
-        self._cells = Cells(camera, parameters.threads)
-        self._labeller = Labeller(self._cells, parameters)
-        self._layout = Layout(
-            self._cells, self._labeller.claims.pieces, parameters.min_plane_pixels
-        )
-        self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
-        self._warm_start = WarmStart(self._cells, self._tracker, self._labeller.facets, parameters)
+        self._fitter = CellFitter(camera, parameters.threads)
+        cell_count = self._fitter.cell_count
+        self._odometry = Odometry(cell_count)
+        self._warm_start = WarmStart(cell_count, parameters)
+        self._labeller = Labeller(self._fitter.stride, cell_count, parameters)
+        self._refiner = Refiner(cell_count, self._labeller)
+        self._assembler = PlaneAssembler(parameters.min_plane_pixels)
+        self._ids = PlaneIds(parameters.warm_start)
+        self._previous = PreviousFrame.with_room(camera, cell_count)
+        self._assembly: Assembly | None = None
 
     def process(self, frame: Frame) -> FoundPlanes:
-        labeller, layout, tracker = self._labeller, self._layout, self._tracker
-        self._cells.measure(frame)
-        motion = tracker.follow()
-        start = self._warm_start.prepare(labeller.labelling, layout)
-        labeller.label_cells(start)
-        labeller.claim_pixels(start)
-        planes = layout.arrange(labeller.facets.surfaces)
-        tracker.compare(planes, start.is_revised)
-        layout.measure_bends(planes)
-        tracker.identify(planes)
-        return layout.found(planes, motion)
+        """The planes of the next frame."""
+        grid = self._fitter.fit(frame)
+        motion = self._odometry.estimate(grid, self._previous)
+        start = self._warm_start.prepare(grid, motion, self._previous, self._assembly)
+        if start.kind.is_revised:
+            grid = self._fitter.with_new_noise(grid)
+            self._warm_start.note_revision(grid)
+
+        cells = self._labeller.label(grid, start)
+        pixels = self._refiner.refine(grid, cells, start.kind)
+        assembly = self._assembly = self._assembler.assemble(grid, pixels)
+
+        overlaps = remember(grid, assembly, self._previous, len(self._ids.tracks))
+        if not start.kind.is_revised:
+            recall_curvature(assembly.planes, self._ids.tracks, overlaps)
+        self._assembler.measure_curvature(grid, assembly)
+        self._ids.identify(assembly.planes, overlaps, motion)
+        note_history(self._previous.image.planes, self._previous.size, assembly.planes)
+        return found_planes(frame.camera, grid, assembly, motion.forward)

@@ -11,44 +11,42 @@ from rgbd_segmentation import Camera, Parameters
 from rgbd_segmentation.compiler.simd.batches import read, write
 from rgbd_segmentation.compiler.simd.tables import column
 from rgbd_segmentation.geometry.least_squares import add_equations, eliminate
-from rgbd_segmentation.planar.assemble.assembler import Layout
-from rgbd_segmentation.planar.measure.fitter import Cells
+from rgbd_segmentation.planar.assemble.assembler import PlaneAssembler, found_planes
+from rgbd_segmentation.planar.measure.fitter import CellFitter
 from rgbd_segmentation.planar.measure.grid import batches
-from rgbd_segmentation.planar.measure.noise_samples import LEVEL, PIXEL, bin_of
 from rgbd_segmentation.planar.measure.surfaces import SURFACE, add_patches, solve
 from rgbd_segmentation.planar.refine.candidates import (
     INLIER,
     LOOSE,
     SURROUNDED,
-    Rivals,
-    _name_rivals,
+    Candidates,
+    _list_candidates,
 )
-from rgbd_segmentation.planar.refine.pieces import Pieces, cut_into_pieces
-from rgbd_segmentation.planar.temporal.projection import Sight, cells_seeing
+from rgbd_segmentation.planar.refine.pieces import Pieces, PixelLabels, cut_into_pieces
 from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, bin_of
 from rgbd_segmentation.simulation.simulator import KINECT
+from rgbd_segmentation.tracking.cell_lookup import CellLookup, cells_seeing
 
 LENS = replace(KINECT, distortion=(0.2, -0.3, 0.002, -0.001, 0.1))
 
 
 def measured(camera, metres):
-    cells = Cells(camera)
-    cells.measure(Frame(camera, Parameters(), metres, None))
-    cells.renew_noise()
-    return cells
+    fitter = CellFitter(camera)
+    return fitter.with_new_noise(fitter.fit(Frame(camera, Parameters(), metres, None)))
 
 
 def test_patches_are_least_squares_fits_through_the_lens():
     rng = np.random.default_rng(0)
     w = 0.8 + LENS.rays @ (0.3, -0.4) + rng.normal(0, 0.002, LENS.shape)
     has_depth = rng.random(LENS.shape) < np.linspace(0.5, 1.5, LENS.width)
-    cells = measured(LENS, has_depth / w)
+    grid = measured(LENS, has_depth / w)
     for row, place in rng.integers(0, 60, (50, 2)):
         block = np.s_[8 * row : 8 * row + 8, 8 * place : 8 * place + 8]
         rays, values = LENS.rays[block][has_depth[block]], w[block][has_depth[block]]
         fit, error, *_ = np.linalg.lstsq(np.c_[rays, np.ones(len(rays))], values, rcond=None)
-        cell = (row + 1) * cells.grid.stride + place + 1
-        patch = {name: column(cells.grid.patches, name)[cell] for name in [*"xywab", "scatter"]}
+        cell = (row + 1) * grid.stride + place + 1
+        patch = {name: column(grid.patches, name)[cell] for name in [*"xywab", "scatter"]}
         assert [patch[name] for name in "xyw"] == pytest.approx(
             [*rays.mean(0), values.mean()], abs=2e-5
         )
@@ -62,7 +60,7 @@ def test_noise_and_its_growth_with_depth_are_recovered(power, dropout):
     rng = np.random.default_rng(1)
     w = 0.7 + KINECT.rays @ (0.1, 0.8)
     noisy = w + 0.004 * w**power * rng.standard_normal(w.shape)
-    table = measured(KINECT, (rng.random(w.shape) >= dropout) / noisy).grid.noise
+    table = measured(KINECT, (rng.random(w.shape) >= dropout) / noisy).noise
     for level in (0.45, 0.95):
         sigma = np.sqrt(table[:, int(bin_of(level))])
         assert sigma[PIXEL] == pytest.approx(0.004 * level**power, rel=0.15)
@@ -70,20 +68,20 @@ def test_noise_and_its_growth_with_depth_are_recovered(power, dropout):
 
 
 @numba.njit
-def look_up(sight, rays, cells):
-    write(cells, 0, cells_seeing(sight, (read(rays[0], 0), read(rays[1], 0), read(rays[2], 0))))
+def look_up(lookup, rays, cells):
+    write(cells, 0, cells_seeing(lookup, (read(rays[0], 0), read(rays[1], 0), read(rays[2], 0))))
 
 
 @pytest.mark.parametrize("camera", [KINECT, LENS, replace(KINECT, distortion=(-0.15, 0, 0, 0))])
 def test_a_ray_finds_the_cell_that_sees_it(camera):
-    stride, rng = Cells(camera).grid.stride, np.random.default_rng(2)
+    stride, rng = CellFitter(camera).stride, np.random.default_rng(2)
     places = rng.integers(-3, (83, 63), (64, 2))
     is_seen = ((places >= 0) & (places < (80, 60))).all(axis=1)
     pixels = 8 * places + 3.5 + rng.uniform(-1, 1, (64, 2)) * (1 if camera.distortion else 3.9)
     rays, cells = np.float32([*camera.rays_at(pixels).T, np.ones(64)]), np.zeros(64, np.int32)
     rays[:, :5] *= -1  # behind the camera
     is_seen[:5] = False
-    look_up(Sight.of(camera, stride), 2 * rays, cells)
+    look_up(CellLookup.of(camera), 2 * rays, cells)
     assert np.array_equal(cells, is_seen * ((places + 1) @ (1, stride)))
 
 
@@ -98,28 +96,28 @@ def fit_all(grid, owners, surfaces):
 def test_batches_of_patches_add_up_to_a_weighted_fit_of_their_pixels():
     rng = np.random.default_rng(4)
     w = 0.8 + KINECT.rays @ (0.3, -0.4) + 0.05 * KINECT.rays[..., 0] ** 2
-    cells = measured(KINECT, 1 / w)
-    owners, surfaces = np.zeros(cells.count, np.int32), np.zeros(4, SURFACE)
+    grid = measured(KINECT, 1 / w)
+    owners, surfaces = np.zeros(len(grid.valid), np.int32), np.zeros(4, SURFACE)
     inner = np.arange(62 * 82).reshape(62, 82)[1:-1, 1:-1]
     owners[inner] = rng.integers(0, 3, inner.shape)
     owners[inner[-1, -2:]] = 3  # small, and far from the image's centre
-    fit_all(cells.grid, owners, surfaces)
+    fit_all(grid, owners, surfaces)
 
     of_pixel = inner.repeat(8, axis=0).repeat(8, axis=1)
     for label in (1, 2, 3):
         mask = owners[of_pixel] == label
-        roots = np.sqrt(column(cells.grid.patches, "level_weight")[of_pixel[mask]])[:, None]
+        roots = np.sqrt(column(grid.patches, "level_weight")[of_pixel[mask]])[:, None]
         rows = np.c_[KINECT.rays[mask], np.ones(mask.sum()), w[mask]] * roots
         fit = np.linalg.lstsq(rows[:, :3], rows[:, 3], rcond=None)[0]
         assert [surfaces[label][name] for name in "abc"] == pytest.approx(fit, abs=1e-4)
         assert surfaces[label]["pixels"] == mask.sum()
 
 
-def test_rivals_are_the_labels_around_each_cell():
-    grid, rng = Cells(KINECT).grid, np.random.default_rng(5)
+def test_candidates_are_the_labels_around_each_cell():
+    grid, rng = measured(KINECT, np.ones(KINECT.shape)), np.random.default_rng(5)
     labels = rng.choice(np.int32([0, 1, 2, 3]), len(grid.valid), p=[0.2, 0.6, 0.1, 0.1])
-    rivals, start = Rivals.with_room(), 300
-    size = _name_rivals(grid, labels, start, -2, rivals)
+    candidates, start = Candidates.with_room(), 300
+    size = _list_candidates(grid, labels, start, -2, candidates)
 
     expected = set()
     for lane in range(1, 64):
@@ -127,7 +125,9 @@ def test_rivals_are_the_labels_around_each_cell():
         for label in set(around) - {0}:
             reach = LOOSE if around.count(label) >= SURROUNDED else INLIER
             expected.add((lane, start + lane + grid.around[around.index(label)], reach))
-    assert sorted(rivals.records[:size][["lane", "anchor", "reach"]].tolist()) == sorted(expected)
+    assert sorted(candidates.records[:size][["lane", "anchor", "reach"]].tolist()) == sorted(
+        expected
+    )
 
 
 @numba.njit
@@ -150,13 +150,14 @@ def test_elimination_solves_least_squares():
 def test_components_of_masks_match_opencv(seed):
     camera, rng = Camera(96, 64, 100, 100, 48, 32), np.random.default_rng(seed)
     fields = [cv2.GaussianBlur(rng.normal(size=camera.shape), (0, 0), 2.5 + seed) for _ in range(4)]
-    labels, cells = np.argmax(fields, axis=0), measured(camera, np.ones(camera.shape))
-    pieces = Pieces.with_room(cells.count)
-    cut_into_pieces(cells.grid, np.float32(labels), pieces)
-    layout = Layout(cells, pieces, min_pixels=1)
-    planes = layout.arrange(np.zeros(4, SURFACE), merges=False)
+    labels, grid = np.argmax(fields, axis=0), measured(camera, np.ones(camera.shape))
+    pieces = Pieces.with_room(len(grid.valid))
+    cut_into_pieces(grid, np.float32(labels), pieces)
+    assembler = PlaneAssembler(min_pixels=1, merges=False)
+    assembly = assembler.assemble(grid, PixelLabels(pieces, np.zeros(4, SURFACE)))
+    planes = assembly.planes
     planes["id"], planes["is_shown"] = np.arange(len(planes)) + 1, True
-    found = layout.found(planes, None).labels
+    found = found_planes(camera, grid, assembly, None).labels
 
     expected = np.zeros_like(labels)
     for label in (1, 2, 3):

@@ -5,7 +5,8 @@ import pytest
 
 from rgbd_segmentation import Segmenter
 from rgbd_segmentation.evaluation.hoover import hoover_counts
-from rgbd_segmentation.planar.temporal.warm_start import Start, WarmStart
+from rgbd_segmentation.planar.label.start import StartKind
+from rgbd_segmentation.planar.temporal.warm_start import WarmStart
 from rgbd_segmentation.simulation.paths import pan, still
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.sensors import SENSORS
@@ -19,14 +20,15 @@ def starts(monkeypatch):
     seen, prepare = [], WarmStart.prepare
 
     def noting(*arguments):
-        seen.append(prepare(*arguments))
-        return seen[-1]
+        start = prepare(*arguments)
+        seen.append(start.kind)
+        return start
 
     monkeypatch.setattr(WarmStart, "prepare", noting)
     return seen
 
 
-@pytest.mark.parametrize(("path", "usual"), [(still, Start.HELD), (pan, Start.CARRIED)])
+@pytest.mark.parametrize(("path", "usual"), [(still, StartKind.HELD), (pan, StartKind.CARRIED)])
 def test_frames_that_skip_work_score_as_well_as_cold_ones(starts, path, usual):
     correct = np.zeros(2)
     for sensor in ("kinect", "stereo", "tof"):
@@ -38,7 +40,7 @@ def test_frames_that_skip_work_score_as_well_as_cold_ones(starts, path, usual):
                 hoover_counts(frame.planes, r.plane_labels, has_depth).correct for r in results
             ]
     assert starts[::2].count(usual) > 20
-    assert set(starts[1::2]) == {Start.COLD}
+    assert set(starts[1::2]) == {StartKind.COLD}
     assert correct[0] >= correct[1] > 700
 
 
@@ -53,7 +55,7 @@ def test_a_small_face_comes_and_goes_at_once_while_labels_are_held(starts, place
         assert len(result.planes) == 1 + (scene is with_face)
         if scene is with_face:
             assert best_match(result, with_face < 2)[1] > 0.7
-    assert starts[3] is starts[8] is Start.HELD
+    assert starts[3] is starts[8] is StartKind.HELD
 
 
 def test_planes_follow_a_creep_too_slow_to_notice_in_one_frame():
@@ -73,7 +75,7 @@ def test_a_face_shows_at_once_where_there_was_no_depth(starts, place):
         result = segmenter.process(
             scene + np.random.default_rng(index).normal(0, 0.003, scene.shape) * (scene > 0)
         )
-    assert starts[3] is Start.HELD
+    assert starts[3] is StartKind.HELD
     assert len(result.planes) == 2
 
 
@@ -92,7 +94,7 @@ def behind_a_moving_square(side, start, step, frames):
 def test_a_speck_crossing_a_held_view_leaves_no_trail(starts):
     for moved, labels in behind_a_moving_square(side=8, start=104, step=8, frames=10):
         assert labels[202:206, 90 : 100 + moved].mean() > 0.95
-    assert starts[-1] is Start.HELD
+    assert starts[-1] is StartKind.HELD
 
 
 def test_a_large_curved_thing_does_not_keep_frames_cold(starts):
@@ -100,10 +102,10 @@ def test_a_large_curved_thing_does_not_keep_frames_cold(starts):
     scene, segmenter = np.float32(np.where(ball > 0, 1.3 - 0.4 * ball, 3)), Segmenter(KINECT)
     for index in range(6):
         segmenter.process(SENSORS["kinect"].measure(scene, KINECT, index))
-    assert starts.count(Start.COLD) == 1
+    assert starts.count(StartKind.COLD) == 1
 
 
 def test_what_a_moving_thing_uncovers_is_labelled_at_once(starts):
     for moved, labels in behind_a_moving_square(side=40, start=100, step=30, frames=8):
         assert labels[205:235, 60 : 95 + moved].mean() > 0.99
-    assert Start.CARRIED in starts
+    assert StartKind.CARRIED in starts

@@ -1,51 +1,69 @@
 """From claimed pixels to planes: connected regions, merged, fitted and painted."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.planar.assemble.components import Regions, connect
-from rgbd_segmentation.planar.assemble.curvature import QUADRIC, measure_bends
+from rgbd_segmentation.planar.assemble.curvature import QUADRIC, measure_curvature
 from rgbd_segmentation.planar.assemble.merging import Groups, merge
 from rgbd_segmentation.planar.assemble.planes import PLANE, list_planes, paint_planes, shown_planes
-from rgbd_segmentation.planar.measure.fitter import Cells
-from rgbd_segmentation.planar.measure.grid import Grid
-from rgbd_segmentation.planar.refine.pieces import Pieces
+from rgbd_segmentation.planar.measure.grid import CellGrid, whole_cells
+from rgbd_segmentation.planar.refine.pieces import PixelLabels
 from rgbd_segmentation.regions.found import FoundPlanes
 
 MAX_PLANES = 2000  # the largest are kept
 
 
-class Layout:
-    def __init__(self, cells: Cells, pieces: Pieces, min_pixels: int) -> None:
-        self.regions = Regions.of(pieces, cells.count)
-        self.groups = Groups.with_room(len(self.regions.surfaces))
-        self._cells = cells
-        self._min_pixels = min_pixels
-        self._planes = np.zeros(MAX_PLANES + 1, PLANE)
+class Assembly(NamedTuple):
+    """A frame's planes, and the regions and pieces that each is made of."""
+
+    regions: Regions
+    groups: Groups
+    planes: np.ndarray  # a PLANE for each, largest first
+
+
+class PlaneAssembler:
+    """Owns the regions, their groups and the planes. Unless it `merges`, a region is a plane."""
+
+    def __init__(self, min_pixels: int, merges: bool = True) -> None:
+        self._min_pixels, self._merges = min_pixels, merges
+        self._room: Assembly | None = None
         self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 
-    def arrange(self, facet_surfaces: np.ndarray, merges: bool = True) -> np.ndarray:
-        """The planes, largest first. Unless it `merges`, each region is a plane of its own."""
-        grid, planes = self._cells.grid, self._planes
-        size = _arrange(
-            grid, facet_surfaces, self.regions, self.groups, self._min_pixels, merges, planes
+    def assemble(self, grid: CellGrid, pixels: PixelLabels) -> Assembly:
+        """The planes that these pixels form. They have no ids yet."""
+        if self._room is None or self._room.regions.pieces is not pixels.pieces:
+            regions = Regions.of(pixels.pieces)
+            groups = Groups.with_room(len(regions.surfaces))
+            self._room = Assembly(regions, groups, np.zeros(MAX_PLANES + 1, PLANE))
+        regions, groups, planes = self._room
+        size = _assemble(
+            grid, pixels.facets, regions, groups, self._min_pixels, self._merges, planes
         )
-        return planes[:size]
+        return Assembly(regions, groups, planes[:size])
 
-    def measure_bends(self, planes: np.ndarray) -> None:
-        measure_bends(self._cells.grid, self.regions, self.groups, planes, self._quadrics)
+    def measure_curvature(self, grid: CellGrid, assembly: Assembly) -> None:
+        """Set the `curvature_score` of each plane that has none from the previous frame."""
+        measure_curvature(grid, *assembly, self._quadrics)
 
-    def found(self, planes: np.ndarray, motion: np.ndarray | None) -> FoundPlanes:
-        labels, camera = np.zeros(self._cells.image_shape, np.uint16), self._cells.camera
-        paint_planes(self._cells.grid, self.regions, self.groups, planes, labels)
-        if labels.shape != camera.shape:
-            labels = labels[: camera.height, : camera.width].copy()
-        return FoundPlanes(labels, *shown_planes(planes), motion, self._cells.grid.noise)
+
+def found_planes(
+    camera: Camera, grid: CellGrid, assembly: Assembly, motion: np.ndarray | None
+) -> FoundPlanes:
+    """The planes that are shown, in new arrays, once they have ids."""
+    labels = np.zeros(whole_cells(camera), np.uint16)
+    paint_planes(grid, *assembly, labels)
+    if labels.shape != camera.shape:
+        labels = labels[: camera.height, : camera.width].copy()
+    return FoundPlanes(labels, *shown_planes(assembly.planes), motion, grid.noise)
 
 
 @stage
-def _arrange(
-    grid: Grid,
+def _assemble(
+    grid: CellGrid,
     facet_surfaces: np.ndarray,
     regions: Regions,
     groups: Groups,

@@ -9,17 +9,13 @@ from rgbd_segmentation.compiler.simd.batches import append
 from rgbd_segmentation.compiler.simd.masks import FULL, first_part
 from rgbd_segmentation.compiler.simd.tables import batch, member, one, spare_batch
 from rgbd_segmentation.compiler.simd.tiles import count
-from rgbd_segmentation.planar.assemble.contacts import Touches, find_touches
-from rgbd_segmentation.planar.measure.grid import Grid, batches, tile_of
-from rgbd_segmentation.planar.measure.patches import PATCH, fit_patch
-from rgbd_segmentation.planar.measure.surfaces import (
-    SURFACE,
-    add_patch,
-    add_patches,
-    empty,
-    height,
-    solve,
+from rgbd_segmentation.geometry.planes import (
+    inverse_depth_on,
 )
+from rgbd_segmentation.planar.assemble.contacts import Touches, find_touches
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches, tile_of
+from rgbd_segmentation.planar.measure.patches import PATCH, fit_patch
+from rgbd_segmentation.planar.measure.surfaces import SURFACE, add_patch, add_patches, empty, solve
 from rgbd_segmentation.planar.refine.pieces import Pieces, add_piece
 from rgbd_segmentation.regions.disjoint_sets import number_sets
 
@@ -38,15 +34,15 @@ class Regions(NamedTuple):
     counts: np.ndarray  # one record
 
     @classmethod
-    def of(cls, pieces: Pieces, cells: int) -> "Regions":
-        room = len(pieces.table)
+    def of(cls, pieces: Pieces) -> "Regions":
+        room, cells = len(pieces.table), len(pieces.anchors)
         (of_piece, labels), surfaces = np.zeros((2, room), np.int32), np.zeros(room, SURFACE)
         touches = Touches.with_room(cells, room)
         return cls(pieces, of_piece, labels, surfaces, touches, np.zeros(1, _COUNTS))
 
 
 @inline
-def connect(grid: Grid, facet_surfaces: np.ndarray, regions: Regions) -> None:
+def connect(grid: CellGrid, facet_surfaces: np.ndarray, regions: Regions) -> None:
     """Find and fit each facet's regions, and list their contacts."""
     pieces, touches, counts = regions.pieces, regions.touches, regions.counts[0]
     _split(pieces, touches.listed)
@@ -57,7 +53,7 @@ def connect(grid: Grid, facet_surfaces: np.ndarray, regions: Regions) -> None:
         regions.labels[regions.of_piece[index]] = one(pieces.table, index).label
     for region in range(1, counts.regions):
         surface, facet = regions.surfaces[region], facet_surfaces[regions.labels[region]]
-        surface.origin, surface.is_fickle = facet.origin, facet.is_fickle
+        surface.origin, surface.is_flickering = facet.origin, facet.is_flickering
     for contact in touches.contacts[: counts.contacts]:
         _measure_step(grid, regions, contact)
 
@@ -80,7 +76,7 @@ def _split(pieces: Pieces, listed: np.ndarray) -> None:
 
 
 @inline
-def _fit(grid: Grid, regions: Regions, region_count: int, listed: np.ndarray) -> None:
+def _fit(grid: CellGrid, regions: Regions, region_count: int, listed: np.ndarray) -> None:
     """Only a small region has its border pieces fitted. They would bias a large one."""
     for surface in regions.surfaces[:region_count]:
         empty(surface)
@@ -97,7 +93,7 @@ def _fit(grid: Grid, regions: Regions, region_count: int, listed: np.ndarray) ->
 
 
 @inline
-def _add_whole_patches(grid: Grid, regions: Regions, others: np.ndarray) -> int:
+def _add_whole_patches(grid: CellGrid, regions: Regions, others: np.ndarray) -> int:
     """Fit the pieces that are their cell's own patch. Lists the others, and counts them."""
     size = 0
     for start in batches(grid):
@@ -123,13 +119,15 @@ def _count_into_large_regions(regions: Regions, pieces: np.ndarray) -> int:
 
 
 @inline
-def _measure_step(grid: Grid, regions: Regions, contact: np.record) -> None:
+def _measure_step(grid: CellGrid, regions: Regions, contact: np.record) -> None:
     """Turn a contact between pieces into one between their regions."""
     table, anchors = regions.pieces.table, regions.pieces.anchors
     piece, other = one(table, contact.first), one(table, contact.second)
     lens, other_lens = one(grid.lens, piece.cell), one(grid.lens, other.cell)
     x, y = (lens.x + other_lens.x) / 2, (lens.y + other_lens.y) / 2
     anchor, other_anchor = one(anchors, piece.anchor), one(anchors, other.anchor)
-    contact.step = (height(anchor, x, y) - height(other_anchor, x, y)) * contact.length
+    contact.step = (
+        inverse_depth_on(anchor, x, y) - inverse_depth_on(other_anchor, x, y)
+    ) * contact.length
     contact.first = regions.of_piece[contact.first]
     contact.second = regions.of_piece[contact.second]

@@ -9,7 +9,7 @@ from rgbd_segmentation.compiler.simd.batches import append, read, write
 from rgbd_segmentation.compiler.simd.masks import LEFT, UP, dilate, touching
 from rgbd_segmentation.compiler.simd.tables import Table, batch, one
 from rgbd_segmentation.compiler.simd.tiles import Mask, count, where
-from rgbd_segmentation.planar.measure.grid import DIRECTIONS, Grid, batches, steps
+from rgbd_segmentation.planar.measure.grid import DIRECTIONS, CellGrid, batches, steps
 from rgbd_segmentation.planar.refine.pieces import END, Pieces
 from rgbd_segmentation.regions.disjoint_sets import join
 
@@ -44,7 +44,7 @@ class Touches(NamedTuple):
 
 
 @inline
-def find_touches(grid: Grid, pieces: Pieces, parents: np.ndarray, touches: Touches) -> int:
+def find_touches(grid: CellGrid, pieces: Pieces, parents: np.ndarray, touches: Touches) -> int:
     """Make `parents` the disjoint sets of joined pieces, with the empty ones in set 0.
 
     Lists the contacts between pieces, and returns their count.
@@ -64,7 +64,7 @@ def find_touches(grid: Grid, pieces: Pieces, parents: np.ndarray, touches: Touch
 
 
 @inline
-def _measure_borders(grid: Grid, table: Table, lefts: np.ndarray, ups: np.ndarray) -> None:
+def _measure_borders(grid: CellGrid, table: Table, lefts: np.ndarray, ups: np.ndarray) -> None:
     for cell in range(grid.stride, len(grid.valid)):
         mask = one(table, cell).mask
         lefts[cell] = count(touching(mask, one(table, cell - 1).mask, LEFT))
@@ -72,7 +72,7 @@ def _measure_borders(grid: Grid, table: Table, lefts: np.ndarray, ups: np.ndarra
 
 
 @inline
-def _link_first_pieces(grid: Grid, table: Table, parents: np.ndarray, touches: Touches) -> int:
+def _link_first_pieces(grid: CellGrid, table: Table, parents: np.ndarray, touches: Touches) -> int:
     """Give each cell's first piece a parent: the first piece above it, or else to its left.
 
     That settles nearly all of them. Lists the cells with a border still to note, and counts them.
@@ -103,7 +103,7 @@ def _is_joined(table: Table, start: int, step: int, lengths: np.ndarray) -> Mask
 
 @inline
 def _meet_pooled_piece(
-    grid: Grid, table: Table, index: int, touches: Touches, sizes: tuple[int, int]
+    grid: CellGrid, table: Table, index: int, touches: Touches, sizes: tuple[int, int]
 ) -> tuple[int, int]:
     """Meet the first pieces of its own cell and of all four beside it, and some pooled ones.
 

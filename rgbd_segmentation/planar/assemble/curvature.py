@@ -8,18 +8,14 @@ from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.tables import Row, one
 from rgbd_segmentation.compiler.simd.tiles import count, total, where
 from rgbd_segmentation.geometry.least_squares import UNKNOWNS, add_equations, eliminate
+from rgbd_segmentation.geometry.planes import (
+    inverse_distance,
+    is_within,
+)
 from rgbd_segmentation.planar.assemble.components import Regions
 from rgbd_segmentation.planar.assemble.merging import Groups
-from rgbd_segmentation.planar.measure.grid import Grid, ramp, tile_of
-from rgbd_segmentation.planar.measure.surfaces import (
-    NO_PLANE,
-    centre,
-    is_within,
-    mean_w,
-    nearness,
-    spread,
-    variance,
-)
+from rgbd_segmentation.planar.measure.grid import CellGrid, ramp, tile_of
+from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, mean_w, spread, variance
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
@@ -51,20 +47,20 @@ MIN_FACING = 0.08  # cosine to the ray; smoothed depth hangs steeper sheets from
 GENTLE_DEGREES = 58.0
 GENTLE_STEP = 4.0  # variances
 GENTLE_SIZE_RATIO = 5.0
-GENTLE_GAIN = 0.55  # on the bend, for each side of a square of the plane's area that is such border
+GENTLE_GAIN = 0.55  # on the score, for each side of a square of the plane's area that is such border
 GENTLE_SIDES = 4.5  # at most
 
 # A narrow strip along a curve is part of it, as a cylinder's side is near its outline.
 RIM_LENGTH = 1.2  # their border, in sides of a square of the strip's area
 RIM_DEGREES = 70.0
-RIM_BEND = 3.0  # the most that the strip takes over
+RIM_CURVATURE = 3.0  # the most that the strip takes over
 
 
 @stage
-def measure_bends(
-    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
+def measure_curvature(
+    grid: CellGrid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
-    """Set the `bend` of each plane that has none recalled. It is above 1 if the plane is curved."""
+    """Set the `curvature_score` of each plane that has none recalled. Above 1, it is curved."""
     plane_of, contacts = groups.plane_of, regions.touches.contacts[: regions.counts[0].contacts]
     for index, plane in enumerate(planes):
         _start(quadrics[index], groups.surfaces[plane.region])
@@ -79,13 +75,15 @@ def measure_bends(
             continue
         sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
         quadric, surface = quadrics[index], groups.surfaces[plane.region]
-        curve = _bend(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
-        facing = 1 / (nearness(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
-        plane.bend = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
+        curve = _curvature_score(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
+        facing = 1 / (inverse_distance(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
+        plane.curvature_score = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
     for contact in contacts:
         small, large = plane_of[contact.first], plane_of[contact.second]
         if NO_PLANE not in (small, large) and _is_rim(contact, planes[small], planes[large]):
-            planes[small].bend = max(planes[small].bend, min(planes[large].bend, RIM_BEND))
+            planes[small].curvature_score = max(
+                planes[small].curvature_score, min(planes[large].curvature_score, RIM_CURVATURE)
+            )
 
 
 @inline
@@ -100,7 +98,7 @@ def _start(quadric: np.record, surface: np.record) -> None:
 
 @inline
 def _sample_pieces(
-    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
+    grid: CellGrid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
     sizes, chances = regions.surfaces["pixels"], groups.spare
     for region, index in enumerate(groups.plane_of[: regions.counts[0].regions]):
@@ -115,7 +113,7 @@ def _sample_pieces(
 
 
 @inline
-def _add_piece(quadric: np.record, grid: Grid, piece: Row, plane: np.record) -> None:
+def _add_piece(quadric: np.record, grid: CellGrid, piece: Row, plane: np.record) -> None:
     lens, mask, sums = one(grid.lens, piece.cell), piece.mask, quadric.sums
     x, y, sx, tx, ty = quadric.x, quadric.y, quadric.sx, quadric.tx, quadric.ty
     s = where(mask, ramp(lens, sx, 0, -sx * x), 0)
@@ -139,21 +137,21 @@ def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
 def _is_rim(contact: np.record, small: np.record, large: np.record) -> bool:
     """Whether a narrow strip runs along a larger, curved region."""
     is_narrow = contact.length > RIM_LENGTH * math.sqrt(small.pixels)
-    return is_narrow and large.bend > 1 and is_within(small, large, RIM_DEGREES)
+    return is_narrow and large.curvature_score > 1 and is_within(small, large, RIM_DEGREES)
 
 
 @inline
 def _lumpiness(quadric: np.record, surface: np.record, plane: np.record) -> float:
     """Above 1 if the surface strays far from its plane in a way that is no one curve, as a body."""
     stray = math.sqrt(quadric.stray / quadric.sums[0, 0])
-    metres = stray * plane.z / nearness(surface)
+    metres = stray * plane.z / inverse_distance(surface)
     return min(
         stray / math.sqrt(MAX_STRAY * variance(surface)), metres / (MAX_STRAY_SHARE * plane.radius)
     )
 
 
 @inline
-def _bend(quadric: np.record, surface: np.record, suspicion: float) -> float:
+def _curvature_score(quadric: np.record, surface: np.record, suspicion: float) -> float:
     """The least of the ratios by which the surface passes each test for a curve."""
     sums = quadric.sums
     pixels = sums[0, 0]
@@ -163,19 +161,19 @@ def _bend(quadric: np.record, surface: np.record, suspicion: float) -> float:
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
     mean, half_range = (ss + tt) / 2, math.hypot(ss - tt, st) / 2
-    bend = 0.0
+    curvature_score = 0.0
     # A long strip of a body sags most along its length, but curves most across it.
     for side in (1, -1):
         rise = abs(mean + side * half_range)  # in w, one spread from the centre
         direction = (math.atan2(st, ss - tt) + (side < 0) * math.pi) / 2
         length = _metres_along(quadric, surface, math.cos(direction), math.sin(direction))
-        curvature = 2 * rise / (mean_w(surface) * nearness(surface) * length**2)
+        curvature = 2 * rise / (mean_w(surface) * inverse_distance(surface) * length**2)
         turn = math.degrees(curvature * length * math.sqrt(12))
         depth = math.sqrt(sag) * rise / (abs(mean) + half_range + 1e-30)
         is_plain = max(turn / MIN_TURN_DEGREES, depth / math.sqrt(CLEAR_SAG))
         evidence = suspicion * min(depth / math.sqrt(MIN_SAG), is_plain)
-        bend = max(bend, min(curvature * MAX_RADIUS, evidence))
-    return bend
+        curvature_score = max(curvature_score, min(curvature * MAX_RADIUS, evidence))
+    return curvature_score
 
 
 @inline

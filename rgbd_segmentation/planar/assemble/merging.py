@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.geometry.planes import (
+    is_within,
+)
 from rgbd_segmentation.planar.assemble.components import Regions
 from rgbd_segmentation.planar.measure.surfaces import (
     NO_PLANE,
@@ -13,7 +16,6 @@ from rgbd_segmentation.planar.measure.surfaces import (
     add_surface,
     centre,
     empty,
-    is_within,
     mean_w,
     solve,
     spread,
@@ -35,7 +37,7 @@ STEP_PIXELS = 120.0  # and one more for each time that its border fits in this l
 TOGETHER_LENIENCY = 2.0
 APART_LENIENCY = 0.8
 APART_DEGREES = 40.0  # two narrow faces of a post can fit one plane by chance
-NECK = 1.0  # a fickle plane stays apart while the border is under this share of its width
+NECK = 1.0  # a flickering plane stays apart while the border is under this share of its width
 
 
 class Groups(NamedTuple):
@@ -123,7 +125,7 @@ def _belong(contact: np.record, min_pixels: int, surfaces: np.ndarray) -> bool:
         leniency = TOGETHER_LENIENCY
     elif small.origin != NO_PLANE and large.origin != NO_PLANE and not is_sliver:
         # A narrow passage may open and close with the noise, and the ids would flicker with it.
-        if small.is_fickle and contact.length < NECK * math.sqrt(small.pixels):
+        if small.is_flickering and contact.length < NECK * math.sqrt(small.pixels):
             return False
         if not is_within(small, large, APART_DEGREES):
             return False

@@ -7,17 +7,20 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
 from rgbd_segmentation.compiler.simd.tables import one
 from rgbd_segmentation.compiler.simd.tiles import paint
+from rgbd_segmentation.geometry.planes import (
+    inverse_distance,
+)
 from rgbd_segmentation.planar.assemble.components import Regions
 from rgbd_segmentation.planar.assemble.merging import Groups
-from rgbd_segmentation.planar.measure.grid import Grid
-from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, nearness, spread
+from rgbd_segmentation.planar.measure.grid import CellGrid
+from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, spread
 
 PLANE = np.dtype(
     [
         *((name, np.float64) for name in ("a", "b", "c")),  # a x + b y + c z = 1
         *((name, np.float64) for name in ("x", "y", "z")),  # a point in its middle
         ("radius", np.float64),  # rough, in metres
-        ("bend", np.float64),  # above 1 it is curved
+        ("curvature_score", np.float64),  # above 1 it is curved
         ("pixels", np.int32),
         ("region", np.int32),  # its leader
         ("missed", np.int32),  # frames since it was last seen
@@ -26,7 +29,7 @@ PLANE = np.dtype(
         ("id", np.uint16),
         ("has_returned", np.bool_),
         ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
-        ("is_recalled", np.bool_),  # its bend is the previous frame's
+        ("is_recalled", np.bool_),  # its curvature_score is the previous frame's
         ("is_continued", np.bool_),
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
@@ -58,7 +61,7 @@ def list_planes(regions: Regions, groups: Groups, min_pixels: int, planes: np.nd
 
 @stage
 def paint_planes(
-    grid: Grid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
+    grid: CellGrid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
 ) -> None:
     """Write the ids of the shown planes into an image of zeros."""
     ids, table = groups.spare, regions.pieces.table
@@ -78,7 +81,11 @@ def shown_planes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     offsets, pixel_counts = np.empty(len(planes)), np.empty(len(planes), np.int64)
     size = 0
     for plane in planes:
-        ids[size], offsets[size], pixel_counts[size] = plane.id, 1 / nearness(plane), plane.pixels
+        ids[size], offsets[size], pixel_counts[size] = (
+            plane.id,
+            1 / inverse_distance(plane),
+            plane.pixels,
+        )
         for axis, value in enumerate((plane.a, plane.b, plane.c)):
             normals[size, axis] = -value * offsets[size]
         size += plane.is_shown
@@ -95,5 +102,5 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
     plane.missed = plane.age = plane.elder = plane.id = 0
-    plane.bend = 0.0
+    plane.curvature_score = 0.0
     plane.is_shown = plane.has_returned = plane.is_adrift = plane.is_recalled = False

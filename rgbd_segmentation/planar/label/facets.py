@@ -11,9 +11,13 @@ from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import append, read, write
 from rgbd_segmentation.compiler.simd.tables import Table, batch, one
 from rgbd_segmentation.compiler.simd.tiles import Tile, filled, where
+from rgbd_segmentation.geometry.planes import (
+    equations_of,
+    inverse_depth_on,
+)
 from rgbd_segmentation.graphcut.problem import Graph, Labelling
 from rgbd_segmentation.planar.label.graph import edge_of, joins
-from rgbd_segmentation.planar.measure.grid import DIRECTIONS, Grid, batches, steps
+from rgbd_segmentation.planar.measure.grid import DIRECTIONS, CellGrid, batches, steps
 from rgbd_segmentation.planar.measure.patches import tilt
 from rgbd_segmentation.planar.measure.surfaces import (
     COST_UNIT,
@@ -24,8 +28,6 @@ from rgbd_segmentation.planar.measure.surfaces import (
     add_patches,
     data_cost,
     empty,
-    equations_of,
-    height,
     misfit,
     solve,
 )
@@ -53,7 +55,9 @@ class Facets(NamedTuple):
 
 
 @inline
-def propose(grid: Grid, graph: Graph, labels: np.ndarray, facets: Facets, min_support: int) -> None:
+def propose(
+    grid: CellGrid, graph: Graph, labels: np.ndarray, facets: Facets, min_support: int
+) -> None:
     """Grow new facets over the flat cells that have none.
 
     This labels nothing: the graph cut decides whether a proposal is worth its cost, and where.
@@ -79,7 +83,7 @@ def propose(grid: Grid, graph: Graph, labels: np.ndarray, facets: Facets, min_su
 
 
 @stage
-def refit(grid: Grid, labelling: Labelling, facets: Facets) -> None:
+def refit(grid: CellGrid, labelling: Labelling, facets: Facets) -> None:
     """Fit each facet to its cells and cost them anew. Cells that are far off lose their label."""
     (labels, costs), surfaces = labelling, facets.surfaces[: facets.size[0]]
     for surface in surfaces[1:]:
@@ -97,7 +101,7 @@ def refit(grid: Grid, labelling: Labelling, facets: Facets) -> None:
 
 
 @stage
-def fill_gaps(grid: Grid, labelling: Labelling, facets: Facets) -> None:
+def fill_gaps(grid: CellGrid, labelling: Labelling, facets: Facets) -> None:
     """Run facets on into the flat cells that clearly fit them, such as those just uncovered."""
     (labels, costs), size = labelling, 0
     for start in batches(grid):
@@ -113,7 +117,7 @@ def fill_gaps(grid: Grid, labelling: Labelling, facets: Facets) -> None:
 
 
 @inline
-def _support(grid: Grid, labels: np.ndarray, start: int) -> Tile:
+def _support(grid: CellGrid, labels: np.ndarray, start: int) -> Tile:
     """For a batch, how many unlabelled neighbours have each unlabelled cell's normal."""
     patch, is_free = batch(grid.patches, start), read(labels, start) == 0
     support = filled(0)
@@ -146,7 +150,9 @@ def _grow(
                 continue
             # A plane through few cells is unsure of its slope, so it allows more.
             patch, doubt = one(patches, other), 1 + 2 / fitted_size
-            is_level = (patch.w - height(surface, patch.x, patch.y)) ** 2 < patch.step_limit * doubt
+            is_level = (
+                patch.w - inverse_depth_on(surface, patch.x, patch.y)
+            ) ** 2 < patch.step_limit * doubt
             if is_level and misfit(patch, surface) < GROWS * doubt:
                 add_patch(surface, patch)
                 queue[size], facets.proposed[other] = other, label

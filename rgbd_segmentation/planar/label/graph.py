@@ -7,7 +7,7 @@ from rgbd_segmentation.compiler.simd.batches import interleave
 from rgbd_segmentation.compiler.simd.tables import Row, batch
 from rgbd_segmentation.compiler.simd.tiles import Mask, where
 from rgbd_segmentation.graphcut.problem import Graph
-from rgbd_segmentation.planar.measure.grid import DIRECTIONS, Grid, batches
+from rgbd_segmentation.planar.measure.grid import DIRECTIONS, CellGrid, batches
 
 JUMP = 16.0  # a gap of this many variances between two patches is a jump edge
 
@@ -20,7 +20,7 @@ def grid_graph(stride: int, cell_count: int) -> Graph:
 
 
 @inline
-def link_cells(grid: Grid, graph: Graph, smoothness: int) -> None:
+def link_cells(grid: CellGrid, graph: Graph, smoothness: int) -> None:
     for start in batches(grid):
         patches = batch(grid.patches, start)
         patches.joins_left = _is_joined(patches, batch(grid.patches, start - 1))
@@ -38,7 +38,7 @@ def link_cells(grid: Grid, graph: Graph, smoothness: int) -> None:
 
 
 @inline
-def joins(grid: Grid, start: int) -> tuple[Mask, Mask, Mask, Mask]:
+def joins(grid: CellGrid, start: int) -> tuple[Mask, Mask, Mask, Mask]:
     """Which cells of a batch have an edge in each of the four directions."""
     own, right = batch(grid.patches, start), batch(grid.patches, start + 1)
     below = batch(grid.patches, start + grid.stride)

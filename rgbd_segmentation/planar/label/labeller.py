@@ -1,4 +1,4 @@
-"""Labels cells by alpha-expansion over fitted facets, then hands their pixels out."""
+"""Labels cells by alpha-expansion over fitted facets."""
 
 import numpy as np
 
@@ -8,77 +8,57 @@ from rgbd_segmentation.graphcut.problem import Graph, Labelling
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.label.facets import Facets, fill_gaps, propose, refit
 from rgbd_segmentation.planar.label.graph import grid_graph, link_cells
-from rgbd_segmentation.planar.label.moves import Offers, make_offers
-from rgbd_segmentation.planar.measure.fitter import Cells
-from rgbd_segmentation.planar.measure.grid import DIRECTIONS, Grid
+from rgbd_segmentation.planar.label.moves import MoveBuffers, list_moves
+from rgbd_segmentation.planar.label.start import CellLabels, Start, StartKind
+from rgbd_segmentation.planar.measure.grid import DIRECTIONS, CellGrid
 from rgbd_segmentation.planar.measure.surfaces import COST_UNIT, OUTLIER_COST
-from rgbd_segmentation.planar.refine.anchors import anchor_facets
-from rgbd_segmentation.planar.refine.borders import Claims, claim_pixels
-from rgbd_segmentation.planar.refine.narrow_gaps import follow_arms
-from rgbd_segmentation.planar.refine.thin_faces import shrink_to_leftovers
-from rgbd_segmentation.planar.temporal.warm_start import Start
 
 LABEL_VARIANCES = 10.0  # what a facet must save to exist
-PROPOSAL_SHARE = 0.45  # of `min_plane_pixels`; a face's border pixels come later
 
 
 class Labeller:
-    def __init__(self, cells: Cells, parameters: Parameters) -> None:
-        self._cells, size = cells, cells.count
-        self.facets = Facets.with_room(size, int(PROPOSAL_SHARE * parameters.min_plane_pixels))
-        self.labelling = Labelling(*np.zeros((2, size), np.int32))
-        self.claims = Claims.with_room(size)
-        self._graph = grid_graph(cells.grid.stride, size)
-        self._offers = Offers.with_room(size)
+    """Owns the graph, the moves and the solver."""
+
+    def __init__(self, stride: int, cell_count: int, parameters: Parameters) -> None:
+        self._graph = grid_graph(stride, cell_count)
+        self._moves = MoveBuffers.with_room(cell_count)
         self._solver = create_solver(parameters.solver)
         self._smoothness = max(round(parameters.smoothness), 1)  # 0 would mean a jump edge
-        self._label_costs = np.full(size, COST_UNIT * LABEL_VARIANCES, np.int32)
+        self._label_costs = np.full(cell_count, COST_UNIT * LABEL_VARIANCES, np.int32)
         self._label_costs[0] = 0
 
-    def label_cells(self, start: Start) -> None:
-        """Label whole cells, and then those with a face that is narrower than they are."""
-        if start is Start.HELD:
-            return
-        grid, labelling, facets = self._cells.grid, self.labelling, self.facets
-        if start is Start.COLD:
+    def label(self, grid: CellGrid, start: Start) -> CellLabels:
+        """Solve as much of the labelling as this kind of start calls for."""
+        labelling, facets = cells = start.cells
+        if start.kind is StartKind.COLD:
             facets.size[0], labelling.labels[:], labelling.costs[:] = 1, 0, OUTLIER_COST
-            self._cut(is_thin=False)  # gives the labels that a warm frame starts with
-        if start.is_revised:
+            self.cut(grid, cells, is_thin=False)  # gives the labels that a warm frame starts with
+        if start.kind.is_revised:
             refit(grid, labelling, facets)
-            self._cut(is_thin=False)
-        else:
+            self.cut(grid, cells, is_thin=False)
+        elif start.kind is StartKind.CARRIED:
             fill_gaps(grid, labelling, facets)
-        self._anchor()
-        shrink_to_leftovers(grid, labelling.labels, self.claims)
-        first_thin = int(facets.size[0])
-        self._cut(is_thin=True)
-        self._anchor(first_thin)
+        return cells
 
-    def claim_pixels(self, start: Start) -> None:
-        grid, labels, surfaces = self._cells.grid, self.labelling.labels, self.facets.surfaces
-        _claim_pixels(grid, labels, surfaces, self.claims, start is not Start.HELD)
+    def cut(self, grid: CellGrid, cells: CellLabels, is_thin: bool) -> None:
+        """Propose facets where none fits, then expand facets once each.
 
-    def _cut(self, is_thin: bool) -> None:
-        """Propose facets where none fits, then expand facets once each."""
-        graph, labelling, offers = self._graph, self.labelling, self._offers
-        move_count, facet_count = _list_moves(
-            self._cells.grid, graph, labelling, self.facets, offers, self._smoothness, is_thin
+        For thin faces, any flat cell may seed a facet, and only the new facets are expanded.
+        """
+        move_count, facet_count = _prepare_cut(
+            grid, self._graph, *cells, self._moves, self._smoothness, is_thin
         )
-        moves = offers.leading(move_count)
-        self._solver.expand(graph, labelling, moves, self._label_costs[:facet_count])
-
-    def _anchor(self, first_label: int = 1) -> None:
-        grid, anchors = self._cells.grid, self.claims.pieces.anchors
-        anchor_facets(grid, self.labelling.labels, self.facets.surfaces, anchors, first_label)
+        moves, label_costs = self._moves.leading(move_count), self._label_costs[:facet_count]
+        self._solver.expand(self._graph, cells.labelling, moves, label_costs)
 
 
 @stage
-def _list_moves(
-    grid: Grid,
+def _prepare_cut(
+    grid: CellGrid,
     graph: Graph,
     labelling: Labelling,
     facets: Facets,
-    offers: Offers,
+    offers: MoveBuffers,
     smoothness: int,
     is_thin: bool,
 ) -> tuple[int, int]:
@@ -86,13 +66,4 @@ def _list_moves(
     link_cells(grid, graph, smoothness)
     # A seed needs all its neighbours, or the cells along a rounded crease would make a facet.
     propose(grid, graph, labelling.labels, facets, 1 if is_thin else DIRECTIONS)
-    return make_offers(grid, graph, labelling, facets, offers, not is_thin), facets.size[0]
-
-
-@stage
-def _claim_pixels(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, claims: Claims, has_new_labels: bool
-) -> None:
-    claim_pixels(grid, labels, surfaces, claims)
-    if has_new_labels:
-        follow_arms(grid, labels, surfaces, claims)
+    return list_moves(grid, graph, labelling, facets, offers, not is_thin), facets.size[0]

@@ -11,7 +11,7 @@ from rgbd_segmentation.compiler.simd.tiles import Mask
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.planar.label.facets import Facets
 from rgbd_segmentation.planar.label.graph import edge_of, joins
-from rgbd_segmentation.planar.measure.grid import DIRECTIONS, Grid, batches, steps
+from rgbd_segmentation.planar.measure.grid import DIRECTIONS, CellGrid, batches, steps
 from rgbd_segmentation.planar.measure.surfaces import OUTLIER_COST, data_cost
 
 _OFFERS_PER_CELL = 6
@@ -21,7 +21,7 @@ CLEAR_WIN = 0.5  # edge weights that a label must save on a cell to spread beyon
 SLACK = 2.0  # edge weights that it may lose on a cell and still be offered there
 
 
-class Offers(NamedTuple):
+class MoveBuffers(NamedTuple):
     moves: Moves  # with room to spare
     is_won: np.ndarray  # beside each offer: whether the label spreads on from its cell
     offered: np.ndarray  # the label last offered to each cell
@@ -30,7 +30,7 @@ class Offers(NamedTuple):
     starts: np.ndarray
 
     @classmethod
-    def with_room(cls, cells: int) -> "Offers":
+    def with_room(cls, cells: int) -> "MoveBuffers":
         sites, costs, is_won = np.zeros((3, _OFFERS_PER_CELL * cells), np.int32)
         labels, first, offered, first_start, next_start, starts = np.zeros((6, cells + 1), np.int32)
         moves = Moves(labels, first, sites, costs)
@@ -42,12 +42,12 @@ class Offers(NamedTuple):
 
 
 @inline
-def make_offers(
-    grid: Grid,
+def list_moves(
+    grid: CellGrid,
     graph: Graph,
     labelling: Labelling,
     facets: Facets,
-    offers: Offers,
+    offers: MoveBuffers,
     is_revising: bool,
 ) -> int:
     """List a move for each proposal. If revising, add one for each facet, then one for label 0.
@@ -77,12 +77,12 @@ def make_offers(
 
 @inline
 def _find_starts(
-    grid: Grid,
+    grid: CellGrid,
     labels: np.ndarray,
     proposed: np.ndarray,
     facet_count: int,
     is_revising: bool,
-    offers: Offers,
+    offers: MoveBuffers,
 ) -> None:
     offers.first_start[:facet_count] = _END
     offers.offered[:] = 0
@@ -96,7 +96,7 @@ def _find_starts(
 
 
 @inline
-def _is_on_border(grid: Grid, labels: np.ndarray, start: int) -> Mask:
+def _is_on_border(grid: CellGrid, labels: np.ndarray, start: int) -> Mask:
     """The labelled cells of a batch that have an edge to a cell with another label."""
     own, found = read(labels, start), 0
     for direction in range(DIRECTIONS):
@@ -113,7 +113,7 @@ def _spread(
     labelling: Labelling,
     facets: Facets,
     label: int,
-    offers: Offers,
+    offers: MoveBuffers,
     size: int,
 ) -> int:
     """Append a label's offers, breadth first, and return the new number of offers."""

@@ -9,7 +9,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.simd.batches import BATCH
 from rgbd_segmentation.compiler.simd.tables import aligned_zeros, new_table
 from rgbd_segmentation.compiler.simd.tiles import AREA
-from rgbd_segmentation.planar.measure.grid import Grid, lens_table, neighbourhood, whole_cells
+from rgbd_segmentation.planar.measure.grid import CellGrid, lens_table, neighbourhood, whole_cells
 from rgbd_segmentation.planar.measure.noise_samples import estimate_noise, sample_room
 from rgbd_segmentation.planar.measure.patches import PATCH, measure
 from rgbd_segmentation.planar.measure.tolerances import weigh_patches
@@ -19,38 +19,42 @@ from rgbd_segmentation.sensor.noise import assumed_noise
 _MIN_CELLS_PER_THREAD = 12000  # below this, waking a thread costs more than it saves
 
 
-class Cells:
+class CellFitter:
+    """Owns the grid. `cell_count` is its length, which sizes the later stages' buffers."""
+
     def __init__(self, camera: Camera, threads: int = 1) -> None:
-        self.camera, self.image_shape = camera, whole_cells(camera)
-        stride, lens = lens_table(camera)
-        self.count = len(lens)
-        valid, patches = np.zeros(self.count, np.int64), new_table(PATCH, self.count)
-        self.grid = Grid(stride, neighbourhood(stride), lens, valid, patches, assumed_noise())
+        self._padded_shape = whole_cells(camera)
+        self.stride, lens = lens_table(camera)
+        self.cell_count = len(lens)
+        valid, patches = np.zeros(self.cell_count, np.int64), new_table(PATCH, self.cell_count)
+        around = neighbourhood(self.stride)
+        self._grid = CellGrid(self.stride, around, lens, valid, patches, assumed_noise())
         self._samples = sample_room()
-        self._depth_unit = 0.0
-        self._bands = _bands(stride, self.count, threads)
+        self._bands = _bands(self.stride, self.cell_count, threads)
         self._pool = ThreadPoolExecutor(len(self._bands))  # starts threads only when given work
 
-    def measure(self, frame: Frame) -> None:
+    def fit(self, frame: Frame) -> CellGrid:
+        """The frame's patches, weighed by the latest estimate of the noise."""
         depth = frame.depth
-        if depth.shape != self.image_shape:
-            depth = np.zeros(self.image_shape, depth.dtype)
-            depth[: self.camera.height, : self.camera.width] = frame.depth
-        self.grid = self.grid.holding(depth, frame.metres_per_unit)
+        if depth.shape != self._padded_shape:
+            depth = np.zeros(self._padded_shape, depth.dtype)
+            depth[: frame.camera.height, : frame.camera.width] = frame.depth
+        grid = self._grid.holding(depth, frame.metres_per_unit)
         # Later stages stay on one thread: each takes little longer than waking another would.
-        measure_band = partial(measure, self.grid, frame.nearest, frame.farthest)
+        measure_band = partial(measure, grid, frame.nearest, frame.farthest)
         others = [self._pool.submit(measure_band, *band) for band in self._bands[1:]]
         measure_band(*self._bands[0])
         for other in others:
             other.result()
-        self._depth_unit = frame.metres_per_unit if depth.dtype == np.uint16 else 0.0
-        weigh_patches(self.grid)
+        weigh_patches(grid)
+        return grid
 
-    def renew_noise(self) -> None:
-        """Weigh the patches by this frame's own noise. Until then, the last estimate serves."""
-        self.grid = self.grid._replace(noise=assumed_noise())
-        estimate_noise(self.grid, self._depth_unit, self._samples)
-        weigh_patches(self.grid)
+    def with_new_noise(self, grid: CellGrid) -> CellGrid:
+        """The same patches, weighed by their own frame's noise. Later frames start from it."""
+        noise = estimate_noise(grid, self._samples)
+        self._grid, grid = self._grid._replace(noise=noise), grid._replace(noise=noise)
+        weigh_patches(grid)
+        return grid
 
 
 def _bands(stride: int, cell_count: int, threads: int) -> list[tuple[int, int, np.ndarray]]:

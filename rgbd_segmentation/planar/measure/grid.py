@@ -26,7 +26,7 @@ LENS = np.dtype(
 _NO_INTEGERS, _NO_FLOATS = np.zeros((0, 0), np.uint16), np.zeros((0, 0), np.float32)
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """Holds the depth image in one of two fields, so that kernels compile once for both types."""
 
     stride: int  # cells in a row, the ring included
@@ -39,13 +39,13 @@ class Grid(NamedTuple):
     integers: np.ndarray = _NO_INTEGERS
     floats: np.ndarray = _NO_FLOATS
 
-    def holding(self, depth: np.ndarray, metres_per_unit: float) -> "Grid":
+    def holding(self, depth: np.ndarray, metres_per_unit: float) -> "CellGrid":
         """This grid over a uint16 or float32 image of whole cells."""
         integers, floats = (
             (depth, _NO_FLOATS) if depth.dtype == np.uint16 else (_NO_INTEGERS, depth)
         )
         scale = np.float32(1 / metres_per_unit)
-        return Grid(
+        return CellGrid(
             self.stride,
             self.around,
             self.lens,
@@ -90,19 +90,19 @@ def lens_table(camera: Camera) -> tuple[int, Table]:
 
 
 @inline
-def batches(grid: Grid) -> range:
+def batches(grid: CellGrid) -> range:
     """The first cell of each batch. Together they cover the image, and all have neighbours."""
     return range(grid.stride + 1, len(grid.valid) - grid.stride - BATCH, BATCH)
 
 
 @inline
-def steps(grid: Grid) -> tuple[int, int, int, int]:
+def steps(grid: CellGrid) -> tuple[int, int, int, int]:
     """What to add to a cell to go left, up, right and down."""
     return -1, -grid.stride, 1, grid.stride
 
 
 @inline
-def depth_of(grid: Grid, cell: int) -> Tile:
+def depth_of(grid: CellGrid, cell: int) -> Tile:
     """A cell's depth, in the image's units."""
     lens = one(grid.lens, cell)
     if len(grid.integers):
@@ -111,7 +111,7 @@ def depth_of(grid: Grid, cell: int) -> Tile:
 
 
 @inline
-def tile_of(grid: Grid, cell: int) -> Tile:
+def tile_of(grid: CellGrid, cell: int) -> Tile:
     """A cell's inverse depth, w = 1/z, and 0 where it has none. Dividing beats storing it."""
     return where(grid.valid[cell], grid.units_per_metre / depth_of(grid, cell), 0)
 

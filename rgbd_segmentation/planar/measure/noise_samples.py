@@ -10,7 +10,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.tables import Row, batch, one
 from rgbd_segmentation.compiler.simd.tiles import AREA, Mask, Tile, count, total, where
-from rgbd_segmentation.planar.measure.grid import Grid, batches, steps, tile_of
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches, steps, tile_of
 from rgbd_segmentation.planar.measure.patches import tilt
 from rgbd_segmentation.sensor.noise import (
     ASSUMED_DEVIATION,
@@ -19,6 +19,7 @@ from rgbd_segmentation.sensor.noise import (
     OCTAVES,
     PIXEL,
     TILT,
+    Noise,
     rough_log2,
 )
 
@@ -47,9 +48,16 @@ def sample_room() -> np.ndarray:
     return np.zeros((4, 2 * _SAMPLES), np.float32)
 
 
+def estimate_noise(grid: CellGrid, samples: np.ndarray) -> Noise:
+    """A new noise table, fitted to this frame."""
+    noise = np.empty_like(grid.noise)
+    _fit_noise(grid, samples, noise)
+    return noise
+
+
 @stage
-def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
-    """Fit the noise table to this frame. `depth_unit` is in metres, and 0 for floating point."""
+def _fit_noise(grid: CellGrid, samples: np.ndarray, noise: Noise) -> None:
+    depth_unit = 1 / np.float64(grid.units_per_metre) if len(grid.integers) else 0.0
     sample_count, quantum = _sample(grid, samples)
     steepest = _STEEPEST_LAW
     for kind in (PIXEL, LEVEL, TILT):
@@ -65,17 +73,17 @@ def estimate_noise(grid: Grid, depth_unit: float, samples: np.ndarray) -> None:
         log_w = 0.5 / BINS_PER_OCTAVE - OCTAVES
         w, fitted = 2.0**log_w, 2.0 ** (at_one_metre + power * log_w) * _TO_VARIANCE[kind]
         growth = 2.0 ** (power / BINS_PER_OCTAVE)
-        for index in range(len(grid.noise[kind])):
+        for index in range(len(noise[kind])):
             # Rounding averages out over a cell only where other noise dithers it.
             rounding = max(quantum, depth_unit * w * w) ** 2 / (12 if kind == PIXEL else 24)
             least, most = max(rounding, (_MIN_SHARE * w) ** 2), (MAX_SHARE * w) ** 2
             most = least if fitted > (_HOPELESS_SHARE * w) ** 2 and kind == PIXEL else most
-            grid.noise[kind][index] = min(max(fitted, least * pixels), most * pixels)
+            noise[kind][index] = min(max(fitted, least * pixels), most * pixels)
             w, fitted = w * _BIN_RATIO, fitted * growth
 
 
 @inline
-def _sample(grid: Grid, samples: np.ndarray) -> tuple[int, float]:
+def _sample(grid: CellGrid, samples: np.ndarray) -> tuple[int, float]:
     """Measure cells in rows of three. Returns their count, and the step between depth levels."""
     usable, patches = 0, grid.patches
     for start in batches(grid):

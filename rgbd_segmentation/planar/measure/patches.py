@@ -3,8 +3,6 @@
 (a, b, c) is the plane's normal divided by its distance, so these are the measured normals.
 """
 
-from typing import Any
-
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
@@ -26,9 +24,10 @@ from rgbd_segmentation.compiler.simd.tiles import (
     totals,
     where,
 )
-from rgbd_segmentation.planar.measure.grid import Grid, depth_of, ramp, tile_of
-
-Real = Any  # a float32, a float64 or a tile; a function is compiled for whichever it is given
+from rgbd_segmentation.geometry.planes import (
+    Real,
+)
+from rgbd_segmentation.planar.measure.grid import CellGrid, depth_of, ramp, tile_of
 
 # Some or all of one cell's pixels.
 PATCH = np.dtype(
@@ -68,7 +67,12 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 
 @stage
 def measure(
-    grid: Grid, nearest: Real, farthest: Real, first_cell: int, stop_cell: int, tiles: np.ndarray
+    grid: CellGrid,
+    nearest: Real,
+    farthest: Real,
+    first_cell: int,
+    stop_cell: int,
+    tiles: np.ndarray,
 ) -> None:
     """Find the valid pixels and the patches of some batches.
 
@@ -118,7 +122,7 @@ def tilt(patch: Row, a: Real, b: Real) -> Real:
 
 @inline
 def _read_tiles(
-    grid: Grid, nearest: Real, farthest: Real, start: int, tiles: np.ndarray
+    grid: CellGrid, nearest: Real, farthest: Real, start: int, tiles: np.ndarray
 ) -> tuple[Mask, Mask]:
     """Find a batch's valid pixels and inverse depth. Returns the cells with any, and with gaps."""
     used = partial = 0
@@ -186,7 +190,7 @@ def _is_suspect(patch: Row) -> Mask:
 
 
 @inline
-def _drop_strays(grid: Grid, cell: int) -> None:
+def _drop_strays(grid: CellGrid, cell: int) -> None:
     """Leave out lone pixels that are far off, or a few of them would spoil most cells."""
     patch, lens, tile = one(grid.patches, cell), one(grid.lens, cell), tile_of(grid, cell)
     for _ in range(_MAX_REFITS):

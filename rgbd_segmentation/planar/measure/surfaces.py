@@ -1,16 +1,17 @@
 """Planes fitted to sets of patches, by least squares in inverse depth."""
 
-import math
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline
-from rgbd_segmentation.compiler.simd.batches import read, take
+from rgbd_segmentation.compiler.simd.batches import read
 from rgbd_segmentation.compiler.simd.tables import Row, Table, batch, one
-from rgbd_segmentation.compiler.simd.tiles import Mask, Tile, first, totals, where
-from rgbd_segmentation.geometry.vectors import dot
-from rgbd_segmentation.planar.measure.patches import Real, solve_2x2, tilt
+from rgbd_segmentation.compiler.simd.tiles import Mask, first, totals, where
+from rgbd_segmentation.geometry.planes import (
+    Equation,
+    Real,
+    inverse_depth_on,
+)
+from rgbd_segmentation.planar.measure.patches import solve_2x2, tilt
 
 NO_PLANE = -1
 SURFACE = np.dtype(
@@ -22,7 +23,7 @@ SURFACE = np.dtype(
         ("pixels", np.int32),  # those, and any that were only counted
         ("origin", np.int32),  # the previous frame's plane that it continues, or NO_PLANE
         ("is_curved", np.bool_),  # whether that plane was curved, or nearly
-        ("is_fickle", np.bool_),  # whether it had lately gone and come back
+        ("is_flickering", np.bool_),  # whether it had lately gone and come back
     ],
     align=True,
 )
@@ -30,24 +31,6 @@ SURFACE = np.dtype(
 COST_UNIT = 18  # the cost of one variance; at `smoothness` 45 a cell's side costs 2.5
 OUTLIER_COST = 9 * COST_UNIT  # what a patch pays for having no plane
 _MAX_VARIANCES = 1000.0
-
-
-Equation = Any  # a SURFACE, a PLANE or `Equations`
-
-
-class Equations(NamedTuple):
-    """A batch of equations."""
-
-    a: Tile
-    b: Tile
-    c: Tile
-
-
-@inline
-def equations_of(surfaces: np.ndarray, labels: Tile) -> Equations:
-    return Equations(
-        take(surfaces["a"], labels), take(surfaces["b"], labels), take(surfaces["c"], labels)
-    )
 
 
 @inline
@@ -173,31 +156,9 @@ def solve(surface: np.record) -> None:
 
 
 @inline
-def height(surface: Equation, x: Real, y: Real) -> Real:
-    """The plane's inverse depth on ray (x, y, 1)."""
-    return surface.a * x + surface.b * y + surface.c
-
-
-@inline
-def nearness(surface: Equation) -> Real:
-    """One over the plane's distance from the camera."""
-    return math.sqrt(surface.a**2 + surface.b**2 + surface.c**2)
-
-
-@inline
-def is_within(surface: Equation, other: Equation, degrees: float) -> bool:
-    """Whether two planes' normals are nearer than an acute angle. No roots, so it is quick."""
-    normal, other_normal = (surface.a, surface.b, surface.c), (other.a, other.b, other.c)
-    along, least_cosine = dot(normal, other_normal), math.cos(math.radians(degrees))
-    return along * abs(along) > least_cosine**2 * dot(normal, normal) * dot(
-        other_normal, other_normal
-    )
-
-
-@inline
 def misfit(patch: Row, surface: Equation) -> Real:
     """How far a patch's normal and depth are from a plane's, in variances."""
-    level = patch.w - height(surface, patch.x, patch.y)
+    level = patch.w - inverse_depth_on(surface, patch.x, patch.y)
     return (
         level * level * patch.level_weight + tilt(patch, surface.a, surface.b) * patch.tilt_weight
     )

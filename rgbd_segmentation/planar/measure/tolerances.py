@@ -6,7 +6,7 @@ from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import take
 from rgbd_segmentation.compiler.simd.tables import Row, batch, one
 from rgbd_segmentation.compiler.simd.tiles import Mask
-from rgbd_segmentation.planar.measure.grid import Grid, batches, tile_of
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches, tile_of
 from rgbd_segmentation.planar.measure.noise_samples import MAX_SHARE
 from rgbd_segmentation.planar.measure.patches import fit_patch
 from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, TILT, bin_of
@@ -25,13 +25,13 @@ STEP_VARIANCES = 9.0  # and this many variances.
 
 
 @stage
-def weigh_patches(grid: Grid) -> None:
+def weigh_patches(grid: CellGrid) -> None:
     for start in batches(grid):
         _weigh(batch(grid.patches, start), batch(grid.lens, start), grid.noise)
 
 
 @inline
-def refit_patch(grid: Grid, cell: int, mask: Mask) -> None:
+def refit_patch(grid: CellGrid, cell: int, mask: Mask) -> None:
     """Make a cell's patch these pixels."""
     patch, lens = one(grid.patches, cell), one(grid.lens, cell)
     if mask != patch.mask:

@@ -3,15 +3,22 @@
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.graphcut.problem import Labelling
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.planar.assemble.assembler import Layout
-from rgbd_segmentation.planar.label.facets import Facets
-from rgbd_segmentation.planar.measure.fitter import Cells
+from rgbd_segmentation.planar.assemble.assembler import PlaneAssembler, found_planes
+from rgbd_segmentation.planar.label.start import CellLabels
+from rgbd_segmentation.planar.measure.fitter import CellFitter
+from rgbd_segmentation.planar.measure.grid import CellGrid, whole_cells
 from rgbd_segmentation.planar.measure.surfaces import SURFACE
 from rgbd_segmentation.planar.paper.stages import MullerBrink, Stages
-from rgbd_segmentation.planar.refine.pieces import Pieces, cut_into_pieces
-from rgbd_segmentation.planar.temporal.tracker import Tracker
+from rgbd_segmentation.planar.refine.pieces import Pieces, PixelLabels, cut_into_pieces
+from rgbd_segmentation.planar.temporal.odometry import Odometry
+from rgbd_segmentation.planar.temporal.previous_frame import (
+    PreviousFrame,
+    carry,
+    note_history,
+    remember,
+)
+from rgbd_segmentation.planar.temporal.tracks import PlaneIds
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.sensor.frame import Frame
 
@@ -23,29 +30,36 @@ class PaperPlanes:
         self.stages: Stages | None = None
         self._parameters = parameters
         self._method = MullerBrink(parameters, disconnect)
-        self._cells = Cells(camera, parameters.threads)
-        size = self._cells.count
-        self._pieces = Pieces.with_room(size)
-        self._layout = Layout(self._cells, self._pieces, parameters.min_plane_pixels)
-        self._tracker = Tracker(self._cells, self._layout, parameters.warm_start)
-        # The tracker also carries facets and their labels, of which this method has none.
-        self._no_facets = Facets.with_room(size, 0), Labelling(*np.zeros((2, size), np.int32))
+        self._fitter = CellFitter(camera, parameters.threads)
+        cell_count = self._fitter.cell_count
+        self._odometry = Odometry(cell_count)
+        self._pieces = Pieces.with_room(cell_count)
+        self._assembler = PlaneAssembler(parameters.min_plane_pixels, merges=False)
+        self._ids = PlaneIds(parameters.warm_start)
+        self._previous = PreviousFrame.with_room(camera, cell_count)
+        self._carried = CellLabels.with_room(cell_count, parameters)  # only the ids need these
 
     def process(self, frame: Frame) -> FoundPlanes:
-        layout, tracker = self._layout, self._tracker
-        self._cells.measure(frame)
-        self._cells.renew_noise()
-        motion = tracker.follow()
-        tracker.carry(*self._no_facets, keeps_curved=True)
-        start = self.stages.labels if self.stages and tracker.is_warm else None
+        """The planes of the next frame."""
+        grid = self._fitter.with_new_noise(self._fitter.fit(frame))
+        motion = self._odometry.estimate(grid, self._previous)
+        carry(
+            grid, motion.back, self._previous, self._carried.facets, self._carried.labelling, True
+        )
+        is_warm = self._parameters.warm_start and motion.forward is not None
+        start = self.stages.labels if self.stages and is_warm else None
         self.stages = self._method.segment(frame, start)
 
-        regions = self.stages.regions
+        pixels = self._pixel_labels(frame.camera, grid, self.stages.regions)
+        assembly = self._assembler.assemble(grid, pixels)
+        overlaps = remember(grid, assembly, self._previous, len(self._ids.tracks))
+        self._ids.identify(assembly.planes, overlaps, motion)
+        note_history(self._previous.image.planes, self._previous.size, assembly.planes)
+        return found_planes(frame.camera, grid, assembly, motion.forward)
+
+    def _pixel_labels(self, camera: Camera, grid: CellGrid, regions: np.ndarray) -> PixelLabels:
         is_large = np.bincount(regions.ravel()) >= self._parameters.min_plane_pixels
-        labels = np.zeros(self._cells.image_shape, np.float32)
-        labels[: len(regions), : regions.shape[1]] = regions * is_large[regions]
-        cut_into_pieces(self._cells.grid, labels, self._pieces)
-        planes = layout.arrange(np.zeros(len(is_large), SURFACE), merges=False)
-        tracker.compare(planes, is_revised=True)
-        tracker.identify(planes)
-        return layout.found(planes, motion)
+        labels = np.zeros(whole_cells(camera), np.float32)
+        labels[: camera.height, : camera.width] = regions * is_large[regions]
+        cut_into_pieces(grid, labels, self._pieces)
+        return PixelLabels(self._pieces, np.zeros(len(is_large), SURFACE))

@@ -9,8 +9,11 @@ from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import read
 from rgbd_segmentation.compiler.simd.tables import Row, Table, batch
 from rgbd_segmentation.compiler.simd.tiles import Tile, filled, where
-from rgbd_segmentation.planar.measure.grid import PLACES, Grid, batches, ramp
-from rgbd_segmentation.planar.measure.surfaces import equations_of, height
+from rgbd_segmentation.geometry.planes import (
+    equations_of,
+    inverse_depth_on,
+)
+from rgbd_segmentation.planar.measure.grid import PLACES, CellGrid, batches, ramp
 
 ANCHOR = np.dtype(
     [
@@ -26,7 +29,7 @@ LEVEL_SHARE = 0.7  # of a patch's level variance, which adds to that of its pixe
 
 @stage
 def anchor_facets(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, first_label: int
+    grid: CellGrid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, first_label: int
 ) -> None:
     """Set at least the anchors of this label and of all later ones."""
     for start in batches(grid):
@@ -36,7 +39,7 @@ def anchor_facets(
 
 @inline
 def set_anchors(
-    grid: Grid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, start: int
+    grid: CellGrid, labels: np.ndarray, surfaces: np.ndarray, anchors: Table, start: int
 ) -> None:
     """For one batch."""
     own, around = read(labels, start), grid.around
@@ -53,7 +56,7 @@ def set_anchors(
     )
     share = 1 / cells
     anchor.x, anchor.y = x * share, y * share
-    anchor.lift = w * share - height(facet, anchor.x, anchor.y)
+    anchor.lift = w * share - inverse_depth_on(facet, anchor.x, anchor.y)
     anchor.a, anchor.b, anchor.c = facet.a, facet.b, facet.c + anchor.lift
     anchor.weight = patch.level_weight
     anchor.variance = patch.noise + LEVEL_SHARE / patch.level_weight

@@ -12,7 +12,7 @@ from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
 from rgbd_segmentation.compiler.simd.each import each
 from rgbd_segmentation.compiler.simd.tables import Table, aligned_zeros, one
 from rgbd_segmentation.compiler.simd.tiles import AREA, Mask, filled, where
-from rgbd_segmentation.planar.measure.grid import PLACES, Grid, tile_of
+from rgbd_segmentation.planar.measure.grid import PLACES, CellGrid, tile_of
 from rgbd_segmentation.planar.refine.anchors import squared_errors_from
 
 INLIER = 7.0  # variances within which a facet claims a pixel
@@ -20,40 +20,40 @@ LOOSE = 42.0  # the same for a gap beside its pixels, and in a cell that it surr
 SURROUNDED = 6  # cells of the nine
 EXPLAINED = 5.5  # variances beyond which a pixel may belong to a face not yet found
 
-NO_RIVAL = -1
-_RIVAL = np.dtype(
+NO_CANDIDATE = -1
+_CANDIDATE = np.dtype(
     [
         ("mask", np.int64),  # the pixels that it claims
         ("loose", np.int64),  # those that it would take to close a gap
         ("lane", np.int32),  # the cell, counted from the start of the batch
         ("anchor", np.int32),  # the facet's nearest cell
-        ("previous", np.int32),  # rival for the same cell, or NO_RIVAL
+        ("previous", np.int32),  # candidate for the same cell, or NO_CANDIDATE
         ("reach", np.float32),  # variances within which it claims a pixel
     ],
     align=True,
 )
 _CELL = np.dtype(
     [
-        ("free", np.int64),  # pixels that no rival claims
-        ("last", np.int32),  # rival, or NO_RIVAL
+        ("free", np.int64),  # pixels that no candidate claims
+        ("last", np.int32),  # candidate, or NO_CANDIDATE
     ],
     align=True,
 )
 
 
-class Rivals(NamedTuple):
+class Candidates(NamedTuple):
     records: np.ndarray
-    squares: np.ndarray  # by rival: each pixel's squared error
+    squares: np.ndarray  # by candidate: each pixel's squared error
     cells: np.ndarray  # by lane
     tiles: np.ndarray  # by lane
     labels: np.ndarray  # by place around each cell
-    contesting: np.ndarray  # the rivals that claim some of an earlier one's pixels
+    contesting: np.ndarray  # the candidates that claim some of an earlier one's pixels
 
     @classmethod
-    def with_room(cls) -> "Rivals":
+    def with_room(cls) -> "Candidates":
         room = PLACES * BATCH
         squares, tiles = aligned_zeros((room, AREA)), aligned_zeros((BATCH, AREA))
-        records, contesting = np.zeros(room, _RIVAL), np.zeros(room, np.int32)
+        records, contesting = np.zeros(room, _CANDIDATE), np.zeros(room, np.int32)
         return cls(
             records,
             squares,
@@ -65,38 +65,38 @@ class Rivals(NamedTuple):
 
 
 @inline
-def find_rivals(
-    grid: Grid,
+def find_candidates(
+    grid: CellGrid,
     labels: np.ndarray,
     anchors: Table,
     start: int,
     cells: Mask,
-    rivals: Rivals,
+    candidates: Candidates,
     unexplained: np.ndarray,
 ) -> tuple[int, int]:
-    """List the rivals that claim any pixel of these cells, and mask the pixels that none fits.
+    """List the candidates that claim any pixel of these cells, and mask the pixels that none fits.
 
     Returns their count, and that of the contesting ones.
     """
-    named = _name_rivals(grid, labels, start, cells, rivals)
+    named = _list_candidates(grid, labels, start, cells, candidates)
     for lane in each(cells):
-        write(rivals.tiles[lane], 0, tile_of(grid, start + lane))
-        rivals.cells[lane].free = unexplained[start + lane] = grid.valid[start + lane]
-        rivals.cells[lane].last = NO_RIVAL
+        write(candidates.tiles[lane], 0, tile_of(grid, start + lane))
+        candidates.cells[lane].free = unexplained[start + lane] = grid.valid[start + lane]
+        candidates.cells[lane].last = NO_CANDIDATE
     size = contesting = 0
-    for candidate in rivals.records[:named]:
-        lane, source, reach = candidate.lane, candidate.anchor, candidate.reach
-        cell, anchor, state = start + lane, one(anchors, source), rivals.cells[lane]
-        squares = squared_errors_from(anchor, read(rivals.tiles[lane], 0), one(grid.lens, cell))
+    for listed in candidates.records[:named]:
+        lane, source, reach = listed.lane, listed.anchor, listed.reach
+        cell, anchor, state = start + lane, one(anchors, source), candidates.cells[lane]
+        squares = squared_errors_from(anchor, read(candidates.tiles[lane], 0), one(grid.lens, cell))
         patch = one(grid.patches, cell)
         mask = grid.valid[cell] & (squares < reach * anchor.variance)
         mask |= patch.mask & -((source == cell) & patch.is_flat)
         unexplained[cell] &= squares > EXPLAINED * anchor.variance
         # Written in any case and kept by counting it, as a branch here could not be predicted.
-        rival, rivals.contesting[contesting] = rivals.records[size], size
-        write(rivals.squares[size], 0, squares)
-        rival.mask, rival.loose = mask, squares < LOOSE * anchor.variance
-        rival.lane, rival.anchor, rival.previous = lane, source, state.last
+        candidate, candidates.contesting[contesting] = candidates.records[size], size
+        write(candidates.squares[size], 0, squares)
+        candidate.mask, candidate.loose = mask, squares < LOOSE * anchor.variance
+        candidate.lane, candidate.anchor, candidate.previous = lane, source, state.last
         contesting += mask & ~state.free != 0
         state.free, state.last = state.free & ~mask, size if mask else state.last
         size += mask != 0
@@ -104,9 +104,11 @@ def find_rivals(
 
 
 @inline
-def _name_rivals(grid: Grid, labels: np.ndarray, start: int, cells: Mask, rivals: Rivals) -> int:
-    """Each label around a cell is a rival, anchored at the nearest place that has it."""
-    size, around = 0, rivals.labels
+def _list_candidates(
+    grid: CellGrid, labels: np.ndarray, start: int, cells: Mask, candidates: Candidates
+) -> int:
+    """Each label around a cell is a candidate, anchored at the nearest place that has it."""
+    size, around = 0, candidates.labels
     for place in range(PLACES):
         write(around[place], 0, read(labels, start + grid.around[place]))
     for place in range(PLACES):
@@ -116,9 +118,9 @@ def _name_rivals(grid: Grid, labels: np.ndarray, start: int, cells: Mask, rivals
             is_new &= label != read(around[nearer], 0)
         is_surrounded = _is_surrounded(around, place) if place <= PLACES - SURROUNDED else 0
         for lane in each(is_new):
-            rival = rivals.records[size]
-            rival.lane, rival.anchor = lane, start + lane + grid.around[place]
-            rival.reach = INLIER + (LOOSE - INLIER) * (is_surrounded >> lane & 1)
+            candidate = candidates.records[size]
+            candidate.lane, candidate.anchor = lane, start + lane + grid.around[place]
+            candidate.reach = INLIER + (LOOSE - INLIER) * (is_surrounded >> lane & 1)
             size += 1
     return size
 

@@ -5,8 +5,11 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.compiler.simd.tables import Row
 from rgbd_segmentation.compiler.simd.tiles import AREA, Tile, where
+from rgbd_segmentation.geometry.planes import (
+    is_within,
+)
 from rgbd_segmentation.planar.measure.grid import ramp
-from rgbd_segmentation.planar.measure.surfaces import centre, is_within
+from rgbd_segmentation.planar.measure.surfaces import centre
 
 CREASE_DEGREES = 14.0  # planes nearer to parallel have no sharp line in common
 LIFT_SHARE = 0.5  # a crease follows the sensor's warp only so far, to stay straight

@@ -11,7 +11,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.compiler.simd.tables import Table, column, new_table, one
 from rgbd_segmentation.compiler.simd.tiles import Mask, count, first, load, pixel
-from rgbd_segmentation.planar.measure.grid import Grid
+from rgbd_segmentation.planar.measure.grid import CellGrid
 from rgbd_segmentation.planar.refine.anchors import ANCHOR
 
 PIECE = np.dtype(
@@ -26,7 +26,7 @@ PIECE = np.dtype(
     align=True,
 )
 END = 0  # a cell of the ring, so always empty and last
-_PIECES_PER_CELL = 5  # on average; any more are dropped
+PIECES_PER_CELL = 5  # on average; any more are dropped
 
 
 class Pieces(NamedTuple):
@@ -36,9 +36,16 @@ class Pieces(NamedTuple):
 
     @classmethod
     def with_room(cls, cells: int) -> "Pieces":
-        table = new_table(PIECE, _PIECES_PER_CELL * cells)
+        table = new_table(PIECE, PIECES_PER_CELL * cells)
         column(table, "cell")[:cells] = np.arange(cells)
         return cls(table, np.array([cells]), new_table(ANCHOR, cells))
+
+
+class PixelLabels(NamedTuple):
+    """A facet for each pixel."""
+
+    pieces: Pieces
+    facets: np.ndarray  # a SURFACE for each label
 
 
 @inline
@@ -63,7 +70,7 @@ def clear_cell(pieces: Pieces, cell: int) -> None:
 
 
 @kernel
-def cut_into_pieces(grid: Grid, labels: np.ndarray, pieces: Pieces) -> None:
+def cut_into_pieces(grid: CellGrid, labels: np.ndarray, pieces: Pieces) -> None:
     """Replace the pieces by those of a float32 label image of whole cells. 0 is no label.
 
     This is how the paper profile's regions come in.

@@ -8,11 +8,11 @@ from rgbd_segmentation.compiler.simd.each import each
 from rgbd_segmentation.compiler.simd.masks import first_part
 from rgbd_segmentation.compiler.simd.tables import batch, one
 from rgbd_segmentation.compiler.simd.tiles import Mask, count
-from rgbd_segmentation.planar.measure.grid import Grid, batches, tile_of
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches, tile_of
 from rgbd_segmentation.planar.measure.patches import squared_errors
 from rgbd_segmentation.planar.measure.tolerances import MIN_PATCH_PIXELS, refit_patch
 from rgbd_segmentation.planar.refine.borders import Claims
-from rgbd_segmentation.planar.refine.candidates import find_rivals
+from rgbd_segmentation.planar.refine.candidates import find_candidates
 
 MAX_TRIMS = 3
 TRIM = 2.0  # a trim drops the pixels beyond this many times the patch's scatter
@@ -20,18 +20,18 @@ MIN_TRIMMED_PIXELS = 16
 
 
 @stage
-def shrink_to_leftovers(grid: Grid, labels: np.ndarray, claims: Claims) -> None:
-    """Refit each unlabelled cell's patch to its largest leftover."""
+def fit_unexplained_pixels(grid: CellGrid, labels: np.ndarray, claims: Claims) -> None:
+    """Refit each unlabelled cell's patch to the largest part of it that no facet explains."""
     for start in batches(grid):
         cells = (batch(grid.patches, start).valid_pixels > 0) & (read(labels, start) == 0)
         anchors, unexplained = claims.pieces.anchors, claims.unexplained
-        find_rivals(grid, labels, anchors, start, cells, claims.rivals, unexplained)
+        find_candidates(grid, labels, anchors, start, cells, claims.candidates, unexplained)
         for lane in each(cells):
             _shrink(grid, start + lane, unexplained[start + lane])
 
 
 @inline
-def _shrink(grid: Grid, cell: int, unexplained: Mask) -> None:
+def _shrink(grid: CellGrid, cell: int, unexplained: Mask) -> None:
     patch = one(grid.patches, cell)
     if count(unexplained) < MIN_PATCH_PIXELS:
         patch.is_flat = False

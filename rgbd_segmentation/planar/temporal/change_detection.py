@@ -6,7 +6,7 @@ from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import write
 from rgbd_segmentation.compiler.simd.tables import Row, Table, batch
 from rgbd_segmentation.compiler.simd.tiles import AREA, Mask, count, filled, total, where
-from rgbd_segmentation.planar.measure.grid import Grid, batches, steps
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches, steps
 from rgbd_segmentation.planar.measure.surfaces import misfit
 from rgbd_segmentation.planar.temporal.previous_frame import CARRIES
 
@@ -27,7 +27,7 @@ _APART = 4  # cells, which is more than a blob of noise
 
 
 @stage
-def note_view(grid: Grid, view: Table) -> None:
+def note_view(grid: CellGrid, view: Table) -> None:
     for start in batches(grid):
         patch, seen = batch(grid.patches, start), batch(view, start)
         seen.w, seen.scatter, seen.pixels = patch.w, patch.scatter, patch.pixels
@@ -35,7 +35,7 @@ def note_view(grid: Grid, view: Table) -> None:
 
 
 @stage
-def hold(grid: Grid, view: Table, anchors: Table, labels: np.ndarray, allowed: int) -> bool:
+def hold(grid: CellGrid, view: Table, anchors: Table, labels: np.ndarray, allowed: int) -> bool:
     """Whether at most `allowed` cells have changed. If so, the others get their labels back."""
     if _mark_changes(grid, view) > allowed or _has_crept(grid, view):
         return False
@@ -49,7 +49,7 @@ def hold(grid: Grid, view: Table, anchors: Table, labels: np.ndarray, allowed: i
 
 
 @inline
-def _mark_changes(grid: Grid, view: Table) -> int:
+def _mark_changes(grid: CellGrid, view: Table) -> int:
     """Mark the changed cells, and count those that noise does not explain."""
     changes = 0
     for start in batches(grid):
@@ -62,7 +62,7 @@ def _mark_changes(grid: Grid, view: Table) -> int:
 
 
 @inline
-def _has_crept(grid: Grid, view: Table) -> bool:
+def _has_crept(grid: CellGrid, view: Table) -> bool:
     """Whether cells a few apart have shifted alike, which noise does not make them do."""
     agreement, pairs = filled(0), 0
     for start in batches(grid):
@@ -76,7 +76,7 @@ def _has_crept(grid: Grid, view: Table) -> bool:
 
 
 @inline
-def _was_inner(grid: Grid, view: Table, start: int) -> Mask:
+def _was_inner(grid: CellGrid, view: Table, start: int) -> Mask:
     was_inner = batch(view, start).is_flat
     for step in steps(grid):
         was_inner &= batch(view, start + step).is_flat

@@ -9,8 +9,13 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
 from rgbd_segmentation.geometry.motions import bring_plane_forward, bring_point_forward
-from rgbd_segmentation.planar.measure.surfaces import is_within
-from rgbd_segmentation.tracking.ids import match_by_overlap, next_id
+from rgbd_segmentation.geometry.planes import (
+    is_within,
+)
+from rgbd_segmentation.planar.assemble.assembler import MAX_PLANES
+from rgbd_segmentation.planar.assemble.planes import PLANE
+from rgbd_segmentation.tracking.ids import id_counter, match_by_overlap, next_id
+from rgbd_segmentation.tracking.motion import CameraMotion
 
 MEMORY_FRAMES = 90
 YOUNG_FRAMES = 15  # a new plane starts as a sliver, too small to tell what it belongs to
@@ -21,22 +26,43 @@ PLACE_RADII = 1.5  # between their middles
 ADRIFT_LIKENESS = 0.6  # of their radii, after a scene cut
 FADING = 0.996  # of a track's radius, each frame in which its plane is seen smaller
 REMNANT = 0.35  # of that radius; so little of a plane says nothing against the full view
-BEND_MEMORY = 0.7  # weight of earlier measurements in the verdict on a curve
-BEND_MARGIN = 1.3  # by which that verdict must pass 1 to change
-SAME_SHARE = 0.6  # of its pixels that a plane must share with its track, to keep its bend
+CURVATURE_MEMORY = 0.7  # weight of earlier measurements in the verdict on a curve
+CURVATURE_MARGIN = 1.3  # by which that verdict must pass 1 to change
+SAME_SHARE = (
+    0.6  # of its pixels that a plane must share with its track, to keep its curvature_score
+)
 _UNMATCHED = -1
 
 
+class PlaneIds:
+    """`tracks` are the previous frame's planes, in their order, and then the lost ones."""
+
+    def __init__(self, warm_start: bool) -> None:
+        self._warm_start, self._last_id = warm_start, id_counter()
+        self._table, self._old_table = np.zeros((2, 2 * MAX_PLANES), PLANE)
+        self.tracks = self._table[:0]
+
+    def identify(self, planes: np.ndarray, overlaps: np.ndarray, motion: CameraMotion) -> None:
+        """Set each plane's `id` and `is_shown`."""
+        self._table, self._old_table = self._old_table, self._table
+        is_cut = motion.forward is None
+        is_warm = self._warm_start and not is_cut
+        size = update_tracks(
+            planes, self.tracks, overlaps, motion.back, is_cut, is_warm, self._last_id, self._table
+        )
+        self.tracks = self._table[:size]
+
+
 @stage
-def recall_bends(planes: np.ndarray, tracks: np.ndarray, overlaps: np.ndarray) -> None:
-    """Give each plane that is much as it was its old bend.
+def recall_curvature(planes: np.ndarray, tracks: np.ndarray, overlaps: np.ndarray) -> None:
+    """Give each plane that is much as it was its old curvature_score.
 
     Until the labels are revised a curve stays cut in the same way, so measuring adds nothing.
     """
     for new, plane in enumerate(planes):
         for old, track in enumerate(tracks):
             if overlaps[new][old] > SAME_SHARE * max(plane.pixels, track.pixels):
-                plane.bend, plane.is_recalled = track.bend, True
+                plane.curvature_score, plane.is_recalled = track.curvature_score, True
 
 
 @allocating_stage
@@ -56,7 +82,7 @@ def update_tracks(
     """
     if is_warm:
         for new, plane in enumerate(planes):
-            _steady_bend(plane, tracks, overlaps[new])
+            _steady_curvature(plane, tracks, overlaps[new])
     for track in tracks:
         bring_plane_forward(track, back)
         bring_point_forward(track, back)
@@ -72,7 +98,7 @@ def update_tracks(
         match = _prefer_elder(plane, matches[new], tracks)
         next_tracks[new] = plane
         if match == _UNMATCHED:
-            plane.is_shown = next_tracks[new].is_shown = plane.bend < 1
+            plane.is_shown = next_tracks[new].is_shown = plane.curvature_score < 1
             plane.id = next_tracks[new].id = next_id(last_id, tracks["id"])
         else:
             _continue(plane, tracks[match], is_warm, next_tracks[new])
@@ -86,14 +112,17 @@ def update_tracks(
 
 
 @inline
-def _steady_bend(plane: np.record, tracks: np.ndarray, shared_pixels: np.ndarray) -> None:
+def _steady_curvature(plane: np.record, tracks: np.ndarray, shared_pixels: np.ndarray) -> None:
     """Blend in the bends of what lay there before, since a curve is cut differently each frame."""
     pixels = bends = 0.0
     for old, track in enumerate(tracks):
-        pixels, bends = pixels + shared_pixels[old], bends + shared_pixels[old] * track.bend
+        pixels, bends = (
+            pixels + shared_pixels[old],
+            bends + shared_pixels[old] * track.curvature_score,
+        )
     if pixels > 0:
         share = min(2 * pixels / plane.pixels, 1)
-        plane.bend += BEND_MEMORY * share * (bends / pixels - plane.bend)
+        plane.curvature_score += CURVATURE_MEMORY * share * (bends / pixels - plane.curvature_score)
 
 
 @inline
@@ -169,9 +198,13 @@ def _prefer_elder(plane: np.record, match: int, tracks: np.ndarray) -> int:
 def _continue(plane: np.record, track: np.record, is_warm: bool, next_track: np.record) -> None:
     limit = 1.0
     if is_warm:
-        limit = BEND_MARGIN if track.is_shown else 1 / BEND_MARGIN
-    plane.id, plane.is_shown = track.id, plane.bend < limit
-    next_track.id, next_track.is_shown, next_track.bend = plane.id, plane.is_shown, plane.bend
+        limit = CURVATURE_MARGIN if track.is_shown else 1 / CURVATURE_MARGIN
+    plane.id, plane.is_shown = track.id, plane.curvature_score < limit
+    next_track.id, next_track.is_shown, next_track.curvature_score = (
+        plane.id,
+        plane.is_shown,
+        plane.curvature_score,
+    )
     is_remnant = plane.radius < REMNANT * track.radius
     if is_remnant or (plane.radius < FADING * track.radius and _in_place(plane, track) > 0):
         next_track.a, next_track.b, next_track.c = track.a, track.b, track.c

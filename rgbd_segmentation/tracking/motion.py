@@ -1,22 +1,23 @@
 """The camera's motion, from fitting this frame's patches to the previous frame's planes."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import BATCH, take
-from rgbd_segmentation.compiler.simd.tables import Table, batch, new_table, one
-from rgbd_segmentation.compiler.simd.tiles import count, where
+from rgbd_segmentation.compiler.simd.tables import Table, batch
+from rgbd_segmentation.compiler.simd.tiles import Tile, count, where
 from rgbd_segmentation.geometry.least_squares import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.geometry.motions import compose, invert, moved_ray, set_identity
-from rgbd_segmentation.geometry.vectors import cross, dot, scaled
-from rgbd_segmentation.planar.measure.grid import Grid
-from rgbd_segmentation.planar.measure.surfaces import equations_of, nearness
-from rgbd_segmentation.planar.temporal.previous_frame import Memory, old_labels
+from rgbd_segmentation.geometry.planes import (
+    equations_of,
+    inverse_distance,
+)
+from rgbd_segmentation.geometry.vectors import Vector, cross, dot, scaled
+from rgbd_segmentation.tracking.cell_lookup import CellLookup, cells_seeing
 
-_SAMPLE = np.dtype([(name, np.float32) for name in ("x", "y", "w")])  # w is 0 after the last
-_SAMPLES = 300  # at least; rounding the step between them gives up to four times as many
+SAMPLE = np.dtype([(name, np.float32) for name in ("x", "y", "w")])  # w is 0 after the last
 _MAX_ROUNDS = 12
 FIRST_TOLERANCE = 0.06  # of the depth; it halves each round
 LAST_TOLERANCE = 0.012
@@ -26,27 +27,57 @@ _MIN_LANDED = 12
 MIN_AGREEMENT = 0.5  # below this share of matching patches, the scene has been cut
 
 
-def sample_table(cells: int) -> Table:
-    return new_table(_SAMPLE, cells + BATCH)
+class PlaneImage(NamedTuple):
+    """The plane that each cell of a frame saw."""
+
+    lookup: CellLookup
+    labels: np.ndarray  # by cell, 0 for none
+    planes: np.ndarray  # by label: records with an equation, and `is_curved`
+
+
+class CameraMotion(NamedTuple):
+    """4x4 matrices. After a scene cut `back` is the identity, and `forward` is None."""
+
+    back: np.ndarray  # takes this frame's points to the previous frame
+    forward: np.ndarray | None
+
+
+class MotionEstimator:
+    """Follows one camera. Each frame's motion is the first guess at the next."""
+
+    def __init__(self) -> None:
+        self._back = np.eye(4)
+        self._sums = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
+
+    def estimate(self, samples: Table, size: int, previous: PlaneImage) -> CameraMotion:
+        """From the first `size` of a table of SAMPLEs. `back` lasts until the next call."""
+        forward = np.empty((4, 4))
+        is_followed = _find_motion(samples, size, previous, self._back, forward, self._sums)
+        return CameraMotion(self._back, forward if is_followed else None)
+
+
+@inline
+def labels_along(image: PlaneImage, ray: Vector) -> Tile:
+    """The planes that a frame saw along a batch of its rays."""
+    return take(image.labels, cells_seeing(image.lookup, ray))
 
 
 @stage
-def find_motion(
-    grid: Grid,
-    memory: Memory,
+def _find_motion(
+    samples: Table,
+    size: int,
+    previous: PlaneImage,
     back: np.ndarray,
     forward: np.ndarray,
-    samples: Table,
     sums: np.ndarray,
 ) -> bool:
     """Update `back`, the 4x4 that takes points to the previous frame, and its inverse `forward`.
 
     Returns False, with `back` the identity, if the frames do not match: the scene has been cut.
     """
-    size = _sample(grid, samples)
     # The first guess is that the camera goes on as before, the second that it has stopped.
     for _ in range(2):
-        if _align(samples, size, memory, back, sums) >= MIN_AGREEMENT:
+        if _align(samples, size, previous, back, sums) >= MIN_AGREEMENT:
             invert(back, forward)
             return True
         set_identity(back)
@@ -54,24 +85,13 @@ def find_motion(
 
 
 @inline
-def _sample(grid: Grid, samples: Table) -> int:
-    """Copy the flat patches of a sparse lattice, and count them."""
-    size, skip = 0, max(int(math.sqrt(len(grid.valid) / _SAMPLES)), 1)
-    for row in range(1, len(grid.valid) // grid.stride, skip):
-        for column in range(1 + row // skip % skip, grid.stride, skip):
-            patch, sample = one(grid.patches, row * grid.stride + column), one(samples, size)
-            sample.x, sample.y, sample.w = patch.x, patch.y, patch.w
-            size += patch.is_flat
-    batch(samples, size).w = 0
-    return size
-
-
-@inline
-def _align(samples: Table, size: int, memory: Memory, back: np.ndarray, sums: np.ndarray) -> float:
+def _align(
+    samples: Table, size: int, previous: PlaneImage, back: np.ndarray, sums: np.ndarray
+) -> float:
     """Point-to-plane ICP. Returns the share of the patches landing on a plane that lie in it."""
     tolerance, agreement = FIRST_TOLERANCE, 0.0
     for _ in range(_MAX_ROUNDS):
-        agreement = _gather(samples, size, memory, back, tolerance, sums)
+        agreement = _gather(samples, size, previous, back, tolerance, sums)
         eliminate(sums)
         turn = sums[0, UNKNOWNS], sums[1, UNKNOWNS], sums[2, UNKNOWNS]
         shift = sums[3, UNKNOWNS], sums[4, UNKNOWNS], sums[5, UNKNOWNS]
@@ -84,7 +104,12 @@ def _align(samples: Table, size: int, memory: Memory, back: np.ndarray, sums: np
 
 @inline
 def _gather(
-    samples: Table, size: int, memory: Memory, back: np.ndarray, tolerance: float, sums: np.ndarray
+    samples: Table,
+    size: int,
+    previous: PlaneImage,
+    back: np.ndarray,
+    tolerance: float,
+    sums: np.ndarray,
 ) -> float:
     sums[:] = 0
     for unknown in range(UNKNOWNS):
@@ -93,11 +118,11 @@ def _gather(
     for start in range(0, size, BATCH):
         sample = batch(samples, start)
         ray = moved_ray(back, (sample.x, sample.y, 1.0), sample.w)
-        labels = old_labels(memory, ray)
+        labels = labels_along(previous, ray)
         # Curved things are often people, whose own motion would pass for the camera's.
-        has_landed = (sample.w > 0) & (labels != 0) & ~take(memory.facets["is_curved"], labels)
-        facet = equations_of(memory.facets, labels)
-        distance = where(has_landed, 1 / nearness(facet), 0)
+        has_landed = (sample.w > 0) & (labels != 0) & ~take(previous.planes["is_curved"], labels)
+        facet = equations_of(previous.planes, labels)
+        distance = where(has_landed, 1 / inverse_distance(facet), 0)
         normal = scaled((facet.a, facet.b, facet.c), distance)
         # Every term is in shares of the depth, so far and near patches count alike.
         error = distance * sample.w - dot(normal, ray)

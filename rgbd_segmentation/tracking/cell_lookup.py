@@ -10,12 +10,11 @@ from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.compiler.simd.batches import take
 from rgbd_segmentation.compiler.simd.tiles import SIDE, Tile, where
 from rgbd_segmentation.geometry.vectors import Vector
-from rgbd_segmentation.planar.measure.grid import whole_cells
 
 _MARGIN_SHARE = 0.3  # of the image, on each side, since a wide lens sees more than an ideal one
 
 
-class Sight(NamedTuple):
+class CellLookup(NamedTuple):
     """Ray (x, y, 1) is in column `x * across + left` and row `y * down + top` of the table."""
 
     cells: np.ndarray  # flattened, with cell 0 off the image and all round the table's edge
@@ -27,8 +26,10 @@ class Sight(NamedTuple):
     top: float
 
     @classmethod
-    def of(cls, camera: Camera, stride: int) -> "Sight":
-        height, width = whole_cells(camera)
+    def of(cls, camera: Camera) -> "CellLookup":
+        """For cells of 8x8 pixels in reading order, with a ring of empty ones round the image."""
+        height, width = (-(-side // SIDE) * SIDE for side in camera.shape)
+        stride = width // SIDE + 2
         is_bent = any(camera.distortion)
         pitch = SIDE // 2 if is_bent else SIDE  # pixels of an ideal lens between entries
         margin = 1 + int(is_bent * _MARGIN_SHARE * max(height, width) / pitch)
@@ -44,9 +45,11 @@ class Sight(NamedTuple):
 
 
 @inline
-def cells_seeing(sight: Sight, ray: Vector) -> Tile:
+def cells_seeing(lookup: CellLookup, ray: Vector) -> Tile:
     """For a batch of rays (x, y, z)."""
     x, y, z = ray
-    column = min(max(x / z * sight.across + sight.left, 0), sight.columns - 1)
-    row = min(max(y / z * sight.down + sight.top, 0), sight.rows - 1)
-    return take(sight.cells, where(z > 0, math.floor(row) * sight.columns + math.floor(column), 0))
+    column = min(max(x / z * lookup.across + lookup.left, 0), lookup.columns - 1)
+    row = min(max(y / z * lookup.down + lookup.top, 0), lookup.rows - 1)
+    return take(
+        lookup.cells, where(z > 0, math.floor(row) * lookup.columns + math.floor(column), 0)
+    )
