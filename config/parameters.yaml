@@ -1,4 +1,4 @@
-# Copy this file, edit it, and pass it as params_file:=PATH. The values here are the defaults.
+# Copy this file, edit it, and pass it as parameter_file:=PATH. The values here are the defaults.
 # Any of them is also a launch argument, and changes live with `ros2 param set`.
 /**:
   ros__parameters:
@@ -54,28 +54,44 @@
     # A thing that is longer than this along any side is structure, in metres.
     max_object_size: 1.2
 
-    # Metres per unit of integer depth.
+    # The length of one unit of integer depth, in metres.
     depth_scale: 0.001
 
-    # raw images use K and D, rectified ones P. auto: rectified if the topic's name has rect. (auto
-    # | raw | rectified) A value here replaces the camera preset's.
+    # Whether the images are raw, and use CameraInfo's K and D, or rectified, and use its P. With
+    # auto, an image is rectified if its topic's name contains rect. (auto | raw | rectified) A
+    # value here replaces the camera preset's.
     # lens: "auto"
 
-    # Takes depth points to the colour frame: x y z in metres, then a rotation vector in radians.
-    # Zeros: from TF. A value here replaces the camera preset's.
+    # The transform from the depth frame to the colour frame: x y z in metres, then a rotation
+    # vector in radians. With zeros it is read from TF. A value here replaces the camera preset's.
     # color_extrinsics: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
 
-    # Frames a second to segment at most. 0: every frame.
+    # A TF frame that stays put and has z up, such as odom. It gives the camera's pose, and the node
+    # publishes planes and objects in it. If empty, they stay in the optical frame.
+    world_frame: ""
+
+    # A TF frame whose z axis points up, such as base_link. If set, it replaces up.
+    gravity_frame: ""
+
+    # The TF frame on the floor under the robot. If TF has it, it gives the ground outputs up and
+    # the camera's height, and is the frame of ~/scan. If empty, none is looked for.
+    base_frame: "base_footprint"
+
+    # The most frames to segment in a second. With 0, every frame is segmented.
     max_rate: 0.0
 
     # How many ~/planes/cloud_N topics there are.
     plane_slots: 8
 
-    # Colour clouds by id, as the overlay is, or from the photo. (id | photo)
+    # Whether clouds are coloured by id, as the overlay is, or from the colour image. (id | photo)
     cloud_colors: "id"
 
-    # A TF frame whose z points up, such as base_link. It replaces up. Empty: none.
-    gravity_frame: ""
+    # The robot passes under whatever is higher than this, so ~/scan leaves it out, in metres.
+    robot_height: 1.8
 
-    # Of the camera subscriptions. auto matches the publishers. (auto | reliable | best_effort)
+    # How long ~/segment and ~/find_objects wait for a new frame before they fail, in seconds.
+    request_timeout: 5.0
+
+    # The QoS reliability with which the camera's topics are subscribed to. With auto, it matches
+    # their publishers. (auto | reliable | best_effort)
     reliability: "auto"

@@ -11,7 +11,7 @@ from rgbd_segmentation.ros.parameters import DECLARED, Settings
 _SET_BY_PRESETS = {name for preset in PRESETS.values() for name in preset.get("parameters", {})}
 
 _FILE = """\
-# Copy this file, edit it, and pass it as params_file:=PATH. The values here are the defaults.
+# Copy this file, edit it, and pass it as parameter_file:=PATH. The values here are the defaults.
 # Any of them is also a launch argument, and changes live with `ros2 param set`.
 /**:
   ros__parameters:
@@ -25,13 +25,13 @@ _PAGE = """\
 | Python | `Segmenter(camera, max_depth=3.0)` |
 | Command line | `rgbd-seg run INPUT --out DIR --max-depth 3` |
 | Launch | `ros2 launch rgbd_segmentation kinect.launch.py max_depth:=3` |
-| File | a copy of [config/parameters.yaml](../config/parameters.yaml), as `params_file:=PATH` |
+| File | a copy of [config/parameters.yaml](../config/parameters.yaml), as `parameter_file:=PATH` |
 | A running node | `ros2 param set /rgbd_segmentation max_depth 3` |
 
 A launch argument outranks the file, and the file outranks the camera's preset. A running node
 refuses a bad value with its reason and keeps the old one; at the start, a bad value ends it.
-`set_parameters_atomically` changes several at once. Changing a segmentation parameter starts the
-ids afresh. A name that is no parameter is reported in the log and in `/diagnostics`.
+`set_parameters_atomically` changes several at once. Changing a segmentation parameter gives every
+plane and object a new id. A name that is no parameter is reported in the log and in `/diagnostics`.
 
 ## Segmentation
 
@@ -50,6 +50,10 @@ For the node, and for bags on the command line. See [cameras](cameras.md).
 ## Launch arguments
 
 {launch}
+
+On the command line, `camera_namespace`, `namespace` and `params_file` mean the same as
+`driver_namespace`, `node_namespace` and `parameter_file`. In an include, use the names in
+the table: see [In your own launch file](cameras.md#in-your-own-launch-file).
 
 This page is written by `python -m docs.parameters`.
 """

@@ -15,6 +15,7 @@ _INTERRUPTED = 130
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # On matrices this small, more threads only spin.
     "OPENCV_FOR_THREADS_NUM": "1",  # Its pool would spin beside the reader and the writer.
+    "OPENCV_LOG_LEVEL": "SILENT",  # An image that fails gets a line of our own.
     "OPENCV_FFMPEG_LOGLEVEL": "-8",  # Quiet: a video that fails gets a line of our own.
 }
 

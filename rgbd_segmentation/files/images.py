@@ -1,9 +1,10 @@
-"""PNG and JPEG decoding that refuses damaged and oversized files.
+"""Image decoding that refuses damaged and oversized files.
 
 OpenCV alone allocates whatever a header claims, and reports damage by printing, if at all.
 It and Pillow both return a picture for a JPEG that libjpeg knows to be corrupt.
 """
 
+import re
 import struct
 import zlib
 
@@ -15,6 +16,9 @@ from rgbd_segmentation.camera import check_image_size
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 JPEG_SIGNATURE = b"\xff\xd8"
+TIFF_SIGNATURES = b"II*\0", b"MM\0*"
+_TIFF_WIDTH, _TIFF_HEIGHT, _TIFF_SHORT = 256, 257, 3  # two tags, and a type
+_NETPBM_HEADER = re.compile(rb"P[2356](?:\s|#.*\n)+(\d{1,9})(?:\s|#.*\n)+(\d{1,9})\s")
 _PNG_HEADER = struct.Struct(">12x4sII")  # first chunk's type, width, height
 _CORRUPT = "image is corrupt or cut short"
 
@@ -22,7 +26,7 @@ _CORRUPT = "image is corrupt or cut short"
 def decode_image(data: bytes) -> np.ndarray:
     """The pixels as stored: HxW grey, or BGR with any alpha. Raises ValueError for damage."""
     if not data.startswith(JPEG_SIGNATURE):
-        return _decode_png(data, cv2.IMREAD_UNCHANGED)
+        return _decode_lossless(data, cv2.IMREAD_UNCHANGED)
     if _check_jpeg(data) == "Gray":
         return _decode_jpeg(data, "GRAY")[..., 0]
     return _decode_jpeg(data, "BGR")
@@ -33,18 +37,43 @@ def decode_rgb(data: bytes) -> np.ndarray:
     if data.startswith(JPEG_SIGNATURE):
         _check_jpeg(data)
         return _decode_jpeg(data, "RGB")
-    bgr = _decode_png(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    bgr = _decode_lossless(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
 
-def _decode_png(data: bytes, flags: int) -> np.ndarray:
-    if not data.startswith(PNG_SIGNATURE):
-        raise ValueError("image is corrupt: it has no PNG or JPEG header")
-    check_image_size(*_png_size(data))
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+def _decode_lossless(data: bytes, flags: int) -> np.ndarray:
+    check_image_size(*_size(data))
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error as error:
+        raise ValueError(_CORRUPT) from error
     if pixels is None:
         raise ValueError(_CORRUPT)
     return pixels
+
+
+def _size(data: bytes) -> tuple[int, int]:
+    """The width and height that the header claims."""
+    if data.startswith(PNG_SIGNATURE):
+        return _png_size(data)
+    if data.startswith(TIFF_SIGNATURES):
+        return _tiff_size(data)
+    if header := _NETPBM_HEADER.match(data):
+        return int(header[1]), int(header[2])
+    raise ValueError("image is corrupt: it has no PNG, JPEG, TIFF, PGM or PPM header")
+
+
+def _tiff_size(data: bytes) -> tuple[int, int]:
+    order, values = "<" if data.startswith(b"II") else ">", {}
+    try:
+        (directory,) = struct.unpack_from(f"{order}4xI", data)
+        (count,) = struct.unpack_from(f"{order}H", data, directory)
+        entries = data[directory + 2 :][: 12 * count]
+        for tag, kind, value in struct.iter_unpack(f"{order}HH4x4s", entries):
+            (values[tag],) = struct.unpack_from(order + "IH"[kind == _TIFF_SHORT], value)
+        return values[_TIFF_WIDTH], values[_TIFF_HEIGHT]
+    except (struct.error, KeyError) as error:
+        raise ValueError(_CORRUPT) from error
 
 
 def _png_size(data: bytes) -> tuple[int, int]:

@@ -16,32 +16,42 @@ NAME = "rgbd_segmentation"
 PRESETS: dict[str, Any] = yaml.safe_load(config_path("cameras.yaml").read_bytes())
 _RVIZ_CONFIG = config_path(f"{NAME}.rviz")
 TRANSPORTS = {"depth/image": "/compressedDepth", "color/image": "/compressed"}
+# The node takes this topic while nobody publishes color/image.
+OTHER_COLOR = "color/other_image"
 TOPIC_ARGUMENTS = {
     "depth/image": "depth_topic",
     "depth/camera_info": "depth_info_topic",
     "color/image": "color_topic",
     "color/camera_info": "color_info_topic",
+    "points": "points_topic",
+}
+# Drivers and Nav2 use these names too, and launch lets an include's argument overwrite theirs.
+SHARED_NAMES = {
+    "camera_namespace": "driver_namespace",
+    "namespace": "node_namespace",
+    "params_file": "parameter_file",
 }
 
 # Each argument's default and description. An empty one leaves the choice to the preset or file.
 LAUNCH_ARGUMENTS = {
     "camera": ("kinect_v1", f"The driver's preset: {', '.join(PRESETS)}."),
-    "camera_namespace": ("", "Where the driver publishes, if not where the preset expects."),
+    "driver_namespace": ("", "Where the driver publishes, if not where the preset expects."),
     "depth_topic": ("", "The depth image, in place of the preset's."),
     "color_topic": ("", "The colour image, in place of the preset's."),
     "depth_info_topic": ("", "Its CameraInfo, if not the camera_info beside depth_topic."),
     "color_info_topic": ("", "Its CameraInfo, if not the camera_info beside color_topic."),
+    "points_topic": ("", "An organised PointCloud2, in place of the images."),
     "compressed": ("false", "Take compressed images, for a camera on another machine."),
-    "namespace": ("", "The namespace of the node, and of camera topics without a leading /."),
-    "params_file": ("", "A parameter file, in place of config/parameters.yaml."),
-    "use_sim_time": ("", "Use /clock: true or false."),
+    "node_namespace": ("", "The namespace of the node, and of camera topics without a leading /."),
+    "parameter_file": ("", "A parameter file, in place of config/parameters.yaml."),
+    "use_sim_time": ("", "Use /clock: true or false. An include takes its parent's."),
     "rviz": ("false", "Start rviz2."),
     "fixed_frame": ("", "rviz2's fixed frame, if not the preset's depth frame."),
     "demo": ("false", "Start demo_camera in place of a driver."),
     "demo_folder": ("", "A frame folder for demo_camera, in place of the simulator."),
 }
 ARGUMENTS = LAUNCH_ARGUMENTS | {
-    name: ("", f"{field.metadata['description']} Unless in params_file: {field.default!r}.")
+    name: ("", f"{field.metadata['description']} Unless in parameter_file: {field.default!r}.")
     for name, field in DECLARED.items()
 }
 
@@ -59,15 +69,21 @@ class Process(NamedTuple):
 
 def plan(given: Mapping[str, str]) -> list[Process]:
     """The processes for these launch arguments, the node first. Raises ValueError."""
-    arguments = {name: default for name, (default, _) in ARGUMENTS.items()} | dict(given)
+    arguments = {name: default for name, (default, _) in ARGUMENTS.items()}
+    arguments |= {own: given[name] for name, own in SHARED_NAMES.items() if name in given}
+    arguments |= given
     if arguments["camera"] not in PRESETS:
         raise ValueError(f"camera is {given['camera']!r}; it must be one of {', '.join(PRESETS)}")
-    preset, namespace = PRESETS[arguments["camera"]], arguments["namespace"]
+    preset, namespace = PRESETS[arguments["camera"]], arguments["node_namespace"]
     node_name = posixpath.join("/", namespace, NAME)
     topics = _topics(preset, arguments)
     parameters = _parameters(preset, arguments, node_name)
     demo = _flag(arguments, "demo")
-    inputs = topics | (_compressed(topics) if _flag(arguments, "compressed") and not demo else {})
+    inputs = topics
+    if arguments["points_topic"] and not demo:
+        inputs = {"points": arguments["points_topic"]}
+    elif _flag(arguments, "compressed") and not demo:
+        inputs = topics | _compressed(topics, preset)
     processes = [Process(NAME, "segmentation_node", namespace, parameters, inputs)]
     if demo:
         folder = arguments["demo_folder"] and str(Path(arguments["demo_folder"]).expanduser())
@@ -87,25 +103,33 @@ def rviz_topics() -> list[str]:
 
 
 def _topics(preset: dict[str, Any], arguments: dict[str, str]) -> dict[str, str]:
-    namespace = arguments["camera_namespace"] or preset["namespace"]
+    namespace = arguments["driver_namespace"] or preset["namespace"]
     topics = {name: posixpath.join(namespace, topic) for name, topic in preset["topics"].items()}
     for image, transport in TRANSPORTS.items():
         if topic := arguments[TOPIC_ARGUMENTS[image]]:
             folder = posixpath.dirname(topic.removesuffix(transport).removesuffix("/compressed"))
             topics[image.replace("image", "camera_info")] = posixpath.join(folder, "camera_info")
-    return {name: arguments[TOPIC_ARGUMENTS[name]] or topic for name, topic in topics.items()}
+    if arguments["color_topic"]:
+        topics.pop(OTHER_COLOR, None)
+    named = {name: arguments[TOPIC_ARGUMENTS[name]] for name in topics.keys() - {OTHER_COLOR}}
+    return topics | {name: topic for name, topic in named.items() if topic}
 
 
-def _compressed(topics: dict[str, str]) -> dict[str, str]:
-    return {name: topics[name].removesuffix(end) + end for name, end in TRANSPORTS.items()}
+def _compressed(topics: dict[str, str], preset: dict[str, Any]) -> dict[str, str]:
+    ends = TRANSPORTS | {OTHER_COLOR: TRANSPORTS["color/image"]} | preset.get("transports", {})
+    return {
+        name: topic if topic.endswith(tuple(TRANSPORTS.values())) else topic + ends[name]
+        for name, topic in topics.items()
+        if name in ends
+    }
 
 
 def _parameters(preset: dict[str, Any], arguments: dict[str, str], node: str) -> dict[str, Any]:
     """The preset's, then the file's, then the arguments'."""
     # A preset describes its own topics. On another camera's, its extrinsics would be wrong.
-    own_topics = not (arguments["depth_topic"] or arguments["color_topic"])
+    own_topics = not any(arguments[f"{kind}_topic"] for kind in ("depth", "color", "points"))
     values = dict(preset.get("parameters", {})) if own_topics else {}
-    file = Path(arguments["params_file"] or config_path("parameters.yaml")).expanduser()
+    file = Path(arguments["parameter_file"] or config_path("parameters.yaml")).expanduser()
     values |= read_parameter_file(file, node=node)
     for name, field in DECLARED.items():
         if text := arguments[name]:

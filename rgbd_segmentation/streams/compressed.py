@@ -4,7 +4,12 @@ import struct
 
 import numpy as np
 
-from rgbd_segmentation.files.images import JPEG_SIGNATURE, PNG_SIGNATURE, decode_image
+from rgbd_segmentation.files.images import (
+    JPEG_SIGNATURE,
+    PNG_SIGNATURE,
+    TIFF_SIGNATURES,
+    decode_image,
+)
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.rvl import decode_rvl
 
@@ -18,13 +23,13 @@ def decompress_depth(message: Message) -> np.ndarray:
         raise ValueError(
             "depth is JPEG, which keeps 8 bits and blurs edges; use the compressedDepth topic"
         )
-    if data.startswith(PNG_SIGNATURE):  # The `compressed` transport has no header.
-        return _decode_depth_png(data)
+    if data.startswith((PNG_SIGNATURE, *TIFF_SIGNATURES)):  # `compressed` has no header.
+        return _decode_depth_file(data)
     if len(data) <= _DEPTH_HEADER.size:
         raise ValueError(f"compressed depth has {len(data)} bytes, which is too few for an image")
     encoding, _, codec = message.format.partition(";")
     payload = data[_DEPTH_HEADER.size :]
-    values = decode_rvl(payload) if "rvl" in codec else _decode_depth_png(payload)
+    values = decode_rvl(payload) if "rvl" in codec else _decode_depth_file(payload)
     if encoding in ("16UC1", "mono16"):
         return values
     if encoding == "32FC1":
@@ -54,10 +59,10 @@ def _from_inverse_depth(values: np.ndarray, a: float, b: float) -> np.ndarray:
     return metres
 
 
-def _decode_depth_png(data: bytes) -> np.ndarray:
+def _decode_depth_file(data: bytes) -> np.ndarray:
     values = _decode_file("depth", data)
-    if values.dtype != np.uint16 or values.ndim != 2:
-        raise ValueError("compressed depth is not a 16-bit grey PNG; use the compressedDepth topic")
+    if values.dtype not in (np.uint16, np.float32) or values.ndim != 2:
+        raise ValueError("compressed depth is not 16-bit grey; use the compressedDepth topic")
     return values
 
 

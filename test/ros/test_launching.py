@@ -27,7 +27,7 @@ def test_the_parameter_file_and_page_are_made_from_the_definitions():
 def test_arguments_outrank_the_file_which_outranks_the_preset(tmp_path):
     file = tmp_path / "mine.yaml"
     file.write_text("/**:\n  ros__parameters: {lens: raw, max_depth: 3, min_depth: 1, typo: 1}\n")
-    given = {"camera": "zed", "params_file": str(file), "max_depth": "4", "up": "[0, -1, 0.5]"}
+    given = {"camera": "zed", "parameter_file": str(file), "max_depth": "4", "up": "[0, -1, 0.5]"}
     (node,) = plan(given)
     expected = {"lens": "raw", "max_depth": 4, "min_depth": 1, "typo": 1, "up": (0, -1, 0.5)}
     assert node.parameters == expected
@@ -41,13 +41,38 @@ def test_other_topics_bring_their_camera_info_and_leave_the_presets_extrinsics()
 
 
 def test_a_camera_elsewhere_and_compressed():
-    (node,) = plan({"camera": "oak", "camera_namespace": "/front", "compressed": "True"})
+    (node,) = plan({"camera": "oak", "driver_namespace": "/front", "compressed": "True"})
     assert node.remappings["depth/image"] == "/front/stereo/image_raw/compressedDepth"
     assert node.remappings["color/image"] == "/front/rgb/image_rect/compressed"
+    assert node.remappings["color/other_image"] == "/front/rgb/image_raw/compressed"
+
+
+def test_compressed_depth_goes_where_each_driver_sends_it():
+    (kinect,) = plan({"camera": "kinect_v2", "compressed": "true"})
+    assert kinect.remappings["depth/image"] == "kinect2/qhd/image_depth_rect/compressed"
+    (azure,) = plan({"camera": "azure_kinect", "compressed": "true"})
+    assert azure.remappings["depth/camera_info"] == "depth_to_rgb/camera_info"
+
+
+def test_a_named_colour_topic_has_no_stand_in():
+    (node,) = plan({"camera": "oak", "color_topic": "/oak/rgb/image_rect"})
+    assert "color/other_image" not in node.remappings
+
+
+def test_a_cloud_replaces_the_presets_images():
+    (node,) = plan({"points_topic": "/zivid/points"})
+    assert node.remappings == {"points": "/zivid/points"}
+
+
+def test_the_names_that_drivers_use_mean_the_same():
+    file = str(config_path("parameters.yaml"))
+    shared = {"namespace": "left", "camera_namespace": "/a", "params_file": file}
+    own = {"node_namespace": "left", "driver_namespace": "/a", "parameter_file": file}
+    assert plan(shared) == plan(own) != plan({})
 
 
 def test_rviz_and_the_demo_follow_the_namespace():
-    node, camera, rviz = plan({"namespace": "left", "demo": "true", "rviz": "true"})
+    node, camera, rviz = plan({"node_namespace": "left", "demo": "true", "rviz": "true"})
     assert camera.remappings == node.remappings
     assert rviz.remappings["/rgbd_segmentation/overlay"] == "/left/rgbd_segmentation/overlay"
     assert rviz.arguments[-2:] == ("-f", camera.parameters["frame_id"])

@@ -1,6 +1,6 @@
 """Each preset against a replay of what its driver's source says it publishes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -150,15 +150,28 @@ DRIVERS = {
 }
 
 
+# Other versions of a driver, with the preset that must serve them too.
+DRIVERS |= {
+    "oak 3": replace(
+        DRIVERS["oak"], color_topic="oak/rgb/image_raw", camera=pinhole(640, 400, 500.0)
+    ),
+    "realsense D405": replace(
+        DRIVERS["realsense"],
+        color_topic="camera/camera/color/image_rect_raw",
+        camera=pinhole(848, 480, 630.0, (-0.05, 0.06, 0, 0, -0.02)),
+    ),
+}
+
+
 def overlap(found, true):
     """The intersection over union of a true mask with the found region that covers most of it."""
     region = found == np.bincount(found[true & (found > 0)]).argmax()
     return (region & true).sum() / (region | true).sum()
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_a_preset_finds_the_table_and_the_box_in_its_drivers_stream(start, name):
-    driver = DRIVERS[name]
+@pytest.mark.parametrize("version", sorted({*PRESETS, *DRIVERS}))
+def test_a_preset_finds_the_table_and_the_box_in_its_drivers_stream(start, version):
+    driver, name = DRIVERS[version], version.split()[0]
     frame = Simulator(driver.camera).render(SCENE)
     bench = start(camera=name, pipeline="gmm", cloud_colors="photo")
     fields, offsets = driver.fields(frame), {driver.color_topic: driver.color_offset}
