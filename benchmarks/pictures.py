@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation import Parameters, Segmenter
+from rgbd_segmentation.drawing.colors import colors_for
 from rgbd_segmentation.drawing.overlay import depth_picture, overlay
-from rgbd_segmentation.drawing.palette import plane_palette
 from rgbd_segmentation.gmm.paper.method import stages
 from rgbd_segmentation.planar.paper.normals import measure_normals
 from rgbd_segmentation.planar.paper.stages import MullerBrink
@@ -115,7 +115,7 @@ def _desk_frame() -> Frame:
 
 
 def _colors(labels: np.ndarray) -> np.ndarray:
-    return plane_palette()[labels]
+    return colors_for(labels, labels).plane_palette[labels]
 
 
 def _grey(shares: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.drawing.colors import FrameColors
 from rgbd_segmentation.drawing.open3d import line_set, oriented_box, point_cloud
 from rgbd_segmentation.drawing.overlay import depth_picture, overlay
-from rgbd_segmentation.drawing.palette import object_palette, plane_palette
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.runtime.extras import require
 from rgbd_segmentation.scene.analyser import Surroundings
@@ -40,7 +40,7 @@ class Region:
 
     @property
     def color(self) -> tuple[int, int, int]:
-        """This id's RGB colour in the overlay, the clouds and the markers."""
+        """Its RGB colour in the overlay, clouds and markers, which it keeps while in view."""
         return tuple(self._pixels.palette[self.id].tolist())
 
     @property
@@ -161,6 +161,7 @@ class Result:
     _planes: FoundPlanes
     _surroundings: Surroundings
     _placement: Placement
+    _colors: FrameColors
 
     def __post_init__(self) -> None:
         for array in (self._planes.labels, self._planes.normals, self._objects.labels):
@@ -193,7 +194,7 @@ class Result:
     def planes(self) -> tuple[Plane, ...]:
         """The planes, from most pixels to fewest."""
         found, tracks = self._planes, self._surroundings.planes
-        pixels = RegionPixels(self._frame, found.labels, plane_palette())
+        pixels = RegionPixels(self._frame, found.labels, self._colors.plane_palette)
         kinds = self._surroundings.kinds()
         rows = zip(
             found.ids, found.pixel_counts, tracks, found.normals, found.offsets, kinds, strict=True
@@ -209,7 +210,9 @@ class Result:
     def objects(self) -> tuple[Object, ...]:
         """The objects, from most pixels to fewest."""
         found, sightings = self._objects, self._placement.sightings
-        pixels = RegionPixels(self._frame, found.labels, object_palette(), found.has_own_depth)
+        pixels = RegionPixels(
+            self._frame, found.labels, self._colors.object_palette, found.has_own_depth
+        )
         faces = Faces(self._planes, found)
         ages = found.ages if len(found.ages) else np.zeros(len(found.ids), int)
         rows = zip(found.ids, found.pixel_counts, found.confidences, ages, sightings, strict=True)
@@ -268,7 +271,7 @@ class Result:
         """The labels drawn over the picture, or over depth: a new HxWx3 uint8 RGB array."""
         frame = self._frame
         picture = depth_picture(frame.metres) if frame.color is None else frame.color
-        return overlay(picture, self.plane_labels, self.object_labels)
+        return overlay(picture, self.plane_labels, self.object_labels, self._colors)
 
     def to_open3d(self) -> list:
         """This frame as Open3D geometries in their ids' colours. Needs the `open3d` extra.

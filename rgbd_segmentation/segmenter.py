@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.drawing.colors import ColorKeeper
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import no_objects
@@ -45,6 +46,7 @@ class Segmenter:
         """Forget the previous frames."""
         self._scene = SceneAnalyser(self.camera, self.parameters)
         self._placer = ObjectPlacer(self.camera, self.parameters)
+        self._colors = ColorKeeper()
         self._gmm: Any = _create("gmm", self.camera, self.parameters) if self._has_objects else None
         threads = self.parameters.threads - (self._helper is not None)
         self._planar = _create("planar", self.camera, replace(self.parameters, threads=threads))
@@ -80,7 +82,8 @@ class Segmenter:
             prepared = ahead.result() if ahead else self._gmm.prepare(frame)
             objects = self._gmm.process(frame, prepared, planes, surroundings.up)
         placement = self._placer.update(frame, planes, objects, surroundings.up)
-        return Result(frame, planes, surroundings, placement)
+        colors = self._colors.update(planes.ids, placement.objects.ids)
+        return Result(frame, planes, surroundings, placement, colors)
 
     def compile(self) -> None:
         """Compile, or load from the cache, all that `process` and its results will run.

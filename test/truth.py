@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation import Parameters, Result
+from rgbd_segmentation.drawing.colors import ColorKeeper
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.scene.analyser import SceneAnalyser
 from rgbd_segmentation.scene.up import NOWHERE
@@ -36,7 +37,8 @@ class TrueSegmenter:
         objects = true_objects(labels)
         surroundings = self.scene.update(frame, planes, tuple(up))
         placement = self.placer.update(frame, planes, objects, surroundings.up)
-        return Result(frame, planes, surroundings, placement)
+        colors = ColorKeeper().update(planes.ids, placement.objects.ids)
+        return Result(frame, planes, surroundings, placement, colors)
 
 
 def true_result(truth, **options):

@@ -4,24 +4,30 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.drawing.palette import object_palette, plane_palette
+from rgbd_segmentation.drawing.colors import FrameColors, colors_for
 from rgbd_segmentation.regions.runs import end_of_run
 
 _TINT = 160  # of 256: enough for a region to match its colour in 3D, with the picture still visible
 _HALF_BRIGHT_DEPTH = 3.0  # metres
 
 
-def overlay(picture: np.ndarray, plane_labels: np.ndarray, object_labels: np.ndarray) -> np.ndarray:
+def overlay(
+    picture: np.ndarray,
+    plane_labels: np.ndarray,
+    object_labels: np.ndarray,
+    colors: FrameColors | None = None,
+) -> np.ndarray:
     """Tint and outline each region of an HxWx3 RGB picture. Objects cover planes."""
     if not picture.shape[:2] == plane_labels.shape == object_labels.shape:
         raise ValueError(
             f"labels have shapes {plane_labels.shape} and {object_labels.shape}; "
             f"this picture needs {picture.shape[:2]}"
         )
+    colors = colors or colors_for(plane_labels, object_labels)
     rows = np.ascontiguousarray(picture, np.uint8).reshape(len(picture), -1)
     drawn = rows.copy()
-    _tint(rows, plane_labels, plane_palette(), drawn)
-    _tint(rows, object_labels, object_palette(), drawn)
+    _tint(rows, plane_labels, colors.plane_palette, drawn)
+    _tint(rows, object_labels, colors.object_palette, drawn)
     return drawn.reshape(picture.shape)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_segmentation import Camera, Parameters, Segmenter
-from rgbd_segmentation.drawing.palette import plane_palette
+from rgbd_segmentation.drawing.colors import colors_for
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.clouds import RegionPixels
 from rgbd_segmentation.shapes.outlines import _count_sides, trace
@@ -23,7 +23,10 @@ def polygon_of(mask):
     labels = mask.astype(np.uint16)
     labels.flags.writeable = False
     outline, holes, _, area = trace(
-        RegionPixels(frame, labels, plane_palette()), 1, np.array([0, 0, -1.0]), 1.0
+        RegionPixels(frame, labels, colors_for(labels, labels).plane_palette),
+        1,
+        np.array([0, 0, -1.0]),
+        1.0,
     )
     assert area == pytest.approx(mask.sum(), rel=0.05, abs=0.5)
     return shapely.Polygon(outline[:, :2], [hole[:, :2] for hole in holes])
@@ -46,7 +49,7 @@ def test_any_region_gives_a_valid_polygon_near_its_pixels(seed, grain, share_mis
 def test_the_count_of_sides_is_the_borders_length(seed):
     labels = np.random.default_rng(seed).integers(0, 3, (7, 9), np.uint16)
     labels.flags.writeable = False
-    runs = RegionPixels(None, labels, plane_palette()).runs(1)
+    runs = RegionPixels(None, labels, colors_for(labels, labels).plane_palette).runs(1)
     mask = np.pad(labels == 1, 1)
     assert _count_sides(labels, 1, runs) == sum(np.diff(mask, axis=axis).sum() for axis in (0, 1))
 
