@@ -56,7 +56,7 @@ def _solve(frames: list[RecordedFrame], solver: str = "native") -> tuple[float, 
 
 def _published(frame: RecordedFrame, smoothness: float, disconnect: bool = True) -> np.ndarray:
     parameters = Parameters(profile="paper", smoothness=smoothness, min_plane_pixels=MIN_PIXELS)
-    pipeline = PaperPlanes(frame.camera, parameters, disconnect)
+    pipeline = PaperPlanes(frame.camera, parameters, disconnect=disconnect)
     return pipeline.process(Frame(frame.camera, parameters, frame.depth, None)).labels
 
 

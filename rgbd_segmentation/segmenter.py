@@ -1,8 +1,9 @@
 """The entry point: colour and depth in, planes and objects out."""
 
 import math
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib import import_module
 from numbers import Real
@@ -10,15 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from rgbd_segmentation import planar
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.drawing.colors import ColorKeeper
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import no_objects
 from rgbd_segmentation.result import Result
+from rgbd_segmentation.runtime.threads import Helpers
 from rgbd_segmentation.scene.analyser import SceneAnalyser
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.placement import ObjectPlacer
+from rgbd_segmentation.tracking.ids import id_counter
+from rgbd_segmentation.tracking.objects import ObjectTracker
 
 _REHEARSAL_RETREATS = (0, 0, 5, 5, 5, 5)  # millimetres; these frames start in all four ways
 
@@ -38,18 +43,31 @@ class Segmenter:
         self._up = _unit(self.parameters.up)
         self._no_objects = no_objects(camera.shape)
         self._has_objects = self.parameters.pipeline == "gmm"
-        is_shared = self._has_objects and self.parameters.threads > 1
-        self._helper = ThreadPoolExecutor(1) if is_shared else None
+        self._helper = Helpers(1) if self._has_objects and self.parameters.threads > 1 else None
+        self._in_use = threading.Lock()
+        self._last_plane_id, self._last_object_id = id_counter(), id_counter()
         self.reset()
 
-    def reset(self) -> None:
-        """Forget the previous frames."""
-        self._scene = SceneAnalyser(self.camera, self.parameters)
-        self._placer = ObjectPlacer(self.camera, self.parameters)
-        self._colors = ColorKeeper()
-        self._gmm: Any = _create("gmm", self.camera, self.parameters) if self._has_objects else None
-        threads = self.parameters.threads - (self._helper is not None)
-        self._planar = _create("planar", self.camera, replace(self.parameters, threads=threads))
+    def reset(self, *, continue_ids: bool = False) -> None:
+        """Forget the previous frames. Ids start again from 1, unless they are to continue."""
+        camera, parameters = self.camera, self.parameters
+        with self._one_thread():
+            if not continue_ids:
+                self._last_plane_id[:] = self._last_object_id[:] = 0
+            own_threads = replace(parameters, threads=parameters.threads - bool(self._helper))
+            self._planar = planar.create(camera, own_threads, self._last_plane_id)
+            self._scene = SceneAnalyser(camera, parameters)
+            self._placer = ObjectPlacer(camera, parameters)
+            self._colors = ColorKeeper()
+            if self._has_objects:
+                # Imported when chosen, so that planar never loads gmm's kernels and weights.
+                self._gmm = import_module("rgbd_segmentation.gmm").create(camera, parameters)
+                self._object_tracker = ObjectTracker(camera, self._last_object_id)
+
+    def continue_ids_of(self, earlier: "Segmenter") -> None:
+        """Number on from where another segmenter stopped, so that no id names two things."""
+        self._last_plane_id[:] = earlier._last_plane_id
+        self._last_object_id[:] = earlier._last_object_id
 
     def process(
         self,
@@ -73,17 +91,8 @@ class Segmenter:
             up = frame.pose[2, :3]
         direction = self._up if up is None else _unit(up)
         height = self.parameters.camera_height if camera_height is None else _height(camera_height)
-
-        ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)
-        planes = self._planar.process(frame)
-        surroundings = self._scene.update(frame, planes, direction, height)
-        objects = self._no_objects
-        if self._gmm:
-            prepared = ahead.result() if ahead else self._gmm.prepare(frame)
-            objects = self._gmm.process(frame, prepared, planes, surroundings.up)
-        placement = self._placer.update(frame, planes, objects, surroundings.up)
-        colors = self._colors.update(planes.ids, placement.objects.ids)
-        return Result(frame, planes, surroundings, placement, colors)
+        with self._one_thread():
+            return self._segment(frame, direction, height)
 
     def compile(self) -> None:
         """Compile, or load from the cache, all that `process` and its results will run.
@@ -99,11 +108,33 @@ class Segmenter:
             for region in (*result.planes, *result.objects):
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
+            _ = result.background
 
+    def _segment(self, frame: Frame, up: Vector, camera_height: float) -> Result:
+        ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)
+        planes = self._planar.process(frame)
+        surroundings = self._scene.update(frame, planes, up, camera_height)
+        objects = self._no_objects
+        if self._has_objects:
+            prepared = ahead.result() if ahead else self._gmm.prepare(frame)
+            objects = self._gmm.process(frame, prepared, planes, surroundings.up)
+            objects = self._object_tracker.update(frame, planes, objects)
+        placement = self._placer.update(frame, planes, objects, surroundings.up)
+        colors = self._colors.update(planes.ids, placement.objects.ids)
+        return Result(frame, planes, surroundings, placement, colors)
 
-def _create(pipeline: str, camera: Camera, parameters: Parameters) -> Any:
-    # Imported when chosen, so that planar never loads gmm's kernels and weights.
-    return import_module(f"rgbd_segmentation.{pipeline}").create(camera, parameters)
+    @contextmanager
+    def _one_thread(self) -> Iterator[None]:
+        """The kernels share their buffers and hold no lock, so a second caller would crash them."""
+        if not self._in_use.acquire(blocking=False):
+            raise RuntimeError(
+                "this segmenter is in use by another thread; call it from one thread at a time, "
+                "or give each thread its own"
+            )
+        try:
+            yield
+        finally:
+            self._in_use.release()
 
 
 def _unit(up: Any) -> Vector:

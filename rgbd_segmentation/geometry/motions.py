@@ -1,9 +1,30 @@
 """Rigid motions as 4x4 matrices, in kernels. `back` takes this frame's points to the last."""
 
+import math
+
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline
-from rgbd_segmentation.geometry.vectors import Vector, cross, dot, minus, rotated
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.geometry.vectors import Vector, cross, dot, length, rotated
+
+
+def inverse(transform: np.ndarray) -> np.ndarray:
+    """A new matrix, for use outside kernels."""
+    undone = np.empty((4, 4))
+    invert(transform, undone)
+    return undone
+
+
+@kernel
+def travel(transform: np.ndarray) -> tuple[float, float]:
+    """The metres by which a motion shifts, and the radians by which it turns."""
+    cosine = (transform[0, 0] + transform[1, 1] + transform[2, 2] - 1) / 2
+    return length(_column(transform, 3)), math.acos(min(max(cosine, -1.0), 1.0))
+
+
+@inline
+def moved(transform: np.ndarray, point: Vector) -> Vector:
+    return moved_ray(transform, point, 1.0)
 
 
 @inline
@@ -20,13 +41,6 @@ def bring_plane_forward(plane: np.record, back: np.ndarray) -> None:
     scale = 1 / (1 - dot(normal, _column(back, 3)))
     a, b, c = _unrotate(back, normal)
     plane.a, plane.b, plane.c = a * scale, b * scale, c * scale
-
-
-@inline
-def bring_point_forward(point: np.record, back: np.ndarray) -> None:
-    point.x, point.y, point.z = _unrotate(
-        back, minus((point.x, point.y, point.z), _column(back, 3))
-    )
 
 
 @inline
@@ -49,7 +63,7 @@ def set_identity(transform: np.ndarray) -> None:
             transform[row, column] = row == column
 
 
-@inline
+@kernel
 def invert(transform: np.ndarray, inverse: np.ndarray) -> None:
     set_identity(inverse)
     for row in range(3):

@@ -3,7 +3,7 @@
 Compiled stages read them, so they are C-ordered, and uint16, int64 or float64 as noted.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ class FoundPlanes(NamedTuple):
     pixel_counts: np.ndarray  # N int64
     motion: np.ndarray | None  # 4x4, previous frame's points to this one's; None after a cut
     noise: np.ndarray  # the sensor's, as in sensor/noise.py
+    map_pose: Any = None  # the tracker's MapPose
 
 
 class FoundObjects(NamedTuple):

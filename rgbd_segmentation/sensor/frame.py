@@ -34,8 +34,9 @@ class Frame:
         self.color = None if color is None else _copy_color(color, camera)
         self.pose = None if pose is None else _copy_pose(pose)
         self.ignore = None if ignore is None else _copy_ignore(ignore, camera)
-        if self.ignore is not None:
-            np.copyto(self.depth, 0, where=self.ignore)
+        for unwanted in (self.ignore, camera.uncalibrated):
+            if unwanted is not None:
+                np.copyto(self.depth, 0, where=unwanted)
         self.metres_per_unit = camera.metres_per_unit(self.depth)
         # In the image's own units, so that every reader agrees on which pixels count.
         self.nearest = np.float32(parameters.min_depth / self.metres_per_unit)

@@ -9,13 +9,14 @@ from rgbd_segmentation.compiler.simd.batches import BATCH, take
 from rgbd_segmentation.compiler.simd.tables import Table, batch
 from rgbd_segmentation.compiler.simd.tiles import Tile, count, where
 from rgbd_segmentation.geometry.least_squares import UNKNOWNS, add_equations, eliminate
-from rgbd_segmentation.geometry.motions import compose, invert, moved_ray, set_identity
+from rgbd_segmentation.geometry.motions import compose, inverse, moved_ray
 from rgbd_segmentation.geometry.planes import (
     equations_of,
     inverse_distance,
 )
 from rgbd_segmentation.geometry.vectors import Vector, cross, dot, scaled
 from rgbd_segmentation.tracking.cell_lookup import CellLookup, cells_seeing
+from rgbd_segmentation.tracking.map_pose import MapFollower, MapPose
 
 SAMPLE = np.dtype([(name, np.float32) for name in ("x", "y", "w")])  # w is 0 after the last
 _MAX_ROUNDS = 12
@@ -25,6 +26,9 @@ _SETTLED = 0.002  # radians and metres
 DAMPING = 0.3  # in samples; directions that no plane constrains keep the first guess
 _MIN_LANDED = 12
 MIN_AGREEMENT = 0.5  # below this share of matching patches, the scene has been cut
+# To overrule a given pose, another motion must match this share, and lead by this much.
+SURE_AGREEMENT, CLEAR_LEAD = 0.8, 0.1
+_STILL = np.eye(4)
 
 
 class PlaneImage(NamedTuple):
@@ -40,20 +44,42 @@ class CameraMotion(NamedTuple):
 
     back: np.ndarray  # takes this frame's points to the previous frame
     forward: np.ndarray | None
+    map_pose: MapPose
 
 
 class MotionEstimator:
-    """Follows one camera. Each frame's motion is the first guess at the next."""
+    """Follows one camera. Given poses start the estimate, and stand in where it fails."""
 
     def __init__(self) -> None:
         self._back = np.eye(4)
         self._sums = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))
+        self._map = MapFollower()
 
-    def estimate(self, samples: Table, size: int, previous: PlaneImage) -> CameraMotion:
-        """From the first `size` of a table of SAMPLEs. `back` lasts until the next call."""
-        forward = np.empty((4, 4))
-        is_followed = _find_motion(samples, size, previous, self._back, forward, self._sums)
-        return CameraMotion(self._back, forward if is_followed else None)
+    def estimate(
+        self, samples: Table, size: int, previous: PlaneImage, pose: np.ndarray | None
+    ) -> CameraMotion:
+        """From the first `size` of a table of SAMPLEs."""
+
+        def align(guess: np.ndarray) -> tuple[float, np.ndarray]:
+            back = guess.copy()
+            return _align(samples, size, previous, back, self._sums), back
+
+        # Without a pose, the first guess is that the camera goes on as before.
+        expected = self._map.expected_motion(pose)
+        agreement, back = align(self._back if expected is None else expected)
+        if expected is None and agreement < MIN_AGREEMENT:
+            agreement, back = align(_STILL)
+        elif expected is not None and agreement < SURE_AGREEMENT:
+            # The pose may have jumped.
+            unposed, unposed_back = align(self._back)
+            if unposed > max(SURE_AGREEMENT, agreement + CLEAR_LEAD):
+                agreement, back = unposed, unposed_back
+        is_lost = agreement < MIN_AGREEMENT and expected is None
+        if agreement < MIN_AGREEMENT:
+            back = _STILL if expected is None else expected
+        self._back = back
+        forward = None if is_lost else inverse(back)
+        return CameraMotion(back, forward, self._map.update(pose, back, is_lost))
 
 
 @inline
@@ -63,32 +89,13 @@ def labels_along(image: PlaneImage, ray: Vector) -> Tile:
 
 
 @stage
-def _find_motion(
-    samples: Table,
-    size: int,
-    previous: PlaneImage,
-    back: np.ndarray,
-    forward: np.ndarray,
-    sums: np.ndarray,
-) -> bool:
-    """Update `back`, the 4x4 that takes points to the previous frame, and its inverse `forward`.
-
-    Returns False, with `back` the identity, if the frames do not match: the scene has been cut.
-    """
-    # The first guess is that the camera goes on as before, the second that it has stopped.
-    for _ in range(2):
-        if _align(samples, size, previous, back, sums) >= MIN_AGREEMENT:
-            invert(back, forward)
-            return True
-        set_identity(back)
-    return False
-
-
-@inline
 def _align(
     samples: Table, size: int, previous: PlaneImage, back: np.ndarray, sums: np.ndarray
 ) -> float:
-    """Point-to-plane ICP. Returns the share of the patches landing on a plane that lie in it."""
+    """Improve `back` by point-to-plane ICP.
+
+    Returns the share of the patches landing on a plane that lie in it.
+    """
     tolerance, agreement = FIRST_TOLERANCE, 0.0
     for _ in range(_MAX_ROUNDS):
         agreement = _gather(samples, size, previous, back, tolerance, sums)

@@ -27,6 +27,7 @@ from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, bin_of
 from rgbd_segmentation.simulation.simulator import KINECT
 from rgbd_segmentation.tracking.cell_lookup import CellLookup, cells_seeing
+from rgbd_segmentation.tracking.motion import CameraMotion
 
 LENS = replace(KINECT, distortion=(0.2, -0.3, 0.002, -0.001, 0.1))
 
@@ -81,7 +82,7 @@ def test_a_ray_finds_the_cell_that_sees_it(camera):
     rays, cells = np.float32([*camera.rays_at(pixels).T, np.ones(64)]), np.zeros(64, np.int32)
     rays[:, :5] *= -1  # behind the camera
     is_seen[:5] = False
-    look_up(CellLookup.of(camera), 2 * rays, cells)
+    look_up(CellLookup.of(camera, 8), 2 * rays, cells)
     assert np.array_equal(cells, is_seen * ((places + 1) @ (1, stride)))
 
 
@@ -157,7 +158,7 @@ def test_components_of_masks_match_opencv(seed):
     assembly = assembler.assemble(grid, PixelLabels(pieces, np.zeros(4, SURFACE)))
     planes = assembly.planes
     planes["id"], planes["is_shown"] = np.arange(len(planes)) + 1, True
-    found = found_planes(camera, grid, assembly, None).labels
+    found = found_planes(camera, grid, assembly, CameraMotion(np.eye(4), None, None)).labels
 
     expected = np.zeros_like(labels)
     for label in (1, 2, 3):

@@ -13,6 +13,7 @@ from rgbd_segmentation.planar.assemble.planes import PLANE, list_planes, paint_p
 from rgbd_segmentation.planar.measure.grid import CellGrid, whole_cells
 from rgbd_segmentation.planar.refine.pieces import PixelLabels
 from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.tracking.motion import CameraMotion
 
 MAX_PLANES = 2000  # the largest are kept
 
@@ -51,14 +52,16 @@ class PlaneAssembler:
 
 
 def found_planes(
-    camera: Camera, grid: CellGrid, assembly: Assembly, motion: np.ndarray | None
+    camera: Camera, grid: CellGrid, assembly: Assembly, motion: CameraMotion
 ) -> FoundPlanes:
     """The planes that are shown, in new arrays, once they have ids."""
     labels = np.zeros(whole_cells(camera), np.uint16)
     paint_planes(grid, *assembly, labels)
     if labels.shape != camera.shape:
         labels = labels[: camera.height, : camera.width].copy()
-    return FoundPlanes(labels, *shown_planes(assembly.planes), motion, grid.noise)
+    return FoundPlanes(
+        labels, *shown_planes(assembly.planes), motion.forward, grid.noise, motion.map_pose
+    )
 
 
 @stage

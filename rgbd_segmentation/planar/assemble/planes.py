@@ -23,14 +23,10 @@ PLANE = np.dtype(
         ("curvature_score", np.float64),  # above 1 it is curved
         ("pixels", np.int32),
         ("region", np.int32),  # its leader
-        ("missed", np.int32),  # frames since it was last seen
         ("age", np.int32),  # frames since it appeared, or came back
-        ("elder", np.uint16),  # the id of the plane that it seems to have split from, or 0
         ("id", np.uint16),
         ("has_returned", np.bool_),
-        ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
         ("is_recalled", np.bool_),  # its curvature_score is the previous frame's
-        ("is_continued", np.bool_),
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
     align=True,
@@ -101,6 +97,6 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.x, plane.y, plane.z = x / w, y / w, 1 / w
     plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
-    plane.missed = plane.age = plane.elder = plane.id = 0
+    plane.age = plane.id = 0
     plane.curvature_score = 0.0
-    plane.is_shown = plane.has_returned = plane.is_adrift = plane.is_recalled = False
+    plane.is_shown = plane.has_returned = plane.is_recalled = False

@@ -1,6 +1,5 @@
 """A frame as the graph cut sees it: a patch for each cell, weighed by the sensor's noise."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -13,6 +12,7 @@ from rgbd_segmentation.planar.measure.grid import CellGrid, lens_table, neighbou
 from rgbd_segmentation.planar.measure.noise_samples import estimate_noise, sample_room
 from rgbd_segmentation.planar.measure.patches import PATCH, measure
 from rgbd_segmentation.planar.measure.tolerances import weigh_patches
+from rgbd_segmentation.runtime.threads import Helpers
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import assumed_noise
 
@@ -31,7 +31,7 @@ class CellFitter:
         self._grid = CellGrid(self.stride, around, lens, valid, patches, assumed_noise())
         self._samples = sample_room()
         self._bands = _bands(self.stride, self.cell_count, threads)
-        self._pool = ThreadPoolExecutor(len(self._bands))  # starts threads only when given work
+        self._pool = Helpers(len(self._bands))
 
     def fit(self, frame: Frame) -> CellGrid:
         """The frame's patches, weighed by the latest estimate of the noise."""

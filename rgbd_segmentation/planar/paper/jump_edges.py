@@ -28,7 +28,7 @@ def find_jump_edges(metres: np.ndarray, camera: Camera) -> np.ndarray:
 
 def smallest_jump(camera: Camera) -> float:
     """The share of its depth from which a step is an edge. Sobel spreads it over two pixels."""
-    return 2 * STEEPEST_SURFACE / min(camera.fx, camera.fy)
+    return 2 * STEEPEST_SURFACE / min(camera.fx, abs(camera.fy))
 
 
 def thin(mask: np.ndarray) -> np.ndarray:

@@ -5,28 +5,33 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.planar.assemble.assembler import PlaneAssembler, found_planes
-from rgbd_segmentation.planar.label.start import CellLabels
 from rgbd_segmentation.planar.measure.fitter import CellFitter
 from rgbd_segmentation.planar.measure.grid import CellGrid, whole_cells
 from rgbd_segmentation.planar.measure.surfaces import SURFACE
 from rgbd_segmentation.planar.paper.stages import MullerBrink, Stages
 from rgbd_segmentation.planar.refine.pieces import Pieces, PixelLabels, cut_into_pieces
+from rgbd_segmentation.planar.temporal.identity import PlaneTracker
 from rgbd_segmentation.planar.temporal.odometry import Odometry
 from rgbd_segmentation.planar.temporal.previous_frame import (
     PreviousFrame,
-    carry,
     note_history,
     remember,
 )
-from rgbd_segmentation.planar.temporal.tracks import PlaneIds
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.tracking.ids import id_counter
 
 
 class PaperPlanes:
     """`stages` holds the latest frame's intermediate images. `disconnect` is `MullerBrink`'s."""
 
-    def __init__(self, camera: Camera, parameters: Parameters, disconnect: bool = True) -> None:
+    def __init__(
+        self,
+        camera: Camera,
+        parameters: Parameters,
+        last_id: np.ndarray | None = None,
+        disconnect: bool = True,
+    ) -> None:
         self.stages: Stages | None = None
         self._parameters = parameters
         self._method = MullerBrink(parameters, disconnect)
@@ -35,27 +40,24 @@ class PaperPlanes:
         self._odometry = Odometry(cell_count)
         self._pieces = Pieces.with_room(cell_count)
         self._assembler = PlaneAssembler(parameters.min_plane_pixels, merges=False)
-        self._ids = PlaneIds(parameters.warm_start)
+        self._tracker = PlaneTracker(camera, id_counter() if last_id is None else last_id)
         self._previous = PreviousFrame.with_room(camera, cell_count)
-        self._carried = CellLabels.with_room(cell_count, parameters)  # only the ids need these
 
     def process(self, frame: Frame) -> FoundPlanes:
         """The planes of the next frame."""
         grid = self._fitter.with_new_noise(self._fitter.fit(frame))
-        motion = self._odometry.estimate(grid, self._previous)
-        carry(
-            grid, motion.back, self._previous, self._carried.facets, self._carried.labelling, True
-        )
+        motion = self._odometry.estimate(grid, self._previous, frame.pose)
         is_warm = self._parameters.warm_start and motion.forward is not None
         start = self.stages.labels if self.stages and is_warm else None
         self.stages = self._method.segment(frame, start)
 
         pixels = self._pixel_labels(frame.camera, grid, self.stages.regions)
         assembly = self._assembler.assemble(grid, pixels)
-        overlaps = remember(grid, assembly, self._previous, len(self._ids.tracks))
-        self._ids.identify(assembly.planes, overlaps, motion)
+        assembly.planes["is_shown"] = True
+        remember(grid, assembly, self._previous, 0)
+        self._tracker.identify(grid, self._previous.image, assembly.planes, motion.map_pose)
         note_history(self._previous.image.planes, self._previous.size, assembly.planes)
-        return found_planes(frame.camera, grid, assembly, motion.forward)
+        return found_planes(frame.camera, grid, assembly, motion)
 
     def _pixel_labels(self, camera: Camera, grid: CellGrid, regions: np.ndarray) -> PixelLabels:
         is_large = np.bincount(regions.ravel()) >= self._parameters.min_plane_pixels

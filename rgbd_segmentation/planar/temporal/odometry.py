@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.compiler.simd.batches import BATCH
 from rgbd_segmentation.compiler.simd.tables import Table, batch, new_table, one
@@ -16,10 +18,12 @@ class Odometry:
     def __init__(self, cell_count: int) -> None:
         self._samples, self._estimator = new_table(SAMPLE, cell_count + BATCH), MotionEstimator()
 
-    def estimate(self, grid: CellGrid, previous: PreviousFrame) -> CameraMotion:
+    def estimate(
+        self, grid: CellGrid, previous: PreviousFrame, pose: np.ndarray | None
+    ) -> CameraMotion:
         """How the camera has moved since the previous frame."""
         size = _sample(grid, self._samples)
-        return self._estimator.estimate(self._samples, size, previous.image)
+        return self._estimator.estimate(self._samples, size, previous.image, pose)
 
 
 @stage

@@ -8,7 +8,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import read, take, write
 from rgbd_segmentation.compiler.simd.tables import batch, one
-from rgbd_segmentation.compiler.simd.tiles import count, first, total, where
+from rgbd_segmentation.compiler.simd.tiles import SIDE, count, first, total, where
 from rgbd_segmentation.geometry.motions import bring_plane_forward, moved_ray
 from rgbd_segmentation.geometry.planes import (
     equations_of,
@@ -54,7 +54,7 @@ class PreviousFrame(NamedTuple):
         labels, expected, pixels = np.zeros((3, cells), np.int32)
         facets, regions = np.zeros(cells, SURFACE), np.zeros(PIECES_PER_CELL * cells, np.int32)
         facets[0]["origin"] = NO_PLANE
-        image = PlaneImage(CellLookup.of(camera), labels, facets)
+        image = PlaneImage(CellLookup.of(camera, SIDE), labels, facets)
         return cls(image, np.array([1]), expected, pixels, regions)
 
 
@@ -175,7 +175,7 @@ def _add_overlaps(
             groups.plane_of[owners[cell]],
             previous.image.planes[previous.expected[cell]].origin,
         )
-        if new != NO_PLANE and old != NO_PLANE:
+        if new != NO_PLANE and 0 <= old < overlaps.shape[1]:
             overlaps[new][old] += total(where(same, read(previous.pixels, start), 0))
         cells &= ~same
 

@@ -1,0 +1,60 @@
+"""Shows a frame's planes to the tracker, and hands them their ids."""
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.compiler.simd.tables import one
+from rgbd_segmentation.compiler.simd.tiles import SIDE
+from rgbd_segmentation.geometry.planes import inverse_depth_on
+from rgbd_segmentation.geometry.vectors import store, unit
+from rgbd_segmentation.planar.measure.grid import CellGrid
+from rgbd_segmentation.planar.measure.surfaces import NO_PLANE
+from rgbd_segmentation.tracking.map_pose import MapPose
+from rgbd_segmentation.tracking.motion import PlaneImage
+from rgbd_segmentation.tracking.sightings import View
+from rgbd_segmentation.tracking.tracker import Tracker
+
+
+class PlaneTracker:
+    """`last_id` is an `id_counter`, which outlives the tracker."""
+
+    def __init__(self, camera: Camera, last_id: np.ndarray) -> None:
+        self._view, self._tracker = View.of(camera, SIDE, has_color=False), Tracker(last_id)
+
+    def identify(
+        self, grid: CellGrid, image: PlaneImage, planes: np.ndarray, pose: MapPose
+    ) -> None:
+        """Set each plane's `id`, `age` and `has_returned`. `image` is of this frame."""
+        sightings = self._tracker.blank_sightings(len(planes))
+        _show(grid, image, planes, self._view, sightings)
+        self._tracker.identify(self._view, sightings, pose, grid.noise)
+        _read(sightings, planes)
+
+
+@stage
+def _show(
+    grid: CellGrid, image: PlaneImage, planes: np.ndarray, view: View, sightings: np.ndarray
+) -> None:
+    for row, plane in enumerate(planes):
+        sighting = sightings[row]
+        store(sighting.normal, unit((plane.a, plane.b, plane.c)))
+        sighting.pixels, sighting.is_shown = plane.pixels, plane.is_shown
+    for cell in range(len(view.regions)):
+        facet = image.planes[image.labels[cell]]
+        on_facet = inverse_depth_on(facet, view.rays[cell, 0], view.rays[cell, 1])
+        view.regions[cell] = facet.origin
+        # A cell on a jump edge has a mean depth that is of neither side.
+        is_on_plane = facet.origin != NO_PLANE and on_facet > 0
+        view.w[cell] = on_facet if is_on_plane else one(grid.patches, cell).w
+
+
+@stage
+def _read(sightings: np.ndarray, planes: np.ndarray) -> None:
+    for row, plane in enumerate(planes):
+        sighting = sightings[row]
+        plane.id, plane.age, plane.has_returned = (
+            sighting.id,
+            sighting.steady,
+            sighting.steady < sighting.age,
+        )

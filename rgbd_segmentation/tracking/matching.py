@@ -1,0 +1,189 @@
+"""Which track each sighting continues. A new id is a nuisance, and a wrong id is a fault.
+
+A pair that shares a place scores its common area. One that shares none may still be recognised,
+by its plane or by its looks, and then scores less than any that does.
+"""
+
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.geometry.vectors import as_vector, dot, length, minus
+from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.tracking.tracks import (
+    FULLEST,
+    LATEST,
+    SAME_SIZE,
+    color_distance,
+    faces_alike,
+    has_normal,
+    looks_alike,
+    size_likeness,
+)
+
+_RECOGNISED = 1e-6  # the most that such a pair scores
+_OVERLAP_DEGREES = 30.0  # between a plane and its old self, where they overlap
+_PLACE_DEGREES = 15.0  # where they do not
+_COPLANAR = 0.012  # of the distance, between the two planes
+_PLACE_RADII = 1.5  # between their middles
+_ADRIFT_LIKENESS = 0.4  # of their areas, after a scene cut
+_MAX_GROWTH = 2.5  # of an object's area; more is something else that has merged with it
+_FARTHEST_MOVE = 0.3  # metres that an object may be moved between two sightings
+_CLEARLY_NEARER = 2.0  # times, than anything that looks the same
+_YOUNG = 90  # frames for which a part that was cut off may give its id up for the whole's
+_HEIR_SHARE = 0.3  # of its area, that it must have had in common with the whole
+
+
+@inline
+def score_pair(sighting: np.record, track: np.record, latest: float, fullest: float) -> float:
+    """0 rules a pair out. `latest` and `fullest` are the areas shared with the track's looks."""
+    look = sighting.look
+    if sighting.cells == 0 or (track.missed > 1 and not sighting.is_shown):
+        return 0.0
+    if has_normal(look):
+        return _score_plane(look, track, latest, fullest)
+    return _score_object(look, track, max(latest, fullest))
+
+
+@inline
+def _score_plane(look: np.record, track: np.record, latest: float, fullest: float) -> float:
+    old = track.looks[FULLEST]
+    if track.is_adrift and size_likeness(look, old) < _ADRIFT_LIKENESS:
+        return 0.0
+    is_unbroken = track.missed == 1 and not track.is_adrift
+    if is_unbroken and latest > 0 and faces_alike(look, track.looks[LATEST], _OVERLAP_DEGREES):
+        return latest
+    place = _in_place(look, track)
+    if place == 0:
+        return 0.0
+    if max(latest, fullest) > 0:
+        # Halved, so that a region that is followed frame by frame is not taken from its track.
+        return min(max(latest, fullest), look.area) / 2
+    return 0.0 if track.is_vacated else _RECOGNISED * place * size_likeness(look, old)
+
+
+@inline
+def _in_place(look: np.record, track: np.record) -> float:
+    """1 in the middle of a plane's track, falling to 0 beyond its edge or off its plane."""
+    old = track.looks[FULLEST]
+    if not faces_alike(look, old, _PLACE_DEGREES):
+        return 0.0
+    # The smaller one's normal is the less sure.
+    normal = as_vector(look.normal if look.radius > old.radius else old.normal)
+    gap = abs(dot(minus(as_vector(look.center), as_vector(old.center)), normal))
+    apart = length(minus(as_vector(look.center), as_vector(track.center)))
+    reach = _PLACE_RADII * max(look.radius, track.reach) + track.slack
+    return max(1 - apart / reach, 0) * max(1 - gap / (_COPLANAR * look.distance + track.slack), 0)
+
+
+@inline
+def _score_object(look: np.record, track: np.record, shared: float) -> float:
+    old = track.looks[FULLEST]
+    is_alike = looks_alike(look, old)
+    likeness = size_likeness(look, old) / (1 + color_distance(look, old) ** 2)
+    if shared > 0 and (is_alike or _is_same_matter(look, track, shared)):
+        return shared * likeness
+    apart, reach = _apart(look, track), old.radius + track.slack
+    if track.is_vacated and is_alike and not track.is_adrift:
+        reach += _FARTHEST_MOVE
+    elif (not is_alike and (color_distance(look, old) > 1 or look.area > old.area)) or (
+        not is_alike and (track.is_disturbed or track.is_adrift)
+    ):
+        return 0.0
+    return _RECOGNISED * likeness * max(1 - apart / reach, 0)
+
+
+@inline
+def _is_same_matter(look: np.record, track: np.record, shared: float) -> bool:
+    """Whether an object that has not moved is now merely cut out differently."""
+    old, latest = track.looks[FULLEST], track.looks[LATEST]
+    if track.is_adrift or (track.is_disturbed and not looks_alike(look, latest)):
+        return False
+    # Something new is usually a sliver at the image's edge, and may grow as fast as it likes.
+    has_grown = look.area > _MAX_GROWTH * max(old.area, latest.area) and track.seen > _MAX_GROWTH
+    return not has_grown and SAME_SIZE * 2 * shared > min(look.area, old.area)
+
+
+@inline
+def _apart(look: np.record, track: np.record) -> float:
+    return length(minus(as_vector(look.center), as_vector(track.looks[FULLEST].center)))
+
+
+@inline
+def drop_doubtful(
+    sightings: np.ndarray,
+    tracks: np.ndarray,
+    nearby: np.ndarray,
+    scores: np.ndarray,
+    matches: np.ndarray,
+    is_anchored: bool,
+) -> None:
+    """Undo the matches of objects that could as well be their doubles."""
+    for row, column in enumerate(matches):
+        look = sightings[row].look
+        if column == NONE or has_normal(look) or scores[row, column] > _RECOGNISED:
+            continue
+        track, is_doubtful = tracks[nearby[column]], False
+        apart = _CLEARLY_NEARER * _apart(look, track)
+        for other, match in enumerate(matches):
+            is_loose = match == NONE or scores[other, match] <= _RECOGNISED
+            if other != row and is_loose and scores[other, column] > 0:
+                is_doubtful |= _apart(sightings[other].look, track) < apart
+        for other, slot in enumerate(nearby):
+            if other != column and scores[row, other] > 0 and scores[row, other] <= _RECOGNISED:
+                is_doubtful |= _apart(look, tracks[slot]) < apart and _is_loose(other, scores)
+        if is_doubtful:
+            matches[row] = NONE
+    if not is_anchored:
+        _drop_shifted_rows(sightings, tracks, nearby, scores, matches)
+
+
+@inline
+def _is_loose(column: int, scores: np.ndarray) -> bool:
+    """Whether no sighting is in a track's place."""
+    best = 0.0
+    for score in scores[:, column]:
+        best = max(best, score)
+    return best <= _RECOGNISED
+
+
+@inline
+def _drop_shifted_rows(
+    sightings: np.ndarray,
+    tracks: np.ndarray,
+    nearby: np.ndarray,
+    scores: np.ndarray,
+    matches: np.ndarray,
+) -> None:
+    """Where one of a row of doubles goes as another comes, the camera may have stepped along."""
+    for column, slot in enumerate(nearby):
+        gone = tracks[slot].looks[FULLEST]
+        if has_normal(gone) or tracks[slot].missed > 1 or not tracks[slot].is_vacated:
+            continue
+        if not _is_loose(column, scores):
+            continue
+        doubles = newcomers = 0
+        for row, match in enumerate(matches):
+            if looks_alike(sightings[row].look, gone):
+                doubles += 1
+                newcomers += match == NONE or scores[row, match] <= _RECOGNISED
+        for row in range(len(matches)):
+            if 0 < newcomers < doubles and looks_alike(sightings[row].look, gone):
+                matches[row] = NONE
+
+
+@inline
+def is_heir(look: np.record, own: np.record, elder: np.record, latest: float, whole: float) -> bool:
+    """Whether a sighting should leave its own track for an older one that nothing continues.
+
+    `latest` and `whole` are the areas that it shares with the elder's looks. As someone walks past
+    a wall, the wall shrinks on one side of them and grows as a new plane on the other.
+    """
+    old = elder.looks[FULLEST]
+    if elder.age <= own.age or elder.id == 0 or elder.is_disturbed or elder.is_adrift:
+        return False
+    if not has_normal(look):
+        return own.age < _YOUNG and looks_alike(look, old) and 2 * whole > look.area
+    has_joined = elder.missed == 1 and 2 * latest > elder.looks[LATEST].area
+    was_cut_off = own.age < _YOUNG and whole > _HEIR_SHARE * look.area
+    is_comparable = old.area > _HEIR_SHARE * look.area
+    return (has_joined or was_cut_off) and is_comparable and _in_place(look, elder) > 0

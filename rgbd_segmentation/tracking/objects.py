@@ -1,0 +1,77 @@
+"""Shows a frame's objects to the tracker, and paints them in their ids."""
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.compiler.decorators import kernel
+from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, metres
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.tracking.ids import MAX_ID
+from rgbd_segmentation.tracking.sightings import View
+from rgbd_segmentation.tracking.tracker import Tracker
+
+_CELLS = 160 * 120
+_NO_PICTURE = np.zeros((0, 0, 3), np.uint8)
+
+
+class ObjectTracker:
+    """`last_id` is an `id_counter`, which outlives the tracker."""
+
+    def __init__(self, camera: Camera, last_id: np.ndarray) -> None:
+        self._side = grid_step(camera, _CELLS)
+        self._view = View.of(camera, self._side, has_color=True)
+        self._tracker = Tracker(last_id)
+        self._row_of = np.full(MAX_ID + 1, NONE, np.int32)  # by the pipeline's number
+
+    def update(self, frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> FoundObjects:
+        """The same objects, with lasting ids in place of the pipeline's numbers, and ages."""
+        self._row_of[objects.ids] = np.arange(len(objects.ids))
+        picture = _NO_PICTURE if frame.color is None else frame.color
+        images = objects.labels, frame.depth, depth_units(frame), picture
+        _fill_view(self._view, self._side, self._row_of, *images)
+
+        sightings = self._tracker.blank_sightings(len(objects.ids))
+        sightings["pixels"], sightings["is_shown"] = objects.pixel_counts, True
+        self._tracker.identify(self._view, sightings, planes.map_pose, planes.noise)
+        ids, ages = sightings["id"].copy(), sightings["age"].copy()
+        if not len(ids):
+            return objects._replace(ages=ages)
+        labels = np.zeros_like(objects.labels)
+        _paint(objects.labels.ravel(), self._row_of, ids, labels.ravel())
+        return objects._replace(labels=labels, ids=ids, ages=ages)
+
+
+@kernel
+def _fill_view(
+    view: View,
+    side: int,
+    row_of: np.ndarray,
+    labels: np.ndarray,
+    depth: np.ndarray,
+    units: Units,
+    picture: np.ndarray,
+) -> None:
+    """A cell is its middle pixel, or another of its diagonal if only that is on an object."""
+    height, width = labels.shape
+    for top in range(0, height, side):
+        first = (top // side + 1) * view.stride + 1
+        for place, left in enumerate(range(0, width, side)):
+            steps = min(side, height - top, width - left)
+            step = steps // 2
+            for other in range(steps):
+                step = step if labels[top + step, left + step] else other
+            step = step if labels[top + step, left + step] else steps // 2
+            cell, row, column = first + place, top + step, left + step
+            label, z = labels[row, column], metres(depth[row, column], units)
+            view.regions[cell], view.w[cell] = row_of[label] if label else NONE, z and 1 / z
+            for channel in range(3):
+                view.colors[cell, channel] = picture[row, column, channel] if picture.size else 0
+
+
+@kernel
+def _paint(numbers: np.ndarray, row_of: np.ndarray, ids: np.ndarray, labels: np.ndarray) -> None:
+    for pixel in range(len(numbers)):
+        if numbers[pixel]:
+            labels[pixel] = ids[row_of[numbers[pixel]]]

@@ -1,0 +1,149 @@
+"""What the tracker is shown of a frame: its regions on a lattice, and a sample of each."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.geometry.motions import moved
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    as_vector,
+    dot,
+    length,
+    minus,
+    plus,
+    rotated,
+    scaled,
+    store,
+)
+from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.tracking.cell_lookup import CellLookup, lattice_shape
+
+SAMPLES = 32
+# A region as one frame saw it, in the map.
+LOOK = np.dtype(
+    [
+        ("points", np.float32, (SAMPLES, 3)),
+        ("colors", np.float32, (SAMPLES, 3)),  # as `color_of` gives them
+        ("center", np.float64, 3),
+        ("normal", np.float64, 3),  # zeros for an object
+        ("color", np.float64, 3),
+        ("radius", np.float64),  # metres
+        ("distance", np.float64),  # metres from the camera
+        ("area", np.float64),  # facing the camera: pixels times squared depth
+    ],
+    align=True,
+)
+SIGHTING = np.dtype(
+    [
+        # The caller sets these,
+        ("normal", np.float64, 3),  # in the optical frame; zeros for an object
+        ("pixels", np.int64),
+        ("is_shown", np.bool_),  # a region that is not shown is followed, but gets no new id
+        # and reads these.
+        ("id", np.uint16),
+        ("age", np.int64),  # frames since it was first seen
+        ("steady", np.int64),  # frames since it was first seen, or came back
+        ("look", LOOK),
+        ("cells", np.int64),
+        ("taken", np.int64),  # samples
+        ("owed", np.int64),  # towards the next sample, in parts of which a cell earns SAMPLES
+    ],
+    align=True,
+)
+_DARKNESS = 20.0  # added to each channel, or noise would give black things a hue
+# The differences that tell two things apart. Shading and exposure change brightness the most.
+_HUE_STEP, _BRIGHTNESS_STEP = 0.06, 0.5
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+class View(NamedTuple):
+    """Arrays by cell. The caller fills in `regions`, `w` and `colors`, and then `bound_depth`."""
+
+    lookup: CellLookup
+    stride: int
+    rays: np.ndarray  # x/z and y/z
+    regions: np.ndarray  # the row of its sighting, or NONE
+    w: np.ndarray  # inverse depth, or 0
+    colors: np.ndarray  # RGB; empty for planes, which are told apart without
+    nearest: np.ndarray  # the greatest `w` of the 3x3 cells around
+    farthest: np.ndarray  # and the least
+
+    @classmethod
+    def of(cls, camera: Camera, side: int, has_color: bool) -> "View":
+        """An empty view with cells of `side` pixels."""
+        rows, stride = lattice_shape(camera, side)
+        u, v = (np.arange(-1, count - 1) * side + (side - 1) / 2 for count in (stride, rows))
+        pixels = np.dstack(np.meshgrid(u.clip(0, camera.width), v.clip(0, camera.height)))
+        rays = camera.rays_at(pixels).reshape(-1, 2).astype(np.float32)
+        regions = np.full(len(rays), NONE, np.int32)
+        w, nearest, farthest = np.zeros((3, len(rays)), np.float32)
+        colors = np.zeros((len(rays) * has_color, 3), np.uint8)
+        return cls(CellLookup.of(camera, side), stride, rays, regions, w, colors, nearest, farthest)
+
+    def bound_depth(self) -> None:
+        """A point may be a cell off its place, so it is judged against all the cells around."""
+        w = self.w.reshape(-1, self.stride)
+        cv2.dilate(w, _NEIGHBOURS, self.nearest.reshape(w.shape))
+        cv2.erode(w, _NEIGHBOURS, self.farthest.reshape(w.shape))
+
+
+@inline
+def describe(view: View, to_map: np.ndarray, sightings: np.ndarray) -> None:
+    """Give each sighting its `look`, from samples spread evenly over its cells."""
+    for sighting in sightings:
+        sighting.cells = sighting.taken = sighting.owed = 0
+        sighting.look.distance = sighting.look.area = 0.0
+    for region in view.regions:
+        if region != NONE:
+            sightings[region].cells += 1
+    w = np.float32(1)
+    for cell, region in enumerate(view.regions):
+        w = view.w[cell] or w  # A thing with no depth lies about as far as what is beside it.
+        if region != NONE:
+            sighting = sightings[region]
+            sighting.owed += SAMPLES
+            while 2 * sighting.owed > sighting.cells:
+                _add_sample(view, cell, 1 / w, to_map, sighting)
+    for sighting in sightings:
+        _summarise(sighting.look)
+        store(sighting.look.normal, rotated(as_vector(sighting.normal), to_map))
+
+
+@inline
+def color_of(view: View, cell: int) -> Vector:
+    """Hue and brightness, scaled so that colours more than 1 apart are of different things."""
+    if len(view.colors) == 0:
+        return 0.0, 0.0, 0.0
+    red, green, blue = plus(as_vector(view.colors[cell]), (_DARKNESS, _DARKNESS, _DARKNESS))
+    total = red + green + blue
+    return red / total / _HUE_STEP, blue / total / _HUE_STEP, math.log(total) / _BRIGHTNESS_STEP
+
+
+@inline
+def _add_sample(view: View, cell: int, z: float, to_map: np.ndarray, sighting: np.record) -> None:
+    look, point = sighting.look, (view.rays[cell, 0] * z, view.rays[cell, 1] * z, z)
+    store(look.points[sighting.taken], moved(to_map, point))
+    store(look.colors[sighting.taken], color_of(view, cell))
+    look.distance += length(point) / SAMPLES
+    look.area += sighting.pixels * z * z / SAMPLES
+    sighting.taken, sighting.owed = sighting.taken + 1, sighting.owed - sighting.cells
+
+
+@inline
+def _summarise(look: np.record) -> None:
+    center = color = 0.0, 0.0, 0.0
+    for sample in range(SAMPLES):
+        center = plus(center, scaled(as_vector(look.points[sample]), 1 / SAMPLES))
+        color = plus(color, scaled(as_vector(look.colors[sample]), 1 / SAMPLES))
+    squares = 0.0
+    for sample in range(SAMPLES):
+        offset = minus(as_vector(look.points[sample]), center)
+        squares += dot(offset, offset)
+    store(look.center, center)
+    store(look.color, color)
+    look.radius = math.sqrt(2 * squares / SAMPLES) + 1e-6  # of a disc with this spread

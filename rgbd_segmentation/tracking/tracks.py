@@ -1,0 +1,111 @@
+"""What is remembered of each plane or object, and how a sighting renews it."""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.geometry.vectors import as_vector, dot, length, minus, plus, scaled, store
+from rgbd_segmentation.tracking.sightings import LOOK, SAMPLES
+
+LATEST, FULLEST = range(2)  # a track's looks
+TRACK = np.dtype(
+    [
+        # The fullest look is kept while something hides a part of the region, or merges with it.
+        ("looks", LOOK, 2),
+        ("is_held", np.bool_),  # whether the two differ
+        ("swollen", np.int64),  # frames for which the region has been more than the fullest look
+        ("center", np.float64, 3),  # of a sphere round all that was seen since it last moved
+        ("reach", np.float64),  # its radius
+        ("id", np.uint16),  # 0 until it is shown
+        ("age", np.int64),  # frames since it was first seen
+        ("seen", np.int64),  # frames in which it was
+        ("steady", np.int64),  # frames in a row, before the latest
+        ("missed", np.int64),  # frames since it last was
+        ("absent", np.float64),  # those of them that showed its place without it
+        ("slack", np.float64),  # metres by which the map may have drifted since
+        ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
+        # What this frame shows:
+        ("is_disturbed", np.bool_),  # some of its place is empty, or holds something else
+        ("is_vacated", np.bool_),  # most of it is
+        ("is_taken", np.bool_),  # a sighting continues it
+    ],
+    align=True,
+)
+SAME_SIZE = 1.6  # the ratio of two areas; a box's changes this much as one walks round it
+_PART = 0.8  # of the fullest look's area; a smaller region that lies within it is a part of it
+_FADING = 0.996  # of that area, each frame, so that a look is renewed within ten seconds or so
+_MAX_SWOLLEN = 15  # frames, after which a merger is taken to be the truth
+
+
+@inline
+def start_track(track: np.record, look: np.record) -> None:
+    track.id = track.age = track.seen = track.missed = track.swollen = 0
+    track.is_disturbed = True
+    renew_track(track, look, 0.0)
+
+
+@inline
+def renew_track(track: np.record, look: np.record, covered: float) -> None:
+    """Take in a sighting. `covered` is the area that it shares with the fullest look."""
+    fullest, stays = track.looks[FULLEST], not (track.is_disturbed or track.is_adrift)
+    is_plane = has_normal(look)
+    # Too few samples fall on a small part to tell whether it lies within the whole.
+    is_part = look.area < _PART * fullest.area and covered + fullest.area / SAMPLES > look.area / 2
+    is_swollen = not is_plane and not is_part and not looks_alike(look, fullest)
+    track.swollen = track.swollen + 1 if is_swollen else 0
+    track.is_held = stays and (is_part or 0 < track.swollen <= min(track.seen // 2, _MAX_SWOLLEN))
+    track.looks[LATEST] = look
+    if track.is_held:
+        fullest.area *= _FADING
+    else:
+        track.looks[FULLEST], track.swollen = look, 0
+    if stays and is_plane:
+        _widen(track, look)
+    else:
+        store(track.center, as_vector(fullest.center))
+        track.reach = fullest.radius
+    track.steady = track.steady + 1 if track.missed == 1 else 0
+    track.seen, track.missed, track.absent, track.slack = track.seen + 1, 0, 0.0, 0.0
+    track.is_adrift, track.is_taken = False, True
+
+
+@inline
+def has_normal(look: np.record) -> bool:
+    """Whether it is a plane's."""
+    return dot(as_vector(look.normal), as_vector(look.normal)) > 0
+
+
+@inline
+def faces_alike(look: np.record, other: np.record, degrees: float) -> bool:
+    return dot(as_vector(look.normal), as_vector(other.normal)) > math.cos(math.radians(degrees))
+
+
+@inline
+def color_distance(look: np.record, other: np.record) -> float:
+    return length(minus(as_vector(look.color), as_vector(other.color)))
+
+
+@inline
+def size_likeness(look: np.record, other: np.record) -> float:
+    """From 0 to 1."""
+    return min(look.area, other.area) / max(look.area, other.area, 1e-9)
+
+
+@inline
+def looks_alike(look: np.record, other: np.record) -> bool:
+    """Whether two objects have the same colour, size and elongation."""
+    is_as_long = max(look.radius / other.radius, other.radius / look.radius) ** 2 < SAME_SIZE + 0.4
+    is_as_large = size_likeness(look, other) > 1 / SAME_SIZE
+    return is_as_long and is_as_large and color_distance(look, other) < 1
+
+
+@inline
+def _widen(track: np.record, look: np.record) -> None:
+    """Make the track's sphere the smallest that holds both it and the look's."""
+    towards = minus(as_vector(look.center), as_vector(track.center))
+    apart = length(towards) + 1e-9
+    reach = max((apart + track.reach + look.radius) / 2, track.reach, look.radius)
+    share = min((reach - track.reach) / apart, 1.0)
+    store(track.center, plus(as_vector(track.center), scaled(towards, share)))
+    track.reach = reach
