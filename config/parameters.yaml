@@ -57,6 +57,10 @@
     # The length of one unit of integer depth, in metres.
     depth_scale: 0.001
 
+    # The length of one unit of floating-point depth and of point clouds, in metres. It is 0.001 for
+    # a camera that sends millimetres.
+    float_depth_scale: 1.0
+
     # Whether the images are raw, and use CameraInfo's K and D, or rectified, and use its P. With
     # auto, an image is rectified if its topic's name contains rect. (auto | raw | rectified) A
     # value here replaces the camera preset's.

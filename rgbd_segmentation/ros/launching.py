@@ -24,6 +24,7 @@ TOPIC_ARGUMENTS = {
     "color/image": "color_topic",
     "color/camera_info": "color_info_topic",
     "points": "points_topic",
+    "ignore": "ignore_topic",
 }
 # Drivers and Nav2 use these names too, and launch lets an include's argument overwrite theirs.
 SHARED_NAMES = {
@@ -41,6 +42,7 @@ LAUNCH_ARGUMENTS = {
     "depth_info_topic": ("", "Its CameraInfo, if not the camera_info beside depth_topic."),
     "color_info_topic": ("", "Its CameraInfo, if not the camera_info beside color_topic."),
     "points_topic": ("", "An organised PointCloud2, in place of the images."),
+    "ignore_topic": ("", "A mono8 image that is above 0 where the robot itself is."),
     "compressed": ("false", "Take compressed images, for a camera on another machine."),
     "node_namespace": ("", "The namespace of the node, and of camera topics without a leading /."),
     "parameter_file": ("", "A parameter file, in place of config/parameters.yaml."),
@@ -84,6 +86,8 @@ def plan(given: Mapping[str, str]) -> list[Process]:
         inputs = {"points": arguments["points_topic"]}
     elif _flag(arguments, "compressed") and not demo:
         inputs = topics | _compressed(topics, preset)
+    if arguments["ignore_topic"]:
+        inputs = inputs | {"ignore": arguments["ignore_topic"]}
     processes = [Process(NAME, "segmentation_node", namespace, parameters, inputs)]
     if demo:
         folder = arguments["demo_folder"] and str(Path(arguments["demo_folder"]).expanduser())

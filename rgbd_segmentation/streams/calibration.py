@@ -1,5 +1,7 @@
 """A Camera from sensor_msgs CameraInfo, by the rules of REP 104."""
 
+from typing import Any
+
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
@@ -45,6 +47,24 @@ def camera_from_info(
         distortion=distortion,
         fisheye=fisheye,
     )
+
+
+def info_fields(camera: Camera) -> dict[str, Any]:
+    """The fields of the CameraInfo, but for its header, that describes a camera's raw images."""
+    model, count = "plumb_bob", 5
+    if camera.fisheye:
+        model, count = "equidistant", 4
+    elif len(camera.distortion) > count:
+        model, count = "rational_polynomial", len(camera.distortion)
+    return {
+        "width": camera.width,
+        "height": camera.height,
+        "distortion_model": model,
+        "d": [*camera.distortion, *[0.0] * count][:count],
+        "k": camera.matrix.ravel(),
+        "r": np.eye(3).ravel(),
+        "p": np.column_stack([camera.matrix, np.zeros(3)]).ravel(),
+    }
 
 
 def read_distortion(coefficients: object, model: str) -> tuple[tuple[float, ...], bool]:

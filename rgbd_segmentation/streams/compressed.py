@@ -62,7 +62,7 @@ def _from_inverse_depth(values: np.ndarray, a: float, b: float) -> np.ndarray:
 def _decode_depth_file(data: bytes) -> np.ndarray:
     values = _decode_file("depth", data)
     if values.dtype not in (np.uint16, np.float32) or values.ndim != 2:
-        raise ValueError("compressed depth is not 16-bit grey; use the compressedDepth topic")
+        raise ValueError("compressed depth is not a 16-bit image; use the compressedDepth topic")
     return values
 
 

@@ -55,6 +55,13 @@ def decode_color(message: Message) -> np.ndarray:
     return _to_rgb(_pixels("colour", message, dtype, channels), message.encoding)
 
 
+def decode_mask(message: Message) -> np.ndarray:
+    """HxW bool: where an 8-bit grey image is above 0."""
+    if message.encoding not in ("mono8", "8UC1"):
+        raise ValueError(f"mask encoding is {message.encoding!r}; it must be mono8 or 8UC1")
+    return _pixels("mask", message, "u1", channels=1)[..., 0] > 0
+
+
 def _color_encoding(encoding: str) -> tuple[str, int, int | None]:
     if encoding not in COLOR_ENCODINGS:
         raise ValueError(

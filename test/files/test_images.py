@@ -61,3 +61,14 @@ def test_a_huge_png_is_refused_before_decoding():
     header = b"IHDR" + struct.pack(">II", 30000, 30000) + PNG[24:29]
     with pytest.raises(ValueError, match="image size is 30000x30000"):
         decode_image(PNG[:12] + header + struct.pack(">I", zlib.crc32(header)) + PNG[33:])
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".pgm"])
+def test_sixteen_bit_formats_decode_and_are_refused_if_cut_or_too_large(suffix):
+    depth = 200 * PICTURE[..., 0].astype(np.uint16)
+    data = cv2.imencode(suffix, depth)[1].tobytes()
+    np.testing.assert_array_equal(decode_image(data), depth)
+    with pytest.raises(ValueError, match="corrupt"):
+        decode_image(data[: len(data) // 2])
+    with pytest.raises(ValueError, match="image size is 5000x2"):
+        decode_image(cv2.imencode(suffix, np.zeros((2, 5000), np.uint16))[1].tobytes())

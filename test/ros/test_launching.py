@@ -60,8 +60,8 @@ def test_a_named_colour_topic_has_no_stand_in():
 
 
 def test_a_cloud_replaces_the_presets_images():
-    (node,) = plan({"points_topic": "/zivid/points"})
-    assert node.remappings == {"points": "/zivid/points"}
+    (node,) = plan({"points_topic": "/zivid/points", "ignore_topic": "arm_mask"})
+    assert node.remappings == {"points": "/zivid/points", "ignore": "arm_mask"}
 
 
 def test_the_names_that_drivers_use_mean_the_same():

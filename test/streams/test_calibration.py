@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.stream_messages import info
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.streams.calibration import camera_from_info, off_centre
+from rgbd_segmentation.streams.calibration import camera_from_info, info_fields, off_centre
 
 CAMERA = Camera(640, 480, 520.0, 510.0, 322.0, 238.0, distortion=(0.1, -0.2, 0.01, 0.02, 0.03))
 
@@ -47,6 +47,15 @@ def test_an_equidistant_model_is_a_fisheye(d):
     message = SimpleNamespace(**vars(info(CAMERA, model="equidistant")) | {"d": d})
     expected = replace(CAMERA, distortion=(0.1, 0.02, 0.03, 0.004), fisheye=True)
     assert camera_from_info(message, CAMERA.shape) == expected
+
+
+@pytest.mark.parametrize(
+    ("count", "model"), [(4, "equidistant"), (5, "plumb_bob"), (14, "rational_polynomial")]
+)
+def test_a_camera_comes_back_from_its_own_fields(count, model):
+    camera = replace(CAMERA, distortion=(0.01,) * count, fisheye=count == 4)
+    message = SimpleNamespace(**vars(info(CAMERA)) | info_fields(camera))
+    assert (message.distortion_model, camera_from_info(message, camera.shape)) == (model, camera)
 
 
 def test_p_serves_where_k_is_zero():

@@ -121,3 +121,9 @@ def test_fuzzed_data_gives_an_image_or_a_value_error(codec, depth):
             assert (result.ndim, result.dtype) == (2, depth.dtype)
             decoded += 1
     assert 0 < decoded < 1500
+
+
+def test_depth_may_be_a_bare_tiff_as_kinect2_bridge_sends_it():
+    depth = np.random.default_rng(0).integers(0, 9000, (30, 40), np.uint16)
+    message = compressed(cv2.imencode(".tif", depth)[1], "16UC1; tiff compressed")
+    assert np.array_equal(decode_depth(message), depth)
