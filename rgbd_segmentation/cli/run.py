@@ -4,21 +4,27 @@ import os
 import time
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import asdict
 from functools import partial
+from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from rgbd_segmentation.cli.jobs import each_outcome, with_progress
 from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import Settings, read_settings
+from rgbd_segmentation.evaluation.recording import Scorer
+from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.playback import segment
-from rgbd_segmentation.recordings.recording import Parts
+from rgbd_segmentation.recordings.recording import Parts, Recording
 from rgbd_segmentation.recordings.results.folder import (
     OutputOptions,
     check_folder,
     write_results,
 )
 from rgbd_segmentation.recordings.results.layout import REPORT
-from rgbd_segmentation.recordings.results.report import Report
+from rgbd_segmentation.recordings.results.report import Heading, Report
 from rgbd_segmentation.runtime.extras import require
 
 
@@ -45,8 +51,9 @@ def main(arguments: Namespace) -> int:
 def _run(path: Path, folders: dict[Path, Path], settings: Settings, options: OutputOptions) -> str:
     start, name = time.perf_counter(), path.resolve().name
     recording = settings.open(path)
-    report = Report(name, settings.parameters, len(recording))
-    parts = Parts(color_stride=1 if options.colors_every_frame else report.stride, truth=False)
+    scorer = Scorer(finds_objects=settings.parameters.pipeline == "gmm", follows_ids=False)
+    report = Report(_heading(path, recording, settings), scorer)
+    parts = Parts(color_stride=1 if options.colors_every_frame else report.stride)
     results = segment(settings.frames(recording, parts), settings.parameters)
     results = with_progress(results, name, len(recording))
     with closing(results):
@@ -57,6 +64,40 @@ def _run(path: Path, folders: dict[Path, Path], settings: Settings, options: Out
         f"{camera.width}x{camera.height}, fx {camera.fx:g}, fy {camera.fy:g}, cx {camera.cx:g}, "
         f"cy {camera.cy:g}, depth scale {camera.depth_scale:g}\n  {folders[path] / REPORT}"
     )
+
+
+def _heading(path: Path, recording: Recording, settings: Settings) -> Heading:
+    defaults = _by_name(Settings(Parameters(), InputOptions()))
+    changed = {
+        name: (value, defaults.get(name))
+        for name, value in _by_name(settings).items()
+        if value != defaults.get(name)
+    }
+    return Heading(
+        title=path.resolve().name,
+        input=str(path),
+        version=_version(),
+        length=len(recording),
+        truths=sorted(recording.truths - {"poses"}),
+        parameters=settings.parameters,
+        changed=changed,
+    )
+
+
+def _by_name(settings: Settings) -> dict[str, Any]:
+    """Every setting, with those that are grouped taken out of their groups."""
+    values, options = asdict(settings.parameters), asdict(settings.input)
+    del options["needs_color"]  # It follows from the pipeline.
+    for name, value in options.items():
+        values |= value if isinstance(value, dict) else {name: value}
+    return values
+
+
+def _version() -> str:
+    try:
+        return metadata.version("rgbd_segmentation")
+    except metadata.PackageNotFoundError:
+        return "from a source tree that is not installed"
 
 
 def _output_folders(inputs: list[Path], out: Path) -> dict[Path, Path]:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from rgbd_segmentation.recordings.results.layout import (
     label_path,
     remove_earlier_results,
 )
-from rgbd_segmentation.recordings.results.records import LineFile, frame_line
+from rgbd_segmentation.recordings.results.records import RecordFile, frame_record
 from rgbd_segmentation.recordings.results.report import Report
 from rgbd_segmentation.recordings.results.video import video
 from rgbd_segmentation.result import Result
@@ -89,16 +90,16 @@ def write_results(
 
 
 def _write_behind(
-    write: Callable[[int, Segmented, str], None], results: Iterable[Segmented]
+    write: Callable[[Segmented, dict[str, Any]], None], results: Iterable[Segmented]
 ) -> int:
     """Encode each frame's images in another thread, while the next frame is segmented."""
     count, last = 0, None
     with ThreadPoolExecutor(1) as thread:
         for segmented in results:
-            line = frame_line(count, segmented)
+            record = frame_record(count, segmented)
             if last:
                 last.result()
-            last = thread.submit(write, count, segmented, line)
+            last = thread.submit(write, segmented, record)
             count += 1
     if last:
         last.result()
@@ -110,32 +111,29 @@ class _FrameWriter:
         self, folder: Path, report: Report, options: OutputOptions, camera: Camera, stack: ExitStack
     ) -> None:
         self._folder, self._report, self._cloud_format = folder, report, options.cloud_format
-        self._records = stack.enter_context(closing(LineFile(folder / RECORDS)))
+        self._records = stack.enter_context(closing(RecordFile(folder / RECORDS)))
         self._names: set[str] = set()
         self._add_to_video = None
         if options.video_rate:
             opening = video(folder / VIDEO, (camera.width, camera.height), options.video_rate)
             self._add_to_video = stack.enter_context(opening)
 
-    def write(self, index: int, segmented: Segmented, line: str) -> None:
+    def write(self, segmented: Segmented, record: dict[str, Any]) -> None:
         files = self._files_of(segmented.frame.name, segmented.result)
         if segmented.frame.name not in self._names:  # A list of frames may name one twice.
             check_free(files)
         self._names.add(segmented.frame.name)
-        overlay = functools.cache(segmented.result.overlay)
         try:
             for path, write in files.items():
                 write(path)
             if self._add_to_video:
-                self._add_to_video(overlay())
-            self._records.add(line)
+                self._add_to_video(segmented.result.overlay())
+            self._records.add(record)
         except BaseException:
             for path in files:  # With no line, a later run could not tell them from the user's.
                 path.unlink(missing_ok=True)
             raise
-        self._report.add(segmented)
-        if index % self._report.stride == 0:
-            self._report.show(line, segmented.result.camera, overlay())
+        self._report.add(segmented, record)
 
     def _files_of(self, name: str, result: Result) -> dict[Path, Callable[[Path], None]]:
         """A frame's own files, each with the function that writes it."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rgbd_segmentation.recordings.results.clouds import point_count
-from rgbd_segmentation.recordings.results.report import is_our_report
+from rgbd_segmentation.recordings.results.page import is_our_page
 from rgbd_segmentation.recordings.results.video import is_our_video
 
 RECORDS, REPORT, VIDEO = "frames.jsonl", "report.html", "overlay.mp4"
@@ -40,7 +40,7 @@ def earlier_results(folder: Path) -> list[Path]:
     """The files that an earlier run wrote. Its records come last, since they name the others."""
     files = [
         folder / name
-        for name, is_ours in ((VIDEO, is_our_video), (REPORT, is_our_report))
+        for name, is_ours in ((VIDEO, is_our_video), (REPORT, is_our_page))
         if (folder / name).is_file() and is_ours(folder / name)
     ]
     if not (folder / RECORDS).exists():

@@ -13,10 +13,10 @@ VERSION = 1
 _EXACT, _COARSE = 6, 4  # decimals; the corners of outlines are many, and a pixel apart at best
 
 
-def frame_line(index: int, segmented: Segmented) -> str:
-    """A frame's line, without its newline. The same input always gives the same line."""
+def frame_record(index: int, segmented: Segmented) -> dict[str, Any]:
+    """What a frame's line holds. The same input always gives the same record."""
     frame, result = segmented.frame, segmented.result
-    record = {
+    return {
         "version": VERSION,
         "frame": index,
         "name": frame.name,
@@ -24,18 +24,18 @@ def frame_line(index: int, segmented: Segmented) -> str:
         "planes": [_plane(plane) for plane in result.planes],
         "objects": [_object(found) for found in result.objects],
     }
-    return json.dumps(record, separators=(",", ":"), allow_nan=False)
 
 
-class LineFile:
+class RecordFile:
     """A new file that holds only whole lines, even after Ctrl-C or on a full disk."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file = path.open("xb", buffering=0)
 
-    def add(self, line: str) -> None:
-        """Append a line."""
+    def add(self, record: dict[str, Any]) -> None:
+        """Append a record's line."""
+        line = json.dumps(record, separators=(",", ":"), allow_nan=False)
         left, end = f"{line}\n".encode(), self._file.tell()
         try:
             while left:
@@ -76,6 +76,11 @@ def _object(found: Object) -> dict[str, Any]:
         "rotation": _rounded(found.rotation),
         "size": _rounded(found.size),
         "color": found.color,
+        "shape": found.shape,
+        "is_complete": bool(found.is_complete),
+        "confidence": round(found.confidence, _COARSE),
+        "age": found.age,
+        "plane_ids": found.plane_ids,
     }
 
 

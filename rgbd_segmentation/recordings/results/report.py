@@ -1,91 +1,153 @@
-"""`report.html`: one page that needs no other file and no network."""
+"""What `report.html` holds: a few numbers for every frame, and pictures of some."""
 
-import base64
 import json
 import math
 from array import array
-from dataclasses import asdict
+from collections import defaultdict
 from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
-import cv2
-import numpy as np
-
-from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.files.access import replacing
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.recordings.images import encode
 from rgbd_segmentation.recordings.playback import Segmented
+from rgbd_segmentation.recordings.results.page import write_page
+from rgbd_segmentation.recordings.results.pictures import picture_data
 
-MAX_PICTURES = 256
-_MAX_WIDTH = 640
-_JPEG_QUALITY = 70
-_TITLE, _HEAD_BYTES = b"<title>rgbd-seg</title>", 1024
-_PAGE = Path(__file__).with_name("report.html")
+MAX_PICTURES = 256  # evenly spaced
+MAX_PICTURE_BYTES = 30_000_000  # in all; past this, every other picture is dropped
+_SLOWEST_PICTURES = 8  # The peaks of the time plot are the frames that people click.
+
+
+class Scorer(Protocol):
+    """Scores results against ground truth, as `evaluation.recording.Scorer` does."""
+
+    def add(self, frame: Any, result: Any) -> Any:
+        """The next frame's scores, with the members `planes` and `objects`."""
+
+    def scores(self) -> Any:
+        """The same for all frames so far."""
+
+
+class Heading(NamedTuple):
+    """What the page says about the run."""
+
+    title: str
+    input: str  # as the user named it
+    version: str
+    length: int  # frames in the recording, which a run may not reach
+    truths: list[str]  # which of planes and objects have ground truth
+    parameters: Parameters
+    changed: dict[str, tuple[Any, Any]]  # each setting that is not its default: both values
 
 
 class Report:
-    """Plots every frame, and shows evenly spaced ones, so that memory and the page stay small."""
+    """Plots every frame, and shows only some, so that memory and the page stay small."""
 
-    def __init__(self, title: str, parameters: Parameters, length: int) -> None:
-        self._series: dict[str, array] = {
-            "milliseconds": array("f"),
-            "planes": array("H"),
-            "objects": array("H"),
-        }
-        self.stride = max(math.ceil(length / MAX_PICTURES), 1)
-        self._heading = {
-            "title": title,
-            "length": length,
-            "stride": self.stride,
-            "parameters": asdict(parameters),
-        }
-        self._pictures: list[str] = []
+    def __init__(self, heading: Heading, scorer: Scorer) -> None:
+        self.stride = max(math.ceil(heading.length / MAX_PICTURES), 1)
+        self._heading, self._scorer = heading, scorer
+        self._series: dict[str, array] = defaultdict(lambda: array("f"))
+        self._spans = {"planes": _Spans(), "objects": _Spans()}
+        self._restarts: list[int] = []  # frames from which ids are numbered afresh
+        self._section: object = None
+        self._pictures: dict[int, str] = {}  # JSON, by frame
+        self._slowest: set[int] = set()
 
-    def add(self, segmented: Segmented) -> None:
-        """Plot the next frame."""
-        self._series["milliseconds"].append(segmented.milliseconds)
-        self._series["planes"].append(len(segmented.result.planes))
-        self._series["objects"].append(len(segmented.result.objects))
+    def add(self, segmented: Segmented, record: dict[str, Any]) -> None:
+        """Add the next frame, given its record of `frames.jsonl`."""
+        frame, index = segmented.frame, record["frame"]
+        scores = self._scorer.add(frame, segmented.result)
+        for name, value in _plotted(segmented, scores).items():
+            self._series[name].append(value)
+        for kind, spans in self._spans.items():
+            spans.add(index, [region["id"] for region in record[kind]])
+        if (section := (frame.camera, frame.epoch)) != self._section:
+            self._section = section
+            self._restarts.append(index)
 
-    def show(self, line: str, camera: Camera, overlay: np.ndarray) -> None:
-        """Show a frame, given its line of `frames.jsonl`. Call this for one in every `stride`."""
-        values, picture = json.dumps(asdict(camera)), _as_jpeg(overlay)
-        self._pictures.append(f'{{"record":{line},"camera":{values},"jpeg":"{picture}"}}')
+        self._slowest = set(self._by_time(self._slowest | {index})[-_SLOWEST_PICTURES:])
+        if self._is_shown(index):
+            data = picture_data(segmented, record, self._heading.parameters)
+            self._pictures[index] = _as_json(data | {"scores": _named(scores)})
+            self._drop_pictures()
 
     def write(self, path: Path) -> None:
         """Write the page for the frames so far, if there are any."""
         if not self._pictures:
             return
-        page = _PAGE.read_text(encoding="utf-8")
-        for suffix in (".css", ".js"):
-            page = page.replace(
-                f"/*{suffix}*/", _PAGE.with_suffix(suffix).read_text(encoding="utf-8")
-            )
-        before, after = page.split("<!--data-->")
-        series = {name: [round(x, 2) for x in values] for name, values in self._series.items()}
-        with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
-            file.write(before + _data_element("run", json.dumps(self._heading | series)))
-            file.writelines(_data_element("picture", picture) for picture in self._pictures)
-            file.write(after)
+        run = self._heading._asdict() | {
+            "parameters": vars(self._heading.parameters),
+            "pictured": list(self._pictures),
+            "series": {
+                name: [None if math.isnan(value) else round(value, 2) for value in values]
+                for name, values in self._series.items()
+                if not all(map(math.isnan, values))
+            },
+            "spans": {kind: spans.around(self._pictures) for kind, spans in self._spans.items()},
+            "restarts": self._restarts,
+            "scores": _named(self._scorer.scores()),
+        }
+        write_page(path, _as_json(run), self._pictures.values())
+
+    def _by_time(self, frames: set[int]) -> list[int]:
+        return sorted(frames, key=self._series["milliseconds"].__getitem__)
+
+    def _is_shown(self, index: int) -> bool:
+        return index % self.stride == 0 or index in self._slowest
+
+    def _drop_pictures(self) -> None:
+        while True:
+            pictures = {index: p for index, p in self._pictures.items() if self._is_shown(index)}
+            self._pictures = pictures
+            if len(pictures) == 1 or sum(map(len, pictures.values())) <= MAX_PICTURE_BYTES:
+                return
+            if len(pictures) > 2 * len(self._slowest):
+                self.stride *= 2
+            else:
+                self._slowest = set(self._by_time(self._slowest)[1:])
 
 
-def is_our_report(path: Path) -> bool:
-    """Whether a `Report` wrote this file, in this release or an earlier one."""
-    with path.open("rb") as file:
-        return _TITLE in file.read(_HEAD_BYTES)
+class _Spans:
+    """The stretches of frames in which each id exists."""
+
+    def __init__(self) -> None:
+        self._bounds: dict[int, array] = defaultdict(lambda: array("I"))  # start, stop, start...
+
+    def add(self, index: int, ids: list[int]) -> None:
+        for label in ids:
+            bounds = self._bounds[label]
+            if bounds and bounds[-1] == index:
+                bounds[-1] += 1
+            else:
+                bounds.extend((index, index + 1))
+
+    def around(self, frames: dict[int, Any]) -> dict[int, list[tuple[int, int]]]:
+        """The starts and stops of those ids that exist in any of these frames."""
+        spans = {
+            label: list(zip(bounds[::2], bounds[1::2], strict=True))
+            for label, bounds in self._bounds.items()
+        }
+        return {
+            label: stretches
+            for label, stretches in spans.items()
+            if any(not frames.keys().isdisjoint(range(*stretch)) for stretch in stretches)
+        }
 
 
-def _data_element(kind: str, content: str) -> str:
-    # With no < in it, a name cannot end the element.
-    escaped = content.replace("<", "\\u003c")
-    return f'<script type="application/json" class="{kind}">{escaped}</script>\n'
+def _plotted(segmented: Segmented, scores: Any) -> dict[str, float]:
+    planes, objects = scores.planes, scores.objects
+    return {
+        "milliseconds": segmented.milliseconds,
+        "planes": len(segmented.result.planes),
+        "objects": len(segmented.result.objects),
+        "correct": 100 * planes.correct / planes.true if planes and planes.true else math.nan,
+        "overlap": 100 * objects.overlap_f if objects else math.nan,
+    }
 
 
-def _as_jpeg(picture: np.ndarray) -> str:
-    height, width = picture.shape[:2]
-    if width > _MAX_WIDTH:
-        size = _MAX_WIDTH, max(height * _MAX_WIDTH // width, 1)
-        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    return base64.b64encode(
-        encode(picture, ".jpg", cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY)
-    ).decode()
+def _named(scores: Any) -> dict[str, Any]:
+    parts = {"planes": scores.planes, "objects": scores.objects}
+    return {kind: part._asdict() for kind, part in parts.items() if part}
+
+
+def _as_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, separators=(",", ":"), allow_nan=False, default=str)
