@@ -18,6 +18,7 @@ from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.runtime.extras import require
 from rgbd_segmentation.scene.analyser import Surroundings
 from rgbd_segmentation.scene.ground import Terrain
+from rgbd_segmentation.scene.supports import Support
 from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.background import background
@@ -27,7 +28,8 @@ from rgbd_segmentation.shapes.estimates import Estimate
 from rgbd_segmentation.shapes.faces import Faces
 from rgbd_segmentation.shapes.names import SHAPES
 from rgbd_segmentation.shapes.outlines import Border, trace
-from rgbd_segmentation.shapes.placement import Placement, Sighting
+from rgbd_segmentation.shapes.placement import Placement
+from rgbd_segmentation.shapes.sightings import Placed
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +122,8 @@ class Object(Region):
 
     confidence: float
     age: int
-    _sighting: Sighting = field(repr=False)
+    _placed: Placed = field(repr=False)
+    _supports: tuple[Support, ...] = field(repr=False)
     _faces: Faces = field(repr=False)
 
     @property
@@ -146,7 +149,7 @@ class Object(Region):
 
     @cached_property
     def _estimate(self) -> Estimate:
-        return self._sighting.estimate()
+        return self._placed.estimate(self._supports)
 
     @property
     def _box(self) -> Box:
@@ -209,16 +212,19 @@ class Result:
     @cached_property
     def objects(self) -> tuple[Object, ...]:
         """The objects, from most pixels to fewest."""
-        found, sightings = self._objects, self._placement.sightings
+        found, places, supports = self._placement
         pixels = RegionPixels(
             self._frame, found.labels, self._colors.object_palette, found.has_own_depth
         )
         faces = Faces(self._planes, found)
-        ages = found.ages if len(found.ages) else np.zeros(len(found.ids), int)
-        rows = zip(found.ids, found.pixel_counts, found.confidences, ages, sightings, strict=True)
+        rows = zip(
+            found.ids, found.pixel_counts, found.confidences, found.ages, places, strict=True
+        )
         objects = [
-            Object(int(label), int(count), pixels, float(confidence), int(age), sighting, faces)
-            for label, count, confidence, age, sighting in rows
+            Object(
+                int(label), int(count), pixels, float(confidence), int(age), place, supports, faces
+            )
+            for label, count, confidence, age, place in rows
         ]
         return tuple(objects)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.geometry.vectors import store
+from rgbd_segmentation.geometry.vectors import Vector, plus, scaled, store
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.sensor.continuity import is_solid, jump_limit, steepest_slope
 from rgbd_segmentation.sensor.depth import Units, depth_units, metres
@@ -40,6 +40,8 @@ class Samples(NamedTuple):
 
     points: np.ndarray  # Nx3, spread evenly over its pixels that have depth of their own
     edges: np.ndarray  # EDGE records around its silhouette
+    middle: np.ndarray  # the points' mean, or with none, a guess from what lies around it
+    coverage: float  # the share of its pixels that give a point
     deviation: float  # of a point's depth, in metres
     pixel_angle: float  # radians
 
@@ -80,10 +82,20 @@ def sample_objects(frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> 
     for label, count in zip(objects.ids.tolist(), objects.pixel_counts.tolist(), strict=True):
         points, edges = np.empty((3 * _SURFACE_SAMPLES, 3)), np.zeros(_EDGE_SAMPLES + 4, EDGE)
         stride = max(round(math.sqrt(count / _SURFACE_SAMPLES)), 1)
-        kept, deviation = _sample_surface(frame.depth, images, label, bounds[label], stride, points)
+        kept, mean, deviation = _sample_surface(
+            frame.depth, images, label, bounds[label], stride, points
+        )
         edge_count = _sample_edges(frame.depth, images, label, bounds[label], edges)
-        samples.append(Samples(points[:kept], edges[:edge_count], deviation, pixel_angle))
+        points, edges = points[:kept], edges[:edge_count]
+        middle = np.array(mean) if kept else _middle_by_surroundings(edges)
+        coverage = kept * stride**2 / count
+        samples.append(Samples(points, edges, middle, coverage, deviation, pixel_angle))
     return samples
+
+
+def _middle_by_surroundings(edges: np.ndarray) -> np.ndarray:
+    depths = edges["beyond"][:, 2]
+    return edges["ray"].mean(axis=0) * (np.median(depths[depths > 0]) if depths.any() else 1.0)
 
 
 @kernel
@@ -113,10 +125,10 @@ def _sample_surface(
     bounds: np.ndarray,
     stride: int,
     points: np.ndarray,
-) -> tuple[int, float]:
-    """Fill `points`, without flying pixels. Returns their count, and their depth's deviation."""
+) -> tuple[int, Vector, float]:
+    """Fill `points`, without flying pixels. Returns their count, mean and depth's deviation."""
     height, width = depth.shape
-    count, total = 0, 0.0
+    count, total = 0, (0.0, 0.0, 0.0)
     for row in range(max(bounds[_TOP], 1), min(bounds[_BOTTOM] + 1, height - 1), stride):
         # Rows are staggered, so that a narrow upright face is not missed.
         first = max(bounds[_LEFT], 1) + row // stride * 3 % stride
@@ -129,10 +141,12 @@ def _sample_surface(
             limit = jump_limit(images.noise, z, images.slope)
             if is_solid(depth, images.units, row, column, z, limit):
                 ray = images.rays[row, column]
-                store(points[count], (ray[0] * z, ray[1] * z, z))
-                count, total = count + 1, total + z
-    z = total / count if count else 1.0
-    return count, math.hypot(pixel_deviation(images.noise, z), level_deviation(images.noise, z))
+                point = ray[0] * z, ray[1] * z, z
+                store(points[count], point)
+                count, total = count + 1, plus(total, point)
+    mean, noise = scaled(total, 1 / max(count, 1)), images.noise
+    z = mean[2] or 1.0
+    return count, mean, math.hypot(pixel_deviation(noise, z), level_deviation(noise, z))
 
 
 @kernel
@@ -217,23 +231,30 @@ def _last_step(
 ) -> tuple[int, float]:
     """How many steps outside its mask the object ends, and its depth there or 0.
 
-    It ends at a jump to the background if one is near, and else where its mask does.
+    It ends at a jump to the background if one is near, and else where its mask does. A side
+    that is seen at a grazing angle jumps too, so the background is what runs on level from there.
     """
-    previous, previous_step, own = 0.0, 0, 0.0
+    last, own, landing = 0, 0.0, 0.0
+    previous, previous_step, is_past_jump = 0.0, 0, False
     for step in range(-slip, slip + 2):
         r, c, _ = _stepped(depth, row, column, outward, step)
         z = np.float64(metres(depth[r, c], images.units))
         if z == 0:
             continue
-        if previous and abs(z - previous) > jump_limit(images.noise, previous, images.slope):
-            if z > previous and (own or step <= 0):
-                return min(max(previous_step, 0), step - 1), previous
-            if step > 0:
-                break
-        if step <= 0 and images.labels[r, c] == images.labels[row, column]:
-            own = z if _is_own(images, r, c) else own
+        limit = jump_limit(images.noise, z, images.slope)
+        if previous and z < previous - limit and step > 0:
+            break  # Something nearer begins.
+        if previous and z > previous + limit and not (is_past_jump and step > 1):
+            is_flying = is_past_jump and previous_step == last + 1 == step - 1
+            if not is_flying:
+                last, own = min(max(previous_step, 0), step - 1), previous
+            landing, is_past_jump = z, True
+        elif is_past_jump and step <= 1 and abs(z - landing) > limit:
+            last, is_past_jump = 0, False
+        if not is_past_jump and step <= 0 and _is_own(images, r, c):
+            own = z if images.labels[r, c] == images.labels[row, column] else own
         previous, previous_step = z, step
-    return 0, own
+    return last, own
 
 
 @inline

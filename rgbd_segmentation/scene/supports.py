@@ -1,7 +1,7 @@
 """The plane that an object stands on.
 
 A support faces up, and either it is seen to touch the object, or the place where it would is
-hidden. `plane_under` names the one plane that can be it, and `hides_foot` tests that place.
+hidden. `planes_under` names the planes that can be it, and `may_stand` tests that place.
 """
 
 import math
@@ -14,8 +14,11 @@ import numpy as np
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.scene.samples import Samples
 
-_STEEPEST = math.cos(math.radians(40))  # Things slide off anything steeper.
+_STEEPEST = math.cos(math.radians(25))  # Most things slide off more; a bin's walls flare at 30.
 _CONTACT = 0.008  # metres of its base that an object's mask may leave to the support
+# Seen from straight above, a tall thing and a lifted one look the same. With more than this many
+# of its lengths unseen below it, a thing is taken to be lifted.
+_TALLEST_UNSEEN = 2.5
 _GRID = 8  # pixels between those that tell whether a plane is an object's face
 _LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
 _ONE_SIDED = 0.6  # the length of the mean of unit vectors; over half a circle it is 0.64
@@ -68,31 +71,29 @@ def contact_tolerance(samples: Samples) -> float:
     return _CONTACT + 2 * samples.deviation
 
 
-def plane_under(samples: Samples, supports: Sequence[Support]) -> Support | None:
-    """The plane that an object stands on, if it stands at all.
+def planes_under(samples: Samples, supports: Sequence[Support]) -> list[Support]:
+    """The planes that an object may stand on, the likeliest first.
 
     That is the highest one that is seen to run under it. If other things hem the object in, it
     is the highest one below that is no object's face.
     """
     edges, tolerance = samples.edges, contact_tolerance(samples)
-    best, best_rank = None, (0, -math.inf)
+    ranked = []
     for support in supports:
         is_beside = edges["plane"] == support.id
-        is_neighbour = np.count_nonzero(is_beside) >= _LEAST_NEIGHBOURS
+        neighbours = np.count_nonzero(is_beside)
+        is_neighbour = neighbours >= _LEAST_NEIGHBOURS
         if support.is_on_object and not is_neighbour:
             continue
-        low, high = _height_range(samples.points, support)
+        low, high = height_range(samples.points, support)
         if low < -tolerance or (support.is_on_object and high < tolerance / 2):
             continue
-        if is_neighbour and (low < tolerance or _surrounds(edges["ray"], is_beside)):
-            evidence = 3
-        else:
-            evidence = 0 if support.is_on_object else 1 + is_neighbour
-        # With no points to measure heights by, the plane that is seen most wins.
-        rank = evidence, -low if len(samples.points) else np.count_nonzero(is_beside)
-        if evidence and rank > best_rank:
-            best, best_rank = support, rank
-    return best
+        runs_under = is_neighbour and (low < tolerance or _surrounds(edges["ray"], is_beside))
+        if runs_under or not support.is_on_object:
+            # Of planes that it seems to touch, the one that borders it most wins.
+            rank = runs_under, is_neighbour, -max(low, tolerance), neighbours
+            ranked.append((rank, support))
+    return [support for _, support in sorted(ranked, key=lambda row: row[0], reverse=True)]
 
 
 def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
@@ -100,7 +101,7 @@ def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
     edges = samples.edges
     depth, beyond = edges["depth"], edges["beyond"]
     if len(samples.points):
-        depth = np.where(depth > 0, depth, np.median(samples.points[:, 2]))
+        depth = np.where(depth > 0, depth, samples.middle[2])
     margin = 3 * (samples.deviation + samples.pixel_angle * depth)
     is_nearer = (beyond[:, 2] > 0) & (beyond[:, 2] < depth - margin)
     if support is not None:
@@ -108,7 +109,18 @@ def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
     return is_nearer | edges["is_cut"]
 
 
-def hides_foot(samples: Samples, support: Support, center: np.ndarray) -> bool:
+def may_stand(
+    samples: Samples, support: Support, center: np.ndarray, length: float, gap: float
+) -> bool:
+    """Whether an object of this greatest length may reach, unseen, across a gap to a plane."""
+    return (
+        gap < _TALLEST_UNSEEN * length
+        and _hides_foot(samples, support, center)
+        and not _rests_on_another(samples, support, gap)
+    )
+
+
+def _hides_foot(samples: Samples, support: Support, center: np.ndarray) -> bool:
     """Whether the place under an object's centre is hidden, by itself or by something nearer."""
     foot = center - support.heights(center) * support.normal
     if foot[2] <= 0:
@@ -122,6 +134,17 @@ def hides_foot(samples: Samples, support: Support, center: np.ndarray) -> bool:
     return bool(is_behind[nearest].mean() > 0.5)
 
 
+def _rests_on_another(samples: Samples, support: Support, bottom: float) -> bool:
+    """Whether an object's sides end on something else, at this height above a plane."""
+    edges, tolerance = samples.edges, contact_tolerance(samples)
+    inner = edges["ray"] * edges["depth"][:, None]
+    is_low = (edges["depth"] > 0) & (support.heights(inner) < bottom + tolerance)
+    is_met = np.linalg.norm(edges["beyond"] - inner, axis=1) < 2 * tolerance
+    is_met &= support.heights(edges["beyond"]) > tolerance
+    # From straight above, the whole silhouette is that low, and what it meets is beside it.
+    return bool(0 < is_low.mean() < 0.7 and is_met[is_low].mean() > 0.6)
+
+
 def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:
     """For each plane, whether most of it lies on objects."""
     grid = np.s_[_GRID // 2 :: _GRID, _GRID // 2 :: _GRID]
@@ -130,7 +153,7 @@ def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:
     return np.bincount(planes.labels[grid].ravel(), votes, size)[planes.ids] > 0
 
 
-def _height_range(points: np.ndarray, support: Support) -> tuple[float, float]:
+def height_range(points: np.ndarray, support: Support) -> tuple[float, float]:
     """The heights of the lowest and highest points, but for strays."""
     if not len(points):
         return 0.0, math.inf

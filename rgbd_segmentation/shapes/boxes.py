@@ -11,6 +11,7 @@ from rgbd_segmentation.geometry.yaw import best_turn, directions, turned, widen
 from rgbd_segmentation.shapes.outlines import Border
 
 _SPREAD = directions(96)
+_NO_POINTS = np.zeros((0, 3))
 _NOISE = 0.012  # share of the perimeter
 _TRUSTED_TURN = math.radians(30)
 _RAGGED_PIXELS = 3.5
@@ -100,6 +101,11 @@ def without_strays(points: np.ndarray, gap: float) -> np.ndarray:
     return points.compress(is_kept, axis=0)
 
 
+def axes(x_axis: np.ndarray, z_axis: np.ndarray) -> np.ndarray:
+    """The rotation with this unit z axis, and with x as near to `x_axis` as that allows."""
+    return lined_up(_NO_POINTS, x_axis, z_axis)
+
+
 def lined_up(points: np.ndarray, x_axis: np.ndarray, z_axis: np.ndarray) -> np.ndarray:
     """The rotation with this z axis that lines a box up with points, with x near `x_axis`."""
     rotation = np.empty((3, 3))
@@ -113,6 +119,8 @@ def lined_up(points: np.ndarray, x_axis: np.ndarray, z_axis: np.ndarray) -> np.n
 def _line_up(
     points: np.ndarray, x_axis: Vector, z_axis: Vector, bounds: np.ndarray, rotation: np.ndarray
 ) -> None:
+    if length(cross(x_axis, z_axis)) < 1e-6:
+        x_axis = (1.0, 0.0, 0.0) if abs(z_axis[0]) < 0.7 else (0.0, 1.0, 0.0)
     x_axis = unit(across(x_axis, z_axis))
     low, high = bounds[0], bounds[1]
     for i in range(len(low)):

@@ -8,50 +8,82 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.scene.samples import Samples, sample_objects
+from rgbd_segmentation.scene.samples import sample_objects
 from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.shapes.estimates import Estimate, estimate
+from rgbd_segmentation.shapes.sightings import Placed, Sighting
 from rgbd_segmentation.tracking.survey import Surveyor
 
-
-class Sighting(NamedTuple):
-    """What an object's estimate is made from."""
-
-    samples: Samples
-    supports: tuple[Support, ...]
-    x_axis: np.ndarray
-    up: np.ndarray
-
-    def estimate(self) -> Estimate:
-        """The object's shape, box and support."""
-        return estimate(*self)
+_PER_OBJECT = "ids", "pixel_counts", "confidences", "ages"  # of FoundObjects
+_CENTER_REACH = 3.0  # radii of the silhouette, within which of the middle a box's centre lies
 
 
 class Placement(NamedTuple):
     """The objects that are reported. It holds no earlier frame alive."""
 
     objects: FoundObjects
-    sightings: list[Sighting]
+    placed: tuple[Placed, ...] = ()  # one for each
+    supports: tuple[Support, ...] = ()
 
 
 class ObjectPlacer:
     """Follows one camera's objects, once they have their ids."""
 
-    def __init__(self, camera: Camera, _parameters: Parameters) -> None:
+    def __init__(self, camera: Camera, parameters: Parameters) -> None:
         self._surveyor = Surveyor(camera, samples=160 * 120, by_border=False, gain=0.6)
+        workspace = parameters.workspace
+        self._workspace = np.reshape(workspace, (2, 3)) if any(workspace) else None
+        self._placed: dict[int, Placed] = {}
 
     def update(
         self, frame: Frame, planes: FoundPlanes, objects: FoundObjects, up: Vector
     ) -> Placement:
         """Take in the next frame. `up` is zeros if it is unknown."""
+        previous, self._placed = {} if planes.motion is None else self._placed, {}
         if not len(objects.ids):
-            return Placement(objects, [])
-        samples = sample_objects(frame, planes, objects)
-        vertical = np.array(up) if any(up) else up_from_objects(planes, objects, samples)
+            return Placement(objects)
+        all_samples = sample_objects(frame, planes, objects)
+        vertical = np.array(up) if any(up) else up_from_objects(planes, objects, all_samples)
         supports = possible_supports(planes, objects, vertical)
         motion = np.eye(4) if planes.motion is None else planes.motion
-        z_axes = np.tile(vertical, (len(samples), 1))
-        tracks = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, motion)
-        rows = zip(samples, tracks["x_axis"], strict=True)
-        return Placement(objects, [Sighting(each, supports, x, vertical) for each, x in rows])
+        z_axes = np.tile(vertical, (len(all_samples), 1))
+        x_axes = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, motion)["x_axis"]
+        for label, samples, x_axis in zip(objects.ids.tolist(), all_samples, x_axes, strict=True):
+            kept = (
+                previous[label].followed(samples, supports, x_axis, motion)
+                if label in previous
+                else None
+            )
+            self._placed[label] = kept or Placed(Sighting(samples, supports, x_axis, vertical))
+        placement = Placement(objects, tuple(self._placed.values()), supports)
+        if self._workspace is None:
+            return placement
+        return _inside(placement, self._workspace, np.eye(4) if frame.pose is None else frame.pose)
+
+
+def _inside(placement: Placement, workspace: np.ndarray, pose: np.ndarray) -> Placement:
+    """The objects whose boxes have their centres in the workspace."""
+
+    def clearance(point: np.ndarray) -> float:
+        point = pose[:3, :3] @ point + pose[:3, 3]
+        return np.minimum(point - workspace[0], workspace[1] - point).min()
+
+    def is_inside(placed: Placed) -> bool:
+        # Only an object near the workspace's border needs its box now.
+        landmarks = placed.landmarks()
+        radius = np.linalg.norm(landmarks - landmarks[-1], axis=1).max()
+        rough = clearance(landmarks[-1])
+        is_plain = abs(rough) > _CENTER_REACH * radius
+        return (rough if is_plain else clearance(placed.estimate(()).box.center)) >= 0
+
+    objects, is_kept = placement.objects, np.array([*map(is_inside, placement.placed)])
+    if is_kept.all():
+        return placement
+    new_labels = np.zeros(int(objects.ids.max()) + 1, np.uint16)
+    new_labels[objects.ids] = objects.ids * is_kept
+    objects = objects._replace(
+        labels=new_labels.take(objects.labels),
+        **{name: getattr(objects, name)[is_kept] for name in _PER_OBJECT},
+    )
+    placed = [each for each, keep in zip(placement.placed, is_kept, strict=True) if keep]
+    return Placement(objects, tuple(placed), placement.supports)

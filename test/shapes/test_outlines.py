@@ -16,9 +16,13 @@ from test.truth import plane_on
 shapely = pytest.importorskip("shapely")
 
 
+def in_pixels(ring):
+    return np.round(100 * ring[:, :2], 6)
+
+
 def polygon_of(mask):
-    """A mask's polygon, through a camera that makes a pixel a square metre."""
-    camera = Camera(*mask.shape[::-1], fx=1, fy=1, cx=0, cy=0)
+    """A mask's polygon in pixels, through a camera that makes each a square centimetre."""
+    camera = Camera(*mask.shape[::-1], fx=100, fy=100, cx=0, cy=0)
     frame = Frame(camera, Parameters(), np.ones(mask.shape), None)
     labels = mask.astype(np.uint16)
     labels.flags.writeable = False
@@ -28,8 +32,8 @@ def polygon_of(mask):
         np.array([0, 0, -1.0]),
         1.0,
     )
-    assert area == pytest.approx(mask.sum(), rel=0.05, abs=0.5)
-    return shapely.Polygon(outline[:, :2], [hole[:, :2] for hole in holes])
+    assert 1e4 * area == pytest.approx(mask.sum(), rel=0.05, abs=0.51)
+    return shapely.Polygon(in_pixels(outline), [*map(in_pixels, holes)])
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.4, 1.0, 3.0]), st.floats(0.2, 0.6))

@@ -1,0 +1,99 @@
+"""The tables of docs/boxes.md: python -m benchmarks.boxes [--scenes 300]"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.box_scenes import Trial
+from rgbd_segmentation import Result
+from rgbd_segmentation.result import Object
+from rgbd_segmentation.simulation.solids import Shape
+from rgbd_segmentation.simulation.truth import SimulatedFrame, TrueBox
+
+_SHAPES = {
+    Shape.BOX: "box",
+    Shape.CYLINDER: "cylinder",
+    Shape.CUP: "cylinder",
+    Shape.SPHERE: "sphere",
+}
+_SLACK = {"stereo": 2}  # times 5 mm in the centre and 10 mm in each length
+
+
+class Verdict(NamedTuple):
+    """How one reported object compares with the solid that covers most of it."""
+
+    name: str  # empty if that is no object
+    is_lifted: bool
+    has_support: bool
+    has_right_support: bool
+    support_degrees: float
+    has_right_shape: bool
+    is_complete: bool
+    center_error: float
+    length_error: float
+
+    def is_accurate(self, sensor: str) -> bool:
+        """Whether the box is good enough to grasp by."""
+        limit = 0.005 * _SLACK.get(sensor, 1)
+        return self.center_error <= limit and self.length_error <= 2 * limit
+
+
+def judge(trial: Trial, truth: SimulatedFrame, result: Result) -> Iterator[Verdict]:
+    """A verdict on each of a result's objects."""
+    planes = {plane.id: plane for plane in result.planes}
+    for found in result.objects:
+        support = planes.get(found.support_id)
+        degrees = math.degrees(math.acos(min(support.normal @ truth.up, 1))) if support else 0.0
+        true_id = np.bincount(truth.objects[result.object_labels == found.id]).argmax()
+        if not true_id:
+            yield Verdict("", False, bool(support), False, degrees, False, found.is_complete, 1, 1)
+            continue
+        box = truth.boxes[true_id]
+        solid, under = trial.scene[box.solid], trial.supports[box.solid]
+        is_right = support is None and under is None
+        if support and under:
+            faces = np.bincount(truth.planes[result.plane_labels == support.id])
+            is_right = faces.argmax() == trial.scene.plane_id(under)
+        yield Verdict(
+            box.solid,
+            under is None,
+            bool(support),
+            is_right,
+            degrees,
+            found.shape == _SHAPES.get(solid.shape, "other"),
+            found.is_complete,
+            float(np.linalg.norm(found.center - box.center)),
+            _length_error(found, box),
+        )
+
+
+def _length_error(found: Object, box: TrueBox) -> float:
+    """The largest difference between each length and the true one of the nearest direction."""
+    nearest = abs(found.rotation.T @ box.rotation).argmax(axis=1)
+    return float(abs(found.size - box.size[nearest]).max())
+
+
+def summary(verdicts: Sequence[Verdict], sensor: str) -> dict[str, str]:
+    """The rows of the table, for one sensor."""
+
+    def share(flags: Sequence[bool]) -> str:
+        return f"{100 * np.mean(flags):.1f} % of {len(flags)}"
+
+    real = [v for v in verdicts if v.name]
+    lifted = [v.has_support for v in real if v.is_lifted]
+    complete = [v for v in verdicts if v.is_complete]
+    return {
+        "Steepest support": f"{max(v.support_degrees for v in verdicts):.0f}°",
+        "Lifted things with a support": f"{sum(lifted)} of {len(lifted)}",
+        "Standing things with the right one": share(
+            [v.has_right_support for v in real if not v.is_lifted]
+        ),
+        "Right shape": share([v.has_right_shape for v in real]),
+        "Complete": share([v.is_complete for v in verdicts]),
+        "Accurate, of the complete": share([v.is_accurate(sensor) for v in complete]),
+        "Accurate, of the complete cylinders": share(
+            [v.is_accurate(sensor) for v in complete if v.name.startswith("cylinder")]
+        ),
+    }

@@ -1,0 +1,64 @@
+"""Setting a fitted primitive level and on its support, as far as the evidence allows."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from rgbd_segmentation.scene.samples import Samples
+from rgbd_segmentation.scene.supports import Support, contact_tolerance, height_range, may_stand
+from rgbd_segmentation.shapes.boxes import Box, axes
+from rgbd_segmentation.shapes.names import CYLINDER, SPHERE
+from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive, reach
+
+_STEPS = 3
+_NO_WORSE = 0.04  # of misfit: as if one observation in 25 had become an outlier
+_MOST_TILT = math.cos(math.radians(20))  # that noise gives a small, distant thing
+
+
+def settle(
+    free: Primitive,
+    evidence: Evidence,
+    samples: Samples,
+    candidates: Sequence[Support],
+    up: np.ndarray,
+) -> tuple[Primitive, Support | None]:
+    """The primitive, and the one of the candidate planes that it stands on."""
+    primitive, level_axis = _levelled(free, evidence, up)
+    shape, box, tolerance = primitive.shape, primitive.box, contact_tolerance(samples)
+    if not candidates:
+        return primitive, None
+    gaps = [each.heights(box.center) - reach(shape, box, each.normal) for each in candidates]
+    # A neighbour's lid may seem to run under an object whose sides then turn out to pass it.
+    choice = next((i for i, gap in enumerate(gaps) if gap > -tolerance), 0)
+    support, gap = candidates[choice], gaps[choice]
+    is_touching = min(gap, height_range(samples.points, support)[0]) < tolerance
+    # A tilted thing may as well lie on a heap, so only its own thickness is taken on trust.
+    is_too_high = level_axis < 0 and gap > np.median(box.size) * 0.8
+    if not is_touching and (
+        is_too_high or not may_stand(samples, support, box.center, box.size.max(), gap)
+    ):
+        return primitive, None
+    plane = tuple(support.normal.tolist()), support.offset
+    standing = fit_primitive(shape, box, evidence, _STEPS + 1, plane=plane, level_axis=level_axis)
+    # Real things fit less well, and their misfit is less sure, in proportion.
+    if standing.misfit < (primitive.misfit + _NO_WORSE) * 1.2 + 2 * _NO_WORSE * is_touching:
+        return standing, support
+    return primitive, support if is_touching else None
+
+
+def _levelled(free: Primitive, evidence: Evidence, up: np.ndarray) -> tuple[Primitive, int]:
+    """A primitive with one of its axes along `up`, and that axis; -1 if it is seen to tilt."""
+    center, rotation, size = free.box
+    if free.shape == SPHERE:
+        return free, -1
+    if free.shape == CYLINDER and abs(up @ rotation[:, 2]) < math.sqrt(0.5):
+        rotation = axes(up, rotation[:, 2])  # It lies, so any radius can be the level axis.
+    cosines = up @ rotation
+    axis = int(abs(cosines).argmax())
+    if abs(cosines[axis]) < _MOST_TILT:
+        return free, -1
+    level = axes(rotation[:, (axis + 1) % 3], up * np.sign(cosines[axis]))
+    start = Box(center, level[:, [(2 - axis + i) % 3 for i in range(3)]], size)
+    levelled = fit_primitive(free.shape, start, evidence, _STEPS, level_axis=axis)
+    return (levelled, axis) if levelled.misfit < free.misfit + _NO_WORSE else (free, -1)
