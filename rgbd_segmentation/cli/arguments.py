@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 from rgbd_segmentation.compiler.cpus import PORTABLE_CPUS
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.recordings.options import PINHOLE
-from rgbd_segmentation.streams.parameters import StreamParameters
+from rgbd_segmentation.recordings.options import PINHOLE, POSE_USES
+from rgbd_segmentation.streams.parameters import StreamParameters, TfParameters
 
-_INPUT = "a frame folder, a TUM RGB-D folder, a 16-bit depth PNG, or a ROS 1 or ROS 2 bag"
+_INPUT = "a folder of frames, a depth image, a .pcd file, or a ROS 1 or ROS 2 bag"
 _VIDEO_RATES = 0.1, 1000  # frames a second; far outside these the encoder does not start
 _EXAMPLES = {
     "run": [
@@ -113,6 +113,8 @@ def _add_command(
             "--jobs", type=_count, default=1, metavar="N", help="work on N inputs at once"
         )
     _add_input_flags(command.add_argument_group("input"))
+    # Ids are scored against the poses, so by default they must be kept without them.
+    _add_pose_flags(command.add_argument_group("poses"), "off" if name == "evaluate" else "on")
     group = command.add_argument_group("parameters")
     group.add_argument(
         "--params", type=_path, metavar="FILE", help="the node's parameter file; flags win over it"
@@ -124,17 +126,36 @@ def _add_command(
 
 def _add_input_flags(group: argparse._ArgumentGroup) -> None:
     group.add_argument("--color", type=_path, metavar="FILE", help="colour for one depth image")
+    group.add_argument("--no-color", action="store_true", help="work from depth alone")
+    for kind in ("depth", "color"):
+        about = f"where a folder's names leave it open, such as '{kind}_raw/*.png'"
+        group.add_argument(f"--{kind}-files", type=_pattern, metavar="PATTERN", help=about)
     group.add_argument("--depth-topic", metavar="TOPIC", help="where a bag has several")
     group.add_argument("--color-topic", metavar="TOPIC", help="where a bag has several")
     group.add_argument(
-        "--camera", type=_path, metavar="FILE", help="a camera.json or a ROS calibration YAML"
+        "--camera", type=_path, metavar="FILE", help="intrinsics as JSON, ROS YAML or a matrix"
     )
     for name in PINHOLE:
         meaning = "focal length" if name[0] == "f" else "principal point"
         group.add_argument(f"--{name}", type=float, metavar="PIXELS", help=f"{meaning}, {name[1]}")
     group.add_argument("--distortion", type=float, nargs="+", metavar="K", help="in OpenCV's order")
+    group.add_argument(
+        "--fisheye", action="store_const", const=True, help="the distortion is cv2.fisheye's"
+    )
     for declared in fields(StreamParameters):
         _add_parameter(group, declared, show_default=False)
+
+
+def _add_pose_flags(group: argparse._ArgumentGroup, default: str) -> None:
+    group.add_argument(
+        "--poses",
+        choices=POSE_USES,
+        default=default,
+        help="whether the segmenter gets the recording's poses; with z-up, a folder's poses also "
+        f"give up, as those of --world-frame always do (default: {default})",
+    )
+    for declared in fields(TfParameters):
+        _add_parameter(group, declared, show_default=bool(declared.default))
 
 
 def _add_parameter(
@@ -168,6 +189,12 @@ def _path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(text).expanduser()
+
+
+def _pattern(text: str) -> str:
+    if not text or Path(text).is_absolute():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a pattern inside the input's folder")
+    return text
 
 
 def _number(text: str) -> float:

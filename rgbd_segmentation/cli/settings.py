@@ -7,18 +7,17 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rgbd_segmentation.files.access import blaming
 from rgbd_segmentation.files.parameter_file import read_parameter_file
 from rgbd_segmentation.parameters import Checked, Parameters
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import PINHOLE, InputOptions
+from rgbd_segmentation.recordings.playback import Segmented, segment
 from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
-from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.streams.parameters import NodeParameters, StreamParameters
+from rgbd_segmentation.streams.parameters import NodeParameters, StreamParameters, TfParameters
+from rgbd_segmentation.streams.units import out_of_range
 
-_CAMERA_FLAGS = (*PINHOLE, "distortion", "depth_scale")
+_CAMERA_FLAGS = (*PINHOLE, "distortion", "fisheye", "depth_scale")
 _BUILT_INTO_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 _log = logging.getLogger(__name__)
 
@@ -33,31 +32,27 @@ class Settings(NamedTuple):
 
     parameters: Parameters
     input: InputOptions
+    poses: str  # one of POSE_USES
 
     def open(self, path: Path) -> Recording:
         """Open a recording of any kind."""
         return open_recording(path, self.input)
+
+    def segment(self, recording: Recording, parts: Parts) -> Iterator[Segmented]:
+        """Segment a recording's frames, which hold these parts and what the pipeline needs."""
+        frames = self.frames(recording, parts)
+        if any(self.parameters.workspace) and self.poses != "off" and "poses" in recording.truths:
+            frames = _only_posed(frames, recording.path)
+        return segment(frames, self.parameters, self.poses)
 
     def frames(self, recording: Recording, parts: Parts) -> Iterator[RecordedFrame]:
         """These parts and what the pipeline needs, with a note if the depth unit looks wrong."""
         if self.input.needs_color:
             parts = parts._replace(color_stride=1)
         for index, frame in enumerate(recording.frames(parts)):
-            if index == 0:
-                self._check_range(recording.path, frame)
+            if index == 0 and (problem := out_of_range(frame.depth, frame.camera, self.parameters)):
+                _log.warning("%s: the first frame's %s", recording.path, problem)
             yield frame
-
-    def _check_range(self, path: Path, first: RecordedFrame) -> None:
-        frame = Frame(first.camera, self.parameters, first.depth, None)
-        if frame.metres.any():
-            return
-        if (measured := frame.depth[np.isfinite(frame.depth) & (frame.depth > 0)]).size:
-            _log.warning(
-                "%s: the first frame's depth, about %.3g m, is all outside min_depth to max_depth; "
-                "check those and depth_scale, which is metres per unit",
-                path,
-                np.median(measured) * frame.metres_per_unit,
-            )
 
 
 def read_settings(arguments: Namespace) -> Settings:
@@ -69,14 +64,33 @@ def read_settings(arguments: Namespace) -> Settings:
         camera_file=arguments.camera,
         camera_values={name: flags[name] for name in _CAMERA_FLAGS if name in flags},
         fallback_depth_scale=filed.get("depth_scale"),
-        needs_color=parameters.pipeline == "gmm",
+        with_color=not arguments.no_color,
+        needs_color=parameters.pipeline == "gmm" and not arguments.no_color,
         color_image=arguments.color,
+        depth_files=arguments.depth_files,
+        color_files=arguments.color_files,
         depth_topic=arguments.depth_topic,
         color_topic=arguments.color_topic,
-        gravity_frame=filed.get("gravity_frame", ""),
         stream=StreamParameters(**_own(StreamParameters, filed | flags)),
+        tf=TfParameters(**_own(TfParameters, filed | flags)),
+        parameters=parameters,
     )
-    return Settings(parameters, options)
+    return Settings(parameters, options, arguments.poses)
+
+
+def _only_posed(frames: Iterator[RecordedFrame], path: Path) -> Iterator[RecordedFrame]:
+    """Without a pose, the workspace would be taken to be in the optical frame."""
+    given = skipped = 0
+    for frame in frames:
+        if frame.pose is None:
+            skipped += 1
+        else:
+            given += 1
+            yield frame
+    if not given:
+        raise ValueError(f"{path}: no frame has a pose, which the workspace needs")
+    if skipped:
+        _log.warning("%s: skipped %d frames without the pose that workspace needs", path, skipped)
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -1,8 +1,6 @@
-"""Frame folders: `camera.json`, `depth/NAME.png`, and other files of the same NAME."""
+"""Folders of depth images, with the colour, labels, stamps and poses that belong to them."""
 
 import logging
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -10,10 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from rgbd_segmentation.files.access import entry, write_whole
-from rgbd_segmentation.recordings.calibration import find_camera, write_camera
+from rgbd_segmentation.recordings.calibration import Calibration, write_camera
 from rgbd_segmentation.recordings.images import read_color, read_depth, read_labels, write_image
+from rgbd_segmentation.recordings.layout import TRUTHS, Layout
+from rgbd_segmentation.recordings.names import Key
 from rgbd_segmentation.recordings.options import InputOptions
-from rgbd_segmentation.recordings.recording import EVERYTHING, Parts, RecordedFrame, Recording
+from rgbd_segmentation.recordings.recording import (
+    EVERYTHING,
+    Parts,
+    RecordedFrame,
+    Recording,
+    refuse_color,
+)
 from rgbd_segmentation.recordings.tables import (
     POSE_COLUMNS,
     Row,
@@ -23,15 +29,6 @@ from rgbd_segmentation.recordings.tables import (
     read_rows,
 )
 
-Key = tuple[str | Decimal, ...]
-
-_SUFFIXES = {
-    "depth": (".png",),
-    "color": (".png", ".jpg", ".jpeg"),
-    "planes": (".png",),
-    "objects": (".png",),
-    "labelled": (".png",),
-}
 _log = logging.getLogger(__name__)
 
 
@@ -43,14 +40,14 @@ class FrameFolder(Recording):
 
     def __init__(self, path: Path | str, options: InputOptions | None = None) -> None:
         self.path, options = Path(path), options or InputOptions()
-        self._folders = {kind: entry(self.path, kind) for kind in _SUFFIXES}
-        self._files = {kind: _index(self._folders[kind], _SUFFIXES[kind]) for kind in _SUFFIXES}
-        self._keys = sorted(self._files["depth"])
-        if not self._keys:
-            raise ValueError(f"{self._folders['depth']}: holds no PNG images")
+        self._layout = layout = Layout(self.path, options.depth_files)
+        self._keys = list(layout.depths)
+        first = layout.depths[self._keys[0]]
+        self._calibration = Calibration(self.path, read_depth(first), options)
+        self.camera = self._calibration.camera_of(first.stem)
+        self._files = {kind: layout.truth(kind) for kind in TRUTHS}
+        self._files["color"] = self._find_colors(options) if options.with_color else {}
         self._report_gaps(options.needs_color)
-        first = read_depth(self._folders["depth"] / self._files["depth"][self._keys[0]])
-        self.camera = find_camera(self.path, first.shape, options)
         self._stamps = self._rows("stamps.txt", lambda line: parse_numbers(line, "seconds")[0])
         self._poses = self._rows(
             "poses.txt", lambda line: as_pose(parse_numbers(line, POSE_COLUMNS))
@@ -59,6 +56,7 @@ class FrameFolder(Recording):
         self.truths = {
             kind for kind in ("planes", "objects", "poses") if found[kind].keys() & self._keys
         }
+        self._has_noted_bad_truth = False
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -72,15 +70,12 @@ class FrameFolder(Recording):
 
     def _frame(self, index: int, parts: Parts) -> RecordedFrame:
         key = self._keys[index]
-        depth_file = self._folders["depth"] / self._files["depth"][key]
-        planes, objects, labelled = (
-            self._image(kind, key, read_labels) if parts.truth else None
-            for kind in ("planes", "objects", "labelled")
-        )
+        depth_file = self._layout.depths[key]
+        planes, objects, labelled = self._truth(key, parts)
         return RecordedFrame(
             name=depth_file.stem,
-            camera=self.camera,
-            depth=read_depth(depth_file, self.camera.shape),
+            camera=self._calibration.camera_of(depth_file.stem),
+            depth=self._calibration.scaled(read_depth(depth_file, self.camera.shape)),
             color=self._image("color", key, read_color) if parts.has_color(index) else None,
             planes=planes,
             objects=objects,
@@ -89,32 +84,45 @@ class FrameFolder(Recording):
             pose=self._poses.get(key),
         )
 
+    def _truth(self, key: Key, parts: Parts) -> list[np.ndarray | None]:
+        try:
+            return [self._image(kind, key, read_labels) if parts.truth else None for kind in TRUTHS]
+        except (ValueError, OSError) as error:
+            if not parts.skips_bad_truth:
+                raise
+            if not self._has_noted_bad_truth:
+                _log.warning("%s; frames with unreadable ground truth are shown without", error)
+            self._has_noted_bad_truth = True
+            return [None] * len(TRUTHS)
+
+    def _find_colors(self, options: InputOptions) -> dict[Key, Path]:
+        try:
+            return self._layout.colors(self.camera.shape, options.color_files)
+        except ValueError as error:
+            refuse_color(error, options.needs_color)
+            return {}
+
     def _report_gaps(self, needs_color: bool) -> None:
-        if needs_color and not self._files["color"]:
-            raise ValueError(
-                f"{self.path}: has no images in color/; gmm needs colour, and planar does not"
-            )
         for kind, files in self._files.items():
-            lacking = [name for key, name in self._files["depth"].items() if key not in files]
+            lacking = [file.name for key, file in self._layout.depths.items() if key not in files]
             if not (lacking and files):
                 continue
-            folder = self._folders[kind]
+            folder = next(iter(files.values())).parent
             if kind == "color" and needs_color:
-                raise ValueError(f"{folder / lacking[0]}: is missing; gmm needs colour")
+                refuse_color(f"{folder / lacking[0]}: is missing", needs_color)
             share = f"{len(lacking)} of {len(self)} frames"
             _log.warning("%s: has no image for %s, such as %s", folder, share, lacking[0])
 
     def _image(self, kind: str, key: Key, read: Callable[..., np.ndarray]) -> np.ndarray | None:
-        name = self._files[kind].get(key)
-        return None if name is None else read(self._folders[kind] / name, self.camera.shape)
+        file = self._files[kind].get(key)
+        return None if file is None else read(file, self.camera.shape)
 
     def _rows(self, name: str, parse: Callable[[str], Row]) -> dict[Key, Row]:
         """Give each line its frame, also where frames were deleted and their lines were not."""
         path = entry(self.path, name)
         if not path.exists():
             return {}
-        rows = read_rows(path, parse)
-        seen = sorted({key for files in self._files.values() for key in files})
+        rows, seen = read_rows(path, parse), self._layout.all_keys()
         for keys in (self._keys, seen, _without_gaps(seen, len(rows))):
             if len(keys) == len(rows):
                 return dict(zip(keys, rows, strict=True))
@@ -138,7 +146,7 @@ def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> Non
             write_camera(path, camera := frame.camera)
         elif frame.camera != camera:
             raise ValueError(f"the camera changes at frame {frame.name}; a frame folder has one")
-        for kind in _SUFFIXES:
+        for kind in ("depth", "color", *TRUTHS):
             if (image := getattr(frame, kind)) is not None:
                 (path / kind).mkdir(exist_ok=True)
                 stored = image if kind == "color" else image.astype(np.uint16)
@@ -152,33 +160,6 @@ def write_frame_folder(path: Path | str, frames: Iterable[RecordedFrame]) -> Non
             _log.warning("%s: is left out, since some frames have no line for it", path / name)
         elif lines:
             write_whole(path / name, "".join(lines).encode())
-
-
-def _index(folder: Path, suffixes: tuple[str, ...]) -> dict[Key, str]:
-    """The names of a folder's images, by frame."""
-    names: dict[Key, str] = {}
-    for file in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if file.suffix.lower() in suffixes and not file.name.startswith(".") and not file.is_dir():
-            other = names.setdefault(_key(file.stem), file.name)
-            if other != file.name:
-                raise ValueError(f"{file}: is the same frame as {other}; remove one of them")
-    numbered = {key: name for key, name in names.items() if _is_plain_number(key)}
-    if not len(names) / 2 < len(numbered) < len(names):
-        return names
-    strays = [name for key, name in names.items() if key not in numbered]
-    _log.warning("%s: frames are numbered, so ignoring %s", folder, ", ".join(strays))
-    return numbered
-
-
-def _key(name: str) -> Key:
-    """Text and numbers in turn, so that 2 sorts before 10 and pairs with 0002."""
-    parts = re.split(r"(\d+(?:\.\d+)?)", unicodedata.normalize("NFC", name).casefold())
-    return tuple(Decimal(part) if index % 2 else part for index, part in enumerate(parts))
-
-
-def _is_plain_number(key: Key) -> bool:
-    texts = key[::2]
-    return texts == ("", "")
 
 
 def _without_gaps(keys: list[Key], count: int) -> list[Key]:

@@ -1,5 +1,6 @@
 """What every kind of recording offers."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
@@ -26,13 +27,16 @@ class RecordedFrame:
     pose: np.ndarray | None = None  # 4x4, camera to world
     up: np.ndarray | None = None  # against gravity, in the optical frame
     epoch: int = 0  # changes where time jumps, so that nothing carries over
+    camera_height: float | None = None  # metres above the floor
+    is_world_upright: bool = False  # whether the pose's world is known to have z up
 
 
 class Parts(NamedTuple):
     """What to read beside depth. Decoding costs more than segmenting."""
 
     color_stride: int = 1  # colour for one frame in this many, from the first; 0 for none
-    truth: bool = True  # true labels and poses
+    truth: bool = True  # true labels
+    skips_bad_truth: bool = False  # Unreadable labels and poses then get a note, not an error.
 
     def has_color(self, index: int) -> bool:
         """Whether the frame of this number gets its colour."""
@@ -40,6 +44,14 @@ class Parts(NamedTuple):
 
 
 EVERYTHING = Parts()
+_log = logging.getLogger(__name__)
+
+
+def refuse_color(problem: object, needs_color: bool) -> None:
+    """Report colour that is there but cannot be used: by an error if it is needed, or by a note."""
+    if needs_color:
+        raise ValueError(f"{problem}; gmm needs colour, or --no-color to run from depth alone")
+    _log.warning("%s; colour is not used", problem)
 
 
 class Recording(ABC):

@@ -9,10 +9,10 @@ from typing import Generic
 import numpy as np
 
 from rgbd_segmentation.files.access import blaming, entry
-from rgbd_segmentation.recordings.calibration import find_camera
+from rgbd_segmentation.recordings.calibration import Calibration
 from rgbd_segmentation.recordings.images import read_color, read_depth
 from rgbd_segmentation.recordings.options import InputOptions
-from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording
+from rgbd_segmentation.recordings.recording import Parts, RecordedFrame, Recording, refuse_color
 from rgbd_segmentation.recordings.tables import POSE_COLUMNS, Row, as_pose, parse_numbers, read_rows
 
 DEPTH_LIST = "depth.txt"
@@ -35,11 +35,15 @@ class TumSequence(Recording):
         self._colors = _Timeline(entry(path, "rgb.txt"), _stamp_and_name)
         self._poses = _Timeline(entry(path, "groundtruth.txt"), _stamp_and_pose)
         self.truths = {"poses"} if self._poses.stamps else set()
-        if options.needs_color:
+        self._with_color = options.with_color and bool(self._colors.stamps)
+        if self._with_color and options.needs_color:
             self._keep_frames_with_color()
         _, first_name = self._depths[0]
-        shape = read_depth(path / first_name).shape
-        self.camera = find_camera(path, shape, options, {"depth_scale": _DEPTH_SCALE})
+        first = read_depth(path / first_name)
+        self._calibration = Calibration(path, first, options, {"depth_scale": _DEPTH_SCALE})
+        self.camera = self._calibration.camera
+        if options.with_color and not self._colors.stamps and entry(path, "rgb").is_dir():
+            refuse_color(f"{self._colors.path}: does not list the images", options.needs_color)
 
     def __len__(self) -> int:
         return len(self._depths)
@@ -47,25 +51,29 @@ class TumSequence(Recording):
     def frames(self, parts: Parts) -> Iterator[RecordedFrame]:
         """The frames, with these parts."""
         for index, (stamp, name) in enumerate(self._depths):
-            color = self._colors.near(stamp) if parts.has_color(index) else None
+            color = (
+                self._colors.near(stamp) if self._with_color and parts.has_color(index) else None
+            )
             yield RecordedFrame(
                 name=Path(name).stem,
                 camera=self.camera,
-                depth=read_depth(self.path / name, self.camera.shape),
+                depth=self._calibration.scaled(read_depth(self.path / name, self.camera.shape)),
                 color=None if color is None else read_color(self.path / color, self.camera.shape),
                 stamp=stamp,
-                pose=self._pose(stamp) if parts.truth else None,
+                pose=self._pose(stamp, is_needed=parts.truth and not parts.skips_bad_truth),
             )
 
-    def _pose(self, stamp: float) -> np.ndarray | None:
-        numbers = self._poses.near(stamp)
+    def _pose(self, stamp: float, *, is_needed: bool) -> np.ndarray | None:
+        """Trackers write zeros where they lost the camera. Only a score needs every pose."""
+        if (numbers := self._poses.near(stamp)) is None or not (is_needed or any(numbers[3:])):
+            return None
         with blaming(f"{self._poses.path}, near {stamp}"):
-            return None if numbers is None else as_pose(numbers)
+            return as_pose(numbers)
 
     def _keep_frames_with_color(self) -> None:
         paired = [(stamp, name) for stamp, name in self._depths if self._colors.near(stamp)]
         if not paired:
-            raise ValueError(f"{self._colors.path}: lists no colour for any frame; gmm needs it")
+            refuse_color(f"{self._colors.path}: lists no colour for any frame", needs_color=True)
         if skipped := len(self._depths) - len(paired):
             _log.warning("%s: skipping %d depth images that have no colour", self.path, skipped)
         self._depths = paired

@@ -62,6 +62,7 @@ class Assembler:
         self.color_info: Message | None = None
         self.transforms = TransformTree()
         self.asked_transforms = False
+        self.stated_camera: Camera | None = None  # in place of the one that `depth_info` gives
         self.recorded_extrinsics: np.ndarray | None = None  # 4x4, where a bag has them outside TF
         self._readings: dict[str, _Reading] = {}
         self._compared: tuple[Message, Message, bool] = None, None, False
@@ -100,6 +101,8 @@ class Assembler:
             cloud = self._clouds.read(decode_cloud(message), with_color=with_color)
             return Images(cloud.camera, cloud.depth, cloud.color, "", cloud.optical_pose)
         depth = decode_depth(message)
+        if self.stated_camera and self.stated_camera.shape == depth.shape:
+            return Images(self.stated_camera, depth, None, _UNPAIRED)
         if self.depth_info is None:
             raise ValueError("no CameraInfo has arrived for the depth image")
         camera = self._read_camera("depth", self.depth_info, depth, self.depth_topic)

@@ -1,5 +1,6 @@
 """A Camera from sensor_msgs CameraInfo, by the rules of REP 104."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,13 @@ def info_fields(camera: Camera) -> dict[str, Any]:
     }
 
 
+def plain_info(**fields: Any) -> Message:
+    """A stand-in for the CameraInfo of a whole sensor, with at least width, height, k and d."""
+    whole = SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)
+    unsaid = {"header": SimpleNamespace(frame_id=""), "distortion_model": "", "p": [0.0] * 12}
+    return SimpleNamespace(**unsaid | fields, binning_x=0, binning_y=0, roi=whole)
+
+
 def read_distortion(coefficients: object, model: str) -> tuple[tuple[float, ...], bool]:
     """A Camera's `distortion` and `fisheye`. As in image_geometry, zeros mean no lens at all.
 
@@ -75,7 +83,7 @@ def read_distortion(coefficients: object, model: str) -> tuple[tuple[float, ...]
     values = np.array(coefficients, float).ravel()
     if not values.any():
         return (), False
-    if not any(word in model.lower() for word in _FISHEYE_WORDS):
+    if not names_fisheye(model):
         return tuple(values.tolist()), False
     if not values[4:].any():
         return tuple(values[:4].tolist()), True
@@ -86,6 +94,11 @@ def read_distortion(coefficients: object, model: str) -> tuple[tuple[float, ...]
     # Orbbec's driver fills in k1 k2 p1 p2 k3 k4 k5 k6 for every model.
     k1, k2, _, _, k3, k4, _, _ = values.tolist()
     return (k1, k2, k3, k4), True
+
+
+def names_fisheye(model: str) -> bool:
+    """Whether a distortion model's name is one of those for `cv2.fisheye`'s."""
+    return any(word in model.lower() for word in _FISHEYE_WORDS)
 
 
 def off_centre(camera: Camera) -> str:

@@ -6,24 +6,30 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from benchmarks.stream_messages import cloud
 from rgbd_segmentation.recordings.images import encode
 
 FORMATS = ("ros1", "sqlite3", "mcap")
 
 
 @contextmanager
-def writing(path, kind="mcap"):
+def writing(path, kind="mcap", compression=None):
     """Yield a BagWriter. A ROS 1 bag gets the suffix .bag; see its `path`."""
     typesys = pytest.importorskip("rosbags.typesys")
     if kind == "ros1":
         path = path.with_suffix(".bag")
         writer = pytest.importorskip("rosbags.rosbag1").Writer(path)
+        if compression:
+            writer.set_compression(writer.CompressionFormat[compression])
         types = typesys.get_typestore(typesys.Stores.ROS1_NOETIC)
         definition = "geometry_msgs/TransformStamped[] transforms"
         types.register(typesys.get_types_from_msg(definition, "tf2_msgs/msg/TFMessage"))
     else:
         rosbag2 = pytest.importorskip("rosbags.rosbag2")
         writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind.upper()])
+        if compression:
+            mode = rosbag2.CompressionMode[compression]
+            writer.set_compression(mode, rosbag2.CompressionFormat.ZSTD)
         types = typesys.get_typestore(typesys.Stores.ROS2_JAZZY)
     with writer:
         yield BagWriter(path, writer, types, kind == "ros1")
@@ -74,6 +80,23 @@ class BagWriter:
         roi = self.new("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
         values = self.header(stamp, frame), *camera.shape, *lens, *matrices, 0, 0, roi
         self.add(topic, stamp, self.new("sensor_msgs/CameraInfo", *values))
+
+    def cloud(self, topic, stamp, points, frame="camera"):
+        given = vars(cloud(points))
+        fields = [self.new("sensor_msgs/PointField", *vars(f).values()) for f in given["fields"]]
+        data = np.frombuffer(given["data"], "u1")
+        given |= {"header": self.header(stamp, frame), "fields": fields, "data": data}
+        self.add(topic, stamp, self.new("sensor_msgs/PointCloud2", *given.values()))
+
+    def link(self, stamp, parent, child, position, rotation=(0, 0, 0, 1), delay=0.0):
+        """Add a transform to /tf."""
+        parts = (
+            self.new("geometry_msgs/Vector3", *position),
+            self.new("geometry_msgs/Quaternion", *rotation),
+        )
+        values = self.header(stamp, parent), child, self.new("geometry_msgs/Transform", *parts)
+        links = [self.new("geometry_msgs/TransformStamped", *values)]
+        self.add("/tf", stamp + delay, self.new("tf2_msgs/TFMessage", links))
 
     def shift(self, x):
         """A Transform along x."""

@@ -4,23 +4,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.stream_messages import cloud_points
 from rgbd_segmentation.recordings.calibration import write_camera
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.inputs import open_recording
 from rgbd_segmentation.recordings.options import InputOptions
 from rgbd_segmentation.recordings.recording import Parts
+from rgbd_segmentation.streams.parameters import TfParameters
 from test.recordings.bag_writer import FORMATS, writing
 from test.recordings.samples import CAMERA, ROS_YAML, numbered_frame, numbers_in, whole
 
 PARTS = ("depth", "color", "stamp")
 DEPTH, COLOR = "/camera/depth/image_raw", "/camera/rgb/image_raw"
 INFO = "/camera/depth/camera_info"
+LEVEL = (-0.5, 0.5, -0.5, 0.5)  # an optical frame in a body frame
 # At 1 m, a colour camera 0.1 m to the left sees everything 6 pixels to the right.
 ONE_METRE = np.full(CAMERA.shape, 1000, np.uint16)
 COLUMNS = np.broadcast_to(np.arange(64, dtype=np.uint8)[:, None], (*CAMERA.shape, 3)).copy()
 
 
 def write(path, kind="mcap", depths=(DEPTH,), colors=(COLOR,), info=INFO, without_color=()):
+    path.mkdir(exist_ok=True)
     with writing(path / "my café", kind) as bag:
         for number, frame in enumerate(map(numbered_frame, range(4))):
             for topic in depths:
@@ -179,20 +183,76 @@ def test_colour_is_registered_through_tf_even_if_that_was_recorded_late(tmp_path
 
 def test_up_comes_from_the_gravity_frame(tmp_path, caplog):
     with writing(tmp_path / "bag") as bag:
-        level = bag.shift(0)
-        level.rotation = bag.new("geometry_msgs/Quaternion", -0.5, 0.5, -0.5, 0.5)
-        link = bag.new("geometry_msgs/TransformStamped", bag.header(1, "base"), "camera", level)
-        bag.add("/tf", 1, bag.new("tf2_msgs/TFMessage", [link]))
+        bag.link(1, "base", "camera", (0, 0, 0), LEVEL)
         bag.info(INFO, 1, CAMERA)
         bag.image(DEPTH, 1.1, ONE_METRE)
 
     (known,), (unknown,) = (
-        open_recording(bag.path, InputOptions(gravity_frame=name)) for name in ("base", "map")
+        open_recording(bag.path, InputOptions(tf=TfParameters(gravity_frame=name)))
+        for name in ("base", "map")
     )
 
     np.testing.assert_allclose(known.up, (0, -1, 0), atol=1e-9)
     assert unknown.up is None
     assert "gravity_frame is unused" in caplog.text
+
+
+def test_the_robots_footprint_gives_up_and_height_and_late_odometry_gives_the_pose(tmp_path):
+    with writing(tmp_path / "bag") as bag:
+        bag.info(INFO, 1, CAMERA)
+        for step in range(10):
+            bag.link(1 + step / 10, "base_footprint", "camera", (0, 0, 0.4), LEVEL)
+            bag.link(1 + step / 10, "odom", "base_footprint", (step, 0, 0), delay=0.3)
+        bag.image(DEPTH, 1.45, ONE_METRE)
+
+    (plain,) = open_recording(bag.path)
+    (posed,) = open_recording(bag.path, InputOptions(tf=TfParameters(world_frame="odom")))
+
+    np.testing.assert_allclose(plain.up, (0, -1, 0), atol=1e-9)
+    assert (plain.camera_height, plain.pose) == (pytest.approx(0.4), None)
+    np.testing.assert_allclose(posed.pose[:3, 3], (4.5, 0, 0.4), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_organised_clouds_serve_where_there_is_no_depth_image(tmp_path, kind):
+    points = cloud_points(CAMERA, ONE_METRE / 1000, COLUMNS)
+    with writing(tmp_path / "bag", kind) as bag:
+        bag.cloud("/lidar/points", 1, points.reshape(1, -1))
+        bag.cloud("/camera/points", 1, points)
+
+    (frame,) = open_recording(bag.path, InputOptions(needs_color=True))
+
+    np.testing.assert_allclose(frame.camera.matrix, CAMERA.matrix, atol=1e-4)
+    assert (frame.depth[0, 0], frame.color[20, 30, 0]) == (1, 30)
+    with pytest.raises(ValueError, match="/lidar/points: the cloud is unorganised"):
+        numbers(bag.path, depth_topic="/lidar/points")
+
+
+def test_a_simulators_cloud_with_x_forward_is_located_by_its_own_frame(tmp_path):
+    points = cloud_points(CAMERA, ONE_METRE / 1000)
+    points["x"], points["y"], points["z"] = points["z"].copy(), -points["x"], -points["y"]
+    with writing(tmp_path / "bag") as bag:
+        bag.link(1, "base_footprint", "camera", (0, 0, 0.4))
+        bag.cloud("/points", 1, points)
+        bag.image("/rgb", 1, COLUMNS)
+
+    (frame,) = open_recording(bag.path)
+
+    np.testing.assert_allclose(frame.up, (0, -1, 0), atol=1e-9)
+    assert frame.color[20, 30, 0] == 30
+
+
+def test_gmm_runs_without_colour_but_not_with_unusable_colour(tmp_path):
+    assert len(numbers(write(tmp_path / "plain", colors=()), needs_color=True)) == 4
+    with writing(tmp_path / "bag") as bag:
+        bag.info(INFO, 1, CAMERA)
+        bag.image(DEPTH, 1, ONE_METRE)
+        values = bag.header(1, "camera"), "h264", np.zeros(9, np.uint8)
+        bag.add(f"{COLOR}/compressed", 1, bag.new("sensor_msgs/CompressedImage", *values))
+
+    with pytest.raises(ValueError, match=r"compressed colour .* --no-color"):
+        numbers(bag.path, needs_color=True)
+    assert len(numbers(bag.path, with_color=False)) == 1
 
 
 @pytest.mark.parametrize(
@@ -236,14 +296,24 @@ def test_a_real_realsense_bag_gives_the_frames_beside_it(data):
         np.testing.assert_allclose(read.camera.matrix, expected.camera.matrix, atol=1e-3)
 
 
-@pytest.mark.parametrize("kind", FORMATS)
-def test_a_cut_off_bag_is_refused(tmp_path, kind):
-    path = write(tmp_path, kind)
-    (file,) = (file for file in tmp_path.rglob("*.*") if file.suffix != ".yaml")
-    file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+@pytest.mark.parametrize("shift", [0, 0.1])
+def test_the_realsense_sdks_db3_has_zstd_payloads_and_text(tmp_path, shift):
+    streams = {"0/Depth_0": (ONE_METRE, 0), "1/Color_0": (COLUMNS, shift)}
+    with writing(tmp_path / "bag", "sqlite3", "MESSAGE") as bag:
+        for name, (pixels, x) in streams.items():
+            texts = {
+                "camera_info": "width=64;height=48;fx=60;ppx=31.5;fy=60;ppy=23.5;"
+                "model=Brown Conrady;coeffs=0.000000,0.000000,0.000000,0.000000,0.000000",
+                "tf/ref_0": f"rotation=1,0,0,0,1,0,0,0,1;translation={x},0,0",
+            }
+            for topic, text in texts.items():
+                bag.add(f"/device_0/sensor_{name}/{topic}", 0, bag.new("std_msgs/String", text))
+            bag.image(f"/device_0/sensor_{name}/image/data", 1, pixels, name[2:-2])
+    (file,) = bag.path.glob("*.db3")
 
-    with pytest.raises(ValueError, match=r"my café.*: bag is cut off"):
-        numbers(path)
+    (frame,) = open_recording(file.rename(tmp_path / "20260101_120000.db3"))
+
+    assert (frame.camera, frame.color[20, 30, 0]) == (CAMERA, 30 + 60 * shift)
 
 
 def test_eight_bit_depth_is_refused_by_name(tmp_path):

@@ -1,28 +1,12 @@
 """What the RealSense SDK's bags keep on topics of their own."""
 
-from dataclasses import replace
-
-import cv2
 import numpy as np
 
 from rgbd_segmentation.recordings.bags.reader import BagReader
 from rgbd_segmentation.rotations import pose_matrix
-from rgbd_segmentation.streams.parameters import StreamParameters
 
 
-def completed(
-    stream: StreamParameters, bag: BagReader, depth_topic: str, color_topic: str
-) -> StreamParameters:
-    """Add the SDK's depth unit and extrinsics. Any other bag changes nothing."""
-    if scale := _depth_scale(bag, depth_topic):
-        stream = replace(stream, depth_scale=scale)
-    extrinsics = _color_extrinsics(bag, depth_topic, color_topic)
-    if extrinsics and not any(stream.color_extrinsics):
-        stream = replace(stream, color_extrinsics=extrinsics)
-    return stream
-
-
-def _depth_scale(bag: BagReader, depth_topic: str) -> float | None:
+def depth_scale(bag: BagReader, depth_topic: str) -> float | None:
     """Metres per unit, where the bag has the sensor's option. Not every model uses millimetres."""
     option = f"{depth_topic.partition('/Depth_')[0]}/option/Depth_Units/value"
     # By the SDK's version, the name has a space or an underscore, and the value is float32 or text.
@@ -32,15 +16,12 @@ def _depth_scale(bag: BagReader, depth_topic: str) -> float | None:
     return None
 
 
-def _color_extrinsics(
-    bag: BagReader, depth_topic: str, color_topic: str
-) -> tuple[float, ...] | None:
-    """The translation and rotation vector that take depth points to the colour camera."""
+def color_extrinsics(bag: BagReader, depth_topic: str, color_topic: str) -> np.ndarray | None:
+    """The 4x4 matrix that takes depth points to the colour camera, where the bag has it."""
     to_depth, to_color = (_from_reference(bag, topic) for topic in (depth_topic, color_topic))
     if to_depth is None or to_color is None:
         return None
-    between = to_color @ np.linalg.inv(to_depth)
-    return (*between[:3, 3], *cv2.Rodrigues(between[:3, :3])[0].ravel())
+    return to_color @ np.linalg.inv(to_depth)
 
 
 def _from_reference(bag: BagReader, image_topic: str) -> np.ndarray | None:

@@ -10,6 +10,7 @@ import numpy as np
 from rgbd_segmentation.files.access import blaming
 from rgbd_segmentation.recordings.bags.reader import BagReader
 from rgbd_segmentation.streams import Message
+from rgbd_segmentation.streams.clouds import decode_cloud, has_color, is_cloud
 from rgbd_segmentation.streams.images import decode_color, decode_depth
 
 _Decoder = Callable[[Message], np.ndarray]
@@ -22,11 +23,13 @@ _LOOKALIKE = re.compile(
 
 @dataclass(frozen=True)
 class ImageTopic:
-    """An image topic, as its first message shows it."""
+    """A topic of images or of organised clouds, as its first usable message shows it."""
 
     name: str
     frame: str
     shape: tuple[int, ...]
+    is_cloud: bool = False
+    has_own_color: bool = False
 
     def is_aligned_with(self, other: "ImageTopic") -> bool:
         """Whether both have one frame and one size."""
@@ -39,15 +42,19 @@ class TopicFinder:
     def __init__(self, bag: BagReader) -> None:
         self._bag = bag
         self._images = bag.named("Image", "CompressedImage")
+        self._clouds = bag.named("PointCloud2")
 
     def depth(self, wanted: str | None) -> ImageTopic:
-        """The depth topic."""
+        """The depth topic, or if there is none, the topic of organised clouds."""
         if wanted:
             return self._wanted(wanted, decode_depth)
         found = _prefer(self._decodable(decode_depth), lambda topic: _says_depth(topic.name) > 0)
         if found:
             return _only(found, "depth")
-        for name in filter(_says_depth, self._images):
+        clouds = [name for name in self._clouds if "rgbd_segmentation/" not in name]
+        if found := self._decodable(decode_depth, clouds):
+            return _only(_prefer(found, lambda topic: topic.has_own_color), "depth")
+        for name in [*filter(_says_depth, self._images), *clouds]:
             self._wanted(name, decode_depth)  # says what is wrong with it
         raise ValueError(f"has no depth topic; {self._listing()}")
 
@@ -63,42 +70,71 @@ class TopicFinder:
         found = _prefer(found, depth.is_aligned_with)
         return _only(found, "color") if found else None
 
+    def unusable_color(self, depth: ImageTopic) -> str:
+        """What is wrong with a topic that is named as colour is, if there is one."""
+        for name in self._images:
+            if _says_color(name) and _says_depth(name) < max(_says_depth(depth.name), 1):
+                try:
+                    self._wanted(name, decode_color)
+                except ValueError as error:
+                    return str(error)
+        return ""
+
     def info(self, image: ImageTopic) -> str | None:
         """The CameraInfo topic beside an image topic, or else the one of its frame and size."""
         infos = self._bag.named("CameraInfo")
         parent = _TRANSPORT.sub("", image.name).rpartition("/")[0]
-        # The second is where the RealSense SDK puts it.
-        for name in (f"{parent}/camera_info", f"{parent.removesuffix('/image')}/info/camera_info"):
-            if name in infos:
+        stream = parent.removesuffix("/image")  # The RealSense SDK puts it in or under this.
+        for folder in (parent, f"{stream}/info", stream):
+            if (name := f"{folder}/camera_info") in infos:
                 return name
         alike = [name for name in infos if _calibrates(self._bag.first(name), image)]
         return alike[0] if len(alike) == 1 else None
 
     def _wanted(self, wanted: str, decode: _Decoder) -> ImageTopic:
-        name = next((name for name in self._images if name.strip("/") == wanted.strip("/")), None)
+        names = self._images + self._clouds * (decode is decode_depth)
+        name = next((name for name in names if name.strip("/") == wanted.strip("/")), None)
         if name is None:
             raise ValueError(f"has no images on {wanted}; {self._listing()}")
         with blaming(name):
-            return _described(name, self._bag.first(name), decode)
+            return self._described(name, decode)
 
-    def _decodable(self, decode: _Decoder) -> list[ImageTopic]:
+    def _decodable(self, decode: _Decoder, names: list[str] | None = None) -> list[ImageTopic]:
         """One topic for each stream that decodes: of its transports, the one with most images."""
         streams: dict[str, ImageTopic] = {}
-        for name in sorted(self._images, key=lambda name: (-self._bag.topics[name].length, name)):
+        names = self._images if names is None else names
+        for name in sorted(names, key=lambda name: (-self._bag.topics[name].length, name)):
             stream = _TRANSPORT.sub("", name)
             if stream in streams or _LOOKALIKE.search(name):
                 continue
-            message = self._bag.first(name)
             with suppress(ValueError):
-                streams[stream] = _described(name, message, decode)
+                streams[stream] = self._described(name, decode)
         return list(streams.values())
 
+    def _described(self, name: str, decode: _Decoder) -> ImageTopic:
+        """A malformed first message does not hide a topic."""
+        first = self._bag.first(name)
+        try:
+            return _describe(name, first, decode)
+        except ValueError:
+            for message in self._bag.early(name):
+                with suppress(ValueError):
+                    return _describe(name, message, decode)
+            raise
+
     def _listing(self) -> str:
-        return f"its image topics are: {', '.join(self._images) or 'none'}"
+        return f"its image topics are: {', '.join(self._images + self._clouds) or 'none'}"
 
 
-def _described(name: str, first: Message, decode: _Decoder) -> ImageTopic:
-    return ImageTopic(name, first.header.frame_id, decode(first).shape[:2])
+def _describe(name: str, message: Message, decode: _Decoder) -> ImageTopic:
+    if not is_cloud(message):
+        return ImageTopic(name, message.header.frame_id, decode(message).shape[:2])
+    points = decode_cloud(message)
+    return ImageTopic(name, message.header.frame_id, points.shape, True, has_color(points))
+
+
+def _says_color(name: str) -> bool:
+    return bool(re.search("colou?r|rgb(?!d)", name, re.IGNORECASE)) and not _LOOKALIKE.search(name)
 
 
 def _says_depth(name: str) -> int:
