@@ -2,11 +2,12 @@
 
 import io
 import struct
+from typing import Any
 
 import numpy as np
 
 from rgbd_segmentation.camera import check_image_size
-from rgbd_segmentation.compiler.decorators import kernel
+from rgbd_segmentation.compiler.decorators import inline, kernel
 
 _SIZES = struct.Struct("<II")  # of a compressed body, and of what it holds
 _CUT_SHORT = "PCD data is corrupt or cut short"
@@ -94,7 +95,7 @@ def _unpack_lzf(packed: np.ndarray, unpacked: np.ndarray) -> bool:
     """Whether `packed` fills `unpacked` exactly, with runs of plain bytes and of earlier ones."""
     read = written = 0
     while read + 1 < len(packed):
-        control = np.int64(packed[read])
+        control = _byte(packed, read)
         read += 1
         if control <= _LONGEST_LITERAL:
             source, start, length = packed, read, control + 1
@@ -102,9 +103,9 @@ def _unpack_lzf(packed: np.ndarray, unpacked: np.ndarray) -> bool:
         else:
             length = (control >> 5) + 2
             if control >> 5 == 7 and read + 1 < len(packed):
-                length += np.int64(packed[read])
+                length += _byte(packed, read)
                 read += 1
-            source, start = unpacked, written - ((control & 31) << 8) - np.int64(packed[read]) - 1
+            source, start = unpacked, written - ((control & 31) << 8) - _byte(packed, read) - 1
             read += 1
         if start < 0 or read > len(packed) or written + length > len(unpacked):
             return False
@@ -112,3 +113,9 @@ def _unpack_lzf(packed: np.ndarray, unpacked: np.ndarray) -> bool:
             unpacked[written + index] = source[start + index]
         written += length
     return written == len(unpacked)
+
+
+@inline
+def _byte(data: np.ndarray, index: int) -> Any:
+    """As a signed number, since Numba mixes unsigned and signed ones into a float."""
+    return np.int64(data[index])

@@ -145,7 +145,8 @@ class Layout:
         rules: list[Callable[[str], Key]] = [key, lambda name: key(name, kind_words)]
         if not exactly:
             rules += [lambda name: numbers(key(name)), lambda name: numbers(key(name))[:1]]
-        others, best = self._index(files).values(), {}
+        others = self._index(files).values()
+        best: dict[Key, Path] = {}
         for rule in rules:
             by_rule = {rule(file.stem): file for file in others}
             wanted = {frame: rule(file.stem) for frame, file in self.depths.items()}

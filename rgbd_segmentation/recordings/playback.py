@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.recording import RecordedFrame
 from rgbd_segmentation.result import Result
@@ -45,7 +47,7 @@ def segment(
 def _location(frame: RecordedFrame, parameters: Parameters, poses: str) -> dict[str, Any]:
     pose, up = None if poses == "off" else frame.pose, frame.up
     if up is None and not (frame.is_world_upright or poses == "z-up"):
-        up = parameters.up  # Otherwise the world's z would be taken for up.
+        up = np.array(parameters.up)  # Otherwise the world's z would be taken for up.
     return {"up": up, "camera_height": frame.camera_height, "pose": pose}
 
 

@@ -27,6 +27,6 @@ def out_of_range(depth: np.ndarray, camera: Camera, parameters: Parameters) -> s
     if depth.dtype.kind == "f":
         unit = "float_depth_scale: floats are read as metres, and millimetres need it set to 0.001"
     return (
-        f"depth, about {np.median(metres):.4g} m, is all outside min_depth to max_depth "
-        f"({nearest:g} to {farthest:g} m); check those and {unit}"
+        f"depth, about {np.median(metres):.4g} m, is all outside min_depth to max_depth; "
+        f"check those and {unit}"
     )

@@ -175,8 +175,9 @@ def test_unreadable_truth_can_be_passed_over_with_one_note(folder, caplog):
 )
 def test_names_sort_as_counters_or_as_seconds(names):
     ordered = names.split()
+    keys = list(map(Numbering(ordered).key, ordered))
 
-    assert sorted(ordered[::-1], key=Numbering(ordered).key) == ordered
+    assert keys == sorted(set(keys))
 
 
 @pytest.mark.parametrize(
