@@ -32,7 +32,7 @@ class Settings(NamedTuple):
 
     parameters: Parameters
     input: InputOptions
-    poses: str  # one of POSE_USES
+    poses: str = "on"  # one of POSE_USES
 
     def open(self, path: Path) -> Recording:
         """Open a recording of any kind."""
