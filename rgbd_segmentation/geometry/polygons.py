@@ -15,20 +15,21 @@ def simplify(
     Rows start with x and y. A ring ends with its first point, which the corners do not repeat.
     No sides cross or touch that did not before.
     """
-    following, corners = np.empty((2, rings[-1, END]), np.int64)
-    corners = corners[: _simplify(points, rings, tolerance, following, corners)]
-    return points[corners], corners.searchsorted(rings[:, END]).tolist()
+    # The side that starts at point i ends at point `following[i]`.
+    following, slots = np.empty((2, rings[-1, END]), np.int64)
+    is_new = np.ones(len(following), bool)
+    _start(points, rings, following)
+    while True:
+        corners = slots[: _find_corners(points, rings, tolerance, following, is_new, slots)]
+        ends = points[corners, :2], points[following[corners], :2]
+        low, high = np.minimum(*ends), np.maximum(*ends)
+        order = low[:, 1].argsort()
+        if not _split_crossings(points, following, is_new, corners[order], low[order], high[order]):
+            return points[corners], corners.searchsorted(rings[:, END]).tolist()
 
 
 @kernel
-def _simplify(
-    points: np.ndarray,
-    rings: np.ndarray,
-    tolerance: float,
-    following: np.ndarray,
-    corners: np.ndarray,
-) -> int:
-    """The side that starts at point i ends at point `following[i]`."""
+def _start(points: np.ndarray, rings: np.ndarray, following: np.ndarray) -> None:
     for ring in rings:
         first = ring[FIRST]
         following[first] = ring[END] - 1
@@ -36,16 +37,26 @@ def _simplify(
         # However thin a ring is, it keeps a corner on each side.
         _split(points, following, following[first], 0.0)
         _split(points, following, first, 0.0)
-    while True:
-        count = 0
-        for ring in rings:
-            corner = ring[FIRST]
-            while corner != ring[END] - 1:
-                if not _split(points, following, corner, tolerance):
-                    corners[count] = corner
-                    corner, count = following[corner], count + 1
-        if not _split_crossings(points, following, corners[:count]):
-            return count
+
+
+@kernel
+def _find_corners(
+    points: np.ndarray,
+    rings: np.ndarray,
+    tolerance: float,
+    following: np.ndarray,
+    is_new: np.ndarray,
+    corners: np.ndarray,
+) -> int:
+    """Split the new sides until they are within the tolerance. List all corners, and count them."""
+    count = 0
+    for ring in rings:
+        corner = ring[FIRST]
+        while corner != ring[END] - 1:
+            if not (is_new[corner] and _split(points, following, corner, tolerance)):
+                corners[count] = corner
+                corner, count = following[corner], count + 1
+    return count
 
 
 @kernel
@@ -68,24 +79,39 @@ def _split(points: np.ndarray, following: np.ndarray, start: int, tolerance: flo
 
 
 @kernel
-def _split_crossings(points: np.ndarray, following: np.ndarray, corners: np.ndarray) -> bool:
+def _split_crossings(
+    points: np.ndarray,
+    following: np.ndarray,
+    is_new: np.ndarray,
+    corners: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+) -> bool:
+    """Split the sides that meet, and leave only those new. Returns whether there were any.
+
+    The sides come with their bounds, in the order of their tops, so that only those that share
+    a row are compared.
+    """
+    for i in range(len(corners)):
+        is_new[corners[i]] = False
+    for i in range(len(corners)):
+        j = i + 1
+        while j < len(corners) and low[j, 1] <= high[i, 1]:
+            if low[j, 0] <= high[i, 0] and low[i, 0] <= high[j, 0]:
+                a, c = corners[i], corners[j]
+                if _sides_meet(points, a, following[a], c, following[c]):
+                    is_new[a] = is_new[c] = True
+            j += 1
     has_split = False
     for i in range(len(corners)):
-        for j in range(i):
-            a, c = corners[i], corners[j]
-            if _sides_meet(points, a, following[a], c, following[c]):
-                has_split |= _split(points, following, a, 0.0)
-                has_split |= _split(points, following, c, 0.0)
+        if is_new[corners[i]]:
+            has_split |= _split(points, following, corners[i], 0.0)
     return has_split
 
 
 @inline
 def _sides_meet(points: np.ndarray, a: int, b: int, c: int, d: int) -> bool:
-    """Whether the sides ab and cd cross or touch, and do not merely follow each other."""
-    for axis in range(2):
-        ab, cd = (points[a, axis], points[b, axis]), (points[c, axis], points[d, axis])
-        if max(ab) < min(cd) or max(cd) < min(ab):
-            return False
+    """Whether sides ab and cd, whose bounds overlap, cross or touch, and do not merely follow."""
     if _is_same(points, b, c) or _is_same(points, d, a):
         return False
     straddles_ab = _turn(points, a, b, c) * _turn(points, a, b, d) <= 0

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
@@ -19,6 +20,8 @@ from rgbd_segmentation.sensor.frame import Frame
 POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("rgb", "f4"), ("label", "u4")])
 ROW, START, STOP, LABEL = range(4)  # of a run
 _RGB_WORD, _LABEL_WORD, _WORDS = 3, 4, 5  # of a POINT
+_SPECKLED = 24  # changes of label in an average row; a cluttered bin has 13
+_PINHOLE = 4  # pixels across
 _NO_RUNS = np.zeros((0, 4), np.int32)
 _NO_PICTURE = np.zeros((0, 0, 3), np.uint8)
 
@@ -44,9 +47,18 @@ class RegionPixels:
         has_own_depth: np.ndarray | None = None,
     ) -> None:
         self.frame = frame
-        self.labels = labels
+        self._all_labels = labels
         self.palette = palette
         self._has_own_depth = has_own_depth
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The label image, read-only, without the pixels that are left out."""
+        labels = self._all_labels
+        if self._has_own_depth is not None:
+            labels = labels * self._has_own_depth
+        labels.setflags(write=False)
+        return labels
 
     def runs(self, label: int) -> np.ndarray:
         """A region's runs in reading order, Nx4 int32: row, start, stop and label."""
@@ -81,18 +93,29 @@ class RegionPixels:
         return Spread(np.array(total) / count, math.sqrt(squares / count))
 
     @cached_property
+    def without_speckle(self) -> "RegionPixels":
+        """These regions, with their pinholes closed if there are so many that they would be slow."""
+        labels = self.labels
+        if self._changes < _SPECKLED * len(labels):
+            return self
+        closed = cv2.morphologyEx(labels, cv2.MORPH_CLOSE, np.ones((_PINHOLE + 1,) * 2, np.uint8))
+        closed *= labels == 0
+        closed += labels
+        return RegionPixels(self.frame, closed, self.palette)
+
+    @cached_property
     def geometry(self) -> tuple[np.ndarray, Units, np.ndarray]:
         """The depth, units and rays that turn pixels into points."""
         return self.frame.depth, depth_units(self.frame), self.frame.camera.rays
 
     @cached_property
+    def _changes(self) -> int:
+        return np.count_nonzero(self.labels[:, 1:] != self.labels[:, :-1])
+
+    @cached_property
     def _runs_by_label(self) -> dict[int, np.ndarray]:
         labels = self.labels
-        if self._has_own_depth is not None:
-            labels = labels * self._has_own_depth
-            labels.setflags(write=False)  # as labels are, or the kernel would compile again
-        changes = np.count_nonzero(labels[:, 1:] != labels[:, :-1])
-        runs = np.empty((changes + len(labels), 4), np.int32)
+        runs = np.empty((self._changes + len(labels), 4), np.int32)
         runs = runs[: _find_runs(labels, runs)]
         # As 16-bit keys, they get a radix sort.
         runs = runs.take(runs[:, LABEL].astype(np.uint16).argsort(kind="stable"), axis=0)

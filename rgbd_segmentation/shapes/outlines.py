@@ -10,7 +10,7 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.polygons import END, FIRST, simplify
-from rgbd_segmentation.geometry.vectors import Vector, cross, dot, minus, plus, scaled
+from rgbd_segmentation.geometry.vectors import cross, dot, minus, plus, scaled
 from rgbd_segmentation.sensor.depth import Units, metres
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.clouds import ROW, START, RegionPixels, columns
@@ -34,20 +34,25 @@ class Border(NamedTuple):
 
 def trace(pixels: RegionPixels, label: int, normal: np.ndarray, offset: float) -> Border:
     """Follow the border of a plane's pixels."""
+    pixels = pixels.without_speckle
     runs, camera = pixels.runs(label), pixels.frame.camera
     tolerance = _TOLERANCE * max(camera.width / 640, 1)
     # Each ring repeats its first side, and there are no more rings than runs.
     sides = np.empty((_count_sides(pixels.labels, label, runs) + len(runs), 4))
     rings, is_walked = np.empty((len(runs), 3), np.int64), np.zeros(len(runs), bool)
     rings = rings[: _walk_rings(pixels.labels, label, runs, is_walked, sides, rings)]
-    area = _area(sides, rings, tuple(normal.tolist()), (camera.fx, camera.fy), *pixels.geometry)
+    area = _area(sides, rings, (*normal.tolist(), offset), (camera.fx, camera.fy), *pixels.geometry)
 
+    # Closing pinholes may leave crumbs of the region beside it, and before it.
+    rings = rings[rings[:, _PIXELS].argmax() :]
     is_kept = rings[:, _PIXELS] < -_MIN_HOLE * tolerance**2
     is_kept[0] = True
     corners, ends = simplify(sides, rings[is_kept], tolerance)
-    samples = sides[: rings[0, END] : rings[0, END] // _SAMPLES + 1]
+    first, end, _ = rings[0]
+    samples = sides[first : end : (end - first) // _SAMPLES + 1]
     placed = _on_plane(np.concatenate([corners, samples])[:, :2], pixels.frame, normal, offset)
-    outline, *holes = (placed[start:end] for start, end in pairwise([0, *ends]))
+    winding = 1 if camera.fy > 0 else -1  # A negative fy mirrors the image.
+    outline, *holes = (placed[start:end][::winding] for start, end in pairwise([0, *ends]))
     return Border(outline, holes, placed[len(corners) :], area)
 
 
@@ -64,7 +69,7 @@ def _on_plane(pixels: np.ndarray, frame: Frame, normal: np.ndarray, offset: floa
 def _area(
     sides: np.ndarray,
     rings: np.ndarray,
-    normal: Vector,
+    plane: tuple[float, float, float, float],
     focal: tuple[float, float],
     depth: np.ndarray,
     units: Units,
@@ -74,7 +79,7 @@ def _area(
 
     Seen along the normal, a strip of a box's side that was labelled with its top adds nothing.
     """
-    total = 0.0
+    total, normal = 0.0, plane[:3]
     for ring in rings:
         previous = (0.0, 0.0, 0.0)
         for side in sides[ring[FIRST] : ring[END]]:
@@ -82,8 +87,10 @@ def _area(
             ray = np.float64(rays[row, column, 0]), np.float64(rays[row, column, 1]), 1.0
             step = (side[_U] - column) / focal[0], (side[_V] - row) / focal[1], 0.0
             # From the pixel's middle to its side, along the plane.
-            step = minus(step, scaled(ray, dot(step, normal) / min(dot(ray, normal), -_GRAZING)))
-            point = scaled(plus(ray, step), np.float64(metres(depth[row, column], units)))
+            facing = min(dot(ray, normal), -_GRAZING)
+            step = minus(step, scaled(ray, dot(step, normal) / facing))
+            z = np.float64(metres(depth[row, column], units)) or -plane[3] / facing
+            point = scaled(plus(ray, step), z)
             total, previous = total + dot(cross(previous, point), normal), point
     return abs(total) / 2
 
