@@ -22,11 +22,13 @@ import numpy as np
 from rgbd_segmentation import Camera, Result, Segmenter
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.ros.launching import rviz_topics
+from rgbd_segmentation.rotations import pose_matrix
 from rgbd_segmentation.runtime.allocator import keep_freed_memory
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 
 _FRAMES = 12
+_LEVEL = pose_matrix((0, 0, 1), (-0.5, 0.5, -0.5, 0.5))  # a camera's mount, for the scan
 
 Job = Callable[[Result], object]
 
@@ -46,17 +48,18 @@ VALUES: dict[str, Job] = {
 def message_jobs() -> dict[str, Job]:
     """A job for each topic, and one for all that the rviz config shows."""
     from rclpy.serialization import serialize_message
-    from sensor_msgs.msg import CameraInfo
     from std_msgs.msg import Header
 
-    from rgbd_segmentation.ros.outputs.publishers import Answer, topics
+    from rgbd_segmentation.ros.outputs.answer import Answer
+    from rgbd_segmentation.ros.outputs.publishers import topics
     from rgbd_segmentation.ros.outputs.slots import Slots
+    from rgbd_segmentation.streams.locating import Location
 
     builders = {topic: build for topic, (_, build) in topics(plane_slots=1).items()}
 
     def job(*chosen: str) -> Job:
         def send(result: Result) -> None:
-            answer = Answer(result, Header(), CameraInfo(), Slots(1))
+            answer = Answer(result, Header(), location=Location(mount=_LEVEL), slots=Slots(1))
             for topic in chosen:
                 message = builders[topic](answer)
                 if not isinstance(message, bytes):

@@ -7,8 +7,10 @@ import numpy as np
 
 from rgbd_segmentation.rotations import rotation_matrix
 from rgbd_segmentation.scene.names import KINDS
+from rgbd_segmentation.shapes.names import SHAPES
 
 NO_SLOT = -1
+FACES_KEPT = 8  # of an object's plane_ids; a row has room for no more
 # The `datatype` codes of sensor_msgs/PointField.
 FIELD_TYPES = dict(enumerate(map(np.dtype, ["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"]), 1))
 
@@ -17,24 +19,41 @@ _NORMAL = ("normal_x", "normal_y", "normal_z")
 _CENTER = ("center_x", "center_y", "center_z")
 _QUATERNION = ("qx", "qy", "qz", "qw")
 _SIZE = ("size_x", "size_y", "size_z")
+_FACES = tuple(f"plane_id_{index}" for index in range(FACES_KEPT))
+# Bags of release 0.1 lack these fields, which then read as follows.
+_IF_ABSENT = {"normal_error": np.nan, "offset_error": np.nan, "confidence": np.nan} | dict.fromkeys(
+    ("shape", "is_complete", "age", *_FACES), 0
+)
 
 
 def _floats(*names: str) -> list[tuple[str, str]]:
     return [(name, "f4") for name in names]
 
 
-_REGION = [*_floats(*_XYZ), ("id", "u4"), ("pixel_count", "u4"), *_floats(*_QUATERNION, *_SIZE)]
-OBJECT_ROW = np.dtype([*_REGION, ("support_id", "u4")])
+def _counts(*names: str) -> list[tuple[str, str]]:
+    return [(name, "u4") for name in names]
+
+
+_REGION = [*_floats(*_XYZ), *_counts("id", "pixel_count"), *_floats(*_QUATERNION, *_SIZE)]
+OBJECT_ROW = np.dtype(
+    [
+        *_REGION,
+        *_counts("support_id", "shape", "is_complete"),
+        *_floats("confidence"),
+        *_counts("age", *_FACES),
+    ]
+)
 PLANE_ROW = np.dtype(
     [
         *_REGION,
         *_floats(*_CENTER, *_NORMAL, "offset", "area", "rms"),
         ("kind", "u4"),
         ("slot", "i4"),
+        *_floats("normal_error", "offset_error"),
     ]
 )
 POINT_ROW = np.dtype(_floats(*_XYZ))
-OUTLINE_ROW = np.dtype([*_floats(*_XYZ), ("label", "u4"), ("ring", "u4")])
+OUTLINE_ROW = np.dtype([*_floats(*_XYZ), *_counts("label", "ring")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +72,11 @@ class ObjectRecord(RegionRecord):
     """A row of `~/objects/records`."""
 
     support_id: int
+    shape: str
+    is_complete: bool
+    confidence: float
+    age: int
+    plane_ids: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +90,8 @@ class PlaneRecord(RegionRecord):
     rms: float
     kind: str
     slot: int | None
+    normal_error: float
+    offset_error: float
 
 
 PointCloud2 = Any  # from rclpy or from rosbags
@@ -74,7 +100,15 @@ PointCloud2 = Any  # from rclpy or from rosbags
 def read_objects(message: PointCloud2) -> list[ObjectRecord]:
     """The objects in a message of `~/objects/records`, from most pixels to fewest."""
     return [
-        ObjectRecord(**_region_values(row, _XYZ), support_id=int(row["support_id"]))
+        ObjectRecord(
+            **_region_values(row, _XYZ),
+            support_id=int(row["support_id"]),
+            shape=SHAPES[row["shape"]],
+            is_complete=bool(row["is_complete"]),
+            confidence=float(row["confidence"]),
+            age=int(row["age"]),
+            plane_ids=tuple(int(row[name]) for name in _FACES if row[name]),
+        )
         for row in _read_table(message, OBJECT_ROW, "objects/records")
     ]
 
@@ -91,6 +125,8 @@ def read_planes(message: PointCloud2) -> list[PlaneRecord]:
             rms=float(row["rms"]),
             kind=KINDS[row["kind"]],
             slot=None if row["slot"] == NO_SLOT else int(row["slot"]),
+            normal_error=float(row["normal_error"]),
+            offset_error=float(row["offset_error"]),
         )
         for row in _read_table(message, PLANE_ROW, "planes/records")
     ]
@@ -131,9 +167,14 @@ def _region_values(row: np.void, center: tuple[str, ...]) -> dict[str, Any]:
 
 def _read_table(message: PointCloud2, row: np.dtype, topic: str) -> np.ndarray:
     given = [field.name for field in message.fields]
-    if not set(row.names or ()) <= set(given):
+    names = row.names or ()
+    if not set(names) <= {*given, *_IF_ABSENT}:
         raise ValueError(f"this cloud has the fields {' '.join(given)}; it must be from ~/{topic}")
-    return read_cloud(message)
+    cloud = read_cloud(message)
+    table = np.empty(len(cloud), row)
+    for name in names:
+        table[name] = cloud[name] if name in given else _IF_ABSENT[name]
+    return table
 
 
 def _vector(row: np.void, names: tuple[str, ...]) -> np.ndarray:

@@ -14,7 +14,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.cache import cache_directory
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.segmenter import Segmenter
-from rgbd_segmentation.streams.assembly import compile_kernels
+from rgbd_segmentation.streams.rehearsal import compile_kernels
 
 _ANY_CAMERA = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0)
 

@@ -1,8 +1,9 @@
 """Parameter definitions as ROS parameters."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import Field
+from itertools import filterfalse
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -28,11 +29,11 @@ def declare(
         )
 
 
-def unknown_names(node: Node) -> list[str]:
-    """A sentence for each given parameter that the node has not declared."""
+def unknown_names(node: Node, is_known: Callable[[str], bool] = lambda _: False) -> list[str]:
+    """A sentence for each given parameter that is not declared, nor known to be declared later."""
     known = list(node.get_parameters_by_prefix(""))
     sentences = []
-    for name in sorted(given_values(node).keys() - known):
+    for name in filterfalse(is_known, sorted(given_values(node).keys() - known)):
         nearest = difflib.get_close_matches(name, known, n=1)
         hint = f"did you mean {nearest[0]}?" if nearest else "see `ros2 param list`"
         sentences.append(f"{name} is not a parameter, and is ignored; {hint}")

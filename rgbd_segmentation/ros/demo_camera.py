@@ -5,19 +5,21 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Checked, parameter
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.ros.declarations import declare, given_values, unknown_names
 from rgbd_segmentation.ros.outputs.arrays import image_message
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
+from rgbd_segmentation.streams.calibration import info_fields
 
 _MILLIMETRE = 0.001
 _POLL = 0.02  # seconds
@@ -27,25 +29,10 @@ _POLL = 0.02  # seconds
 class DemoParameters(Checked):
     """What `demo_camera` publishes. They are read once, at the start."""
 
-    folder: str = parameter("", "A frame folder to replay. Empty: the simulator.")
+    folder: str = parameter("", "A frame folder to replay. If empty, the simulator is used.")
     scene: str = parameter("room", "The simulator's scene.", choices=tuple(SCENES))
-    rate: float = parameter(30.0, "Frames a second.", limits=(0.01, 1000.0))
+    rate: float = parameter(30.0, "How many frames to publish in a second.", limits=(0.01, 1000.0))
     frame_id: str = parameter("kinect_depth", "The images' optical frame.")
-
-
-def camera_info(camera: Camera, header: Header) -> CameraInfo:
-    """The CameraInfo of a camera's raw images."""
-    coefficients = [*camera.distortion, *[0.0] * (5 - len(camera.distortion))]
-    return CameraInfo(
-        header=header,
-        width=camera.width,
-        height=camera.height,
-        distortion_model="plumb_bob" if len(coefficients) == 5 else "rational_polynomial",
-        d=coefficients,
-        k=camera.matrix.ravel(),
-        r=np.eye(3).ravel(),
-        p=np.column_stack([camera.matrix, np.zeros(3)]).ravel(),
-    )
 
 
 class DemoCamera(Node):
@@ -67,15 +54,24 @@ class DemoCamera(Node):
             )
             for stream in ("color", "depth")
         }
+        self._mount = None
+        if find_spec("tf2_msgs"):
+            from rgbd_segmentation.ros.demo_mount import DemoMount
+
+            self._mount = DemoMount(self, self._chosen.frame_id)
         self._stopping = threading.Event()
-        self.worker = threading.Thread(target=self._stream, daemon=True)
-        self.worker.start()
+        self._streamer = threading.Thread(target=self._stream, daemon=True)
+        self._streamer.start()
+
+    def is_alive(self) -> bool:
+        """Whether it is streaming, or waiting for a subscriber."""
+        return self._streamer.is_alive()
 
     def stop(self, timeout: float) -> bool:
         """Whether the stream ended in time."""
         self._stopping.set()
-        self.worker.join(timeout)
-        return not self.worker.is_alive()
+        self._streamer.join(timeout)
+        return not self.is_alive()
 
     def _frames(self) -> Iterator:
         if self._folder:
@@ -93,7 +89,7 @@ class DemoCamera(Node):
                 due = max(due + period, time.monotonic() - period / 2)
                 if self._stopping.wait(due - time.monotonic()):
                     return
-                self._publish(frame.camera, frame.depth, frame.color)
+                self._publish(frame)
                 # Leave a small machine's cores to the subscribers before making the next frame.
                 self._stopping.wait(period / 4)
         except (ValueError, OSError) as error:
@@ -105,13 +101,16 @@ class DemoCamera(Node):
             if self._stopping.wait(_POLL):
                 return
 
-    def _publish(self, camera: Camera, depth: np.ndarray, color: np.ndarray | None) -> None:
+    def _publish(self, frame: Any) -> None:
+        camera, depth, color = frame.camera, frame.depth, frame.color
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._chosen.frame_id)
+        if self._mount and not self._folder:  # A recording's poses do not say where the floor is.
+            self._mount.publish(frame.pose, header)
         if camera.metres_per_unit(depth) != _MILLIMETRE:
             depth = camera.to_metres(depth)
         images = {"color": (color, "rgb8")} if color is not None else {}
         images["depth"] = depth, "16UC1" if depth.dtype == np.uint16 else "32FC1"
-        info = camera_info(camera, header)
+        info = CameraInfo(header=header, **info_fields(camera))
         for stream, (image, encoding) in images.items():
             info_publisher, image_publisher = self._senders[stream]
             info_publisher.publish(info)

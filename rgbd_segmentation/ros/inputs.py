@@ -1,5 +1,6 @@
 """Subscriptions that adapt to their publishers, and can say why nothing arrives."""
 
+import itertools
 import re
 import time
 from collections import deque
@@ -9,19 +10,22 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from rclpy.subscription import Subscription, SubscriptionEventCallbacks
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rgbd_segmentation.ros.declarations import given_values
-from rgbd_segmentation.ros.launching import TOPIC_ARGUMENTS, TRANSPORTS
+from rgbd_segmentation.ros.launching import OTHER_COLOR, TOPIC_ARGUMENTS, TRANSPORTS
+from rgbd_segmentation.ros.receiver import Receiver
 from rgbd_segmentation.streams import Message
 
 SILENCE = 2.0  # seconds without a message before it is a problem
+CONNECTING = 1.0  # seconds that a new subscription may take to deliver its first message
 _COMPRESSED = tuple(TRANSPORTS.values())
 _TOPICS_LISTED = 6
 _HISTORY = 3
 _ARRIVALS_KEPT = 256
 _FEWEST_TO_COMPARE = 8  # messages within SILENCE
+_FEWEST_OF_A_STREAM = 10  # messages within SILENCE; a triggered camera sends fewer
 _LOSS = (
     "Fast DDS's defaults lose best-effort images, so start the driver with this package's "
     "config/fastdds.xml (see Large messages in docs/node.md)"
@@ -29,7 +33,7 @@ _LOSS = (
 
 
 class Input:
-    """One of the camera's topics.
+    """One of the camera's topics. All times are on `time.monotonic`.
 
     An image is taken compressed when only that is published, as in many bags.
     `looks_like` matches the names of topics worth suggesting in its place.
@@ -38,63 +42,96 @@ class Input:
     def __init__(
         self,
         node: Node,
+        receiver: Receiver,
         name: str,
+        message_type: type,
         callback: Callable[[Message], None],
         looks_like: str,
     ) -> None:
         self.topic = node.resolve_topic_name(name)
+        self.is_remapped = self.topic != node.resolve_topic_name(name, only_expand=True)
         self.arrivals: deque[float] = deque(maxlen=_ARRIVALS_KEPT)
         self.flowing_since = 0.0
-        self._node, self._name, self._callback = node, name, callback
-        self._looks_like = looks_like
-        transport = TRANSPORTS.get(name)
-        self._plain_type = Image if transport else CameraInfo
-        self._candidates = [self.topic]
-        if transport and not self.topic.endswith(_COMPRESSED):
-            self._candidates.append(self.topic + transport)
+        self.connected_by = 0.0  # when the first message of a new connection should have come
+        self._node, self._receiver, self._name, self._callback = node, receiver, name, callback
+        self._plain_type, self._looks_like = message_type, looks_like
+        self._candidates = _candidates(node, name)
         self._publishers: list = []
         self._subscription: Subscription | None = None
+        self._seen: tuple = ()
         self._choice: tuple = ()
         self._failure = ""
 
+    @property
+    def is_on(self) -> bool:
+        """Whether it is being listened to."""
+        return bool(self._choice)
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it is on, and has a publisher."""
+        return bool(self._publishers)
+
+    def has_publisher(self) -> bool:
+        """Whether it has one now, be it on or off."""
+        return any(map(self._node.count_publishers, self._candidates))
+
     def match(self, reliability: str) -> None:
         """Subscribe, or subscribe anew if the publishers call for another topic or QoS."""
-        for topic in self._candidates:
-            self._publishers = self._node.get_publishers_info_by_topic(topic)
-            if self._publishers:
-                self.topic = topic
-                break
+        counts = [self._node.count_publishers(topic) for topic in self._candidates]
+        # A driver may restart with another QoS between two calls, but then it falls silent.
+        if (counts, reliability) == self._seen and not (
+            any(counts) and self.is_silent(time.monotonic())
+        ):
+            return
+        self._seen, was_published = (counts, reliability), self.is_published
+        self.topic = next(itertools.compress(self._candidates, counts), self.topic)
+        self._publishers = self._node.get_publishers_info_by_topic(self.topic)
         qos = self._qos(reliability)
         choice = self.topic, qos.reliability, qos.durability
-        if choice == self._choice:
-            return
-        if self._subscription:
-            self._node.destroy_subscription(self._subscription)
-        self._choice, self._subscription, self._failure = choice, None, ""
-        try:
-            self._subscription = self._node.create_subscription(
-                self._type(),
-                self.topic,
-                self._receive,
-                qos,
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-                qos_overriding_options=QoSOverridingOptions(self._overridden_policies()),
-            )
-        except (RuntimeError, ParameterException) as error:
-            # One topic named as both an image and a CameraInfo, or a bad QoS override.
-            self._failure = str(error)
+        if self._publishers and not (was_published and choice == self._choice):
+            self.connected_by = time.monotonic() + CONNECTING
+        if choice != self._choice:
+            self._unsubscribe()
+            self._choice = choice
+            self._subscribe(qos)
+
+    def turn_off(self) -> None:
+        """Stop listening until the next `match`."""
+        self._unsubscribe()
+        self._publishers, self._seen, self._choice, self.connected_by = [], (), (), 0.0
+
+    def was_streaming(self) -> bool:
+        """Whether the last messages came at a live camera's rate."""
+        count = _FEWEST_OF_A_STREAM
+        return len(self.arrivals) >= count and self.arrivals[-1] - self.arrivals[-count] < SILENCE
+
+    def is_connectable(self) -> bool:
+        """Whether a publisher's messages would reach the subscription."""
+        types = {publisher.topic_type for publisher in self._publishers}
+        if not self._subscription or _type_name(self._type()) not in types:
+            return False
+        return not self._is_stricter(self._subscription.qos_profile)
 
     def is_silent(self, now: float) -> bool:
-        """Whether nothing has arrived lately, by `time.monotonic`."""
+        """Whether nothing has arrived lately."""
         return not self.arrivals or now - self.arrivals[-1] > SILENCE
 
     def explain_loss(self, info: "Input", now: float) -> str:
         """What to change if far fewer images arrive than their small CameraInfo, else nothing."""
         since = max(now - SILENCE, self.flowing_since)
-        images, infos = (sum(t >= since for t in source.arrivals) for source in (self, info))
-        if not self._is_lossy() or infos < _FEWEST_TO_COMPARE or 2 * images >= infos:
+        if not self._is_lossy():
+            return ""
+        # Copies, since the receiver may add to them meanwhile.
+        images, infos = (sum(t >= since for t in each.arrivals.copy()) for each in (self, info))
+        if infos < _FEWEST_TO_COMPARE or 2 * images >= infos:
             return ""
         return f"{images} images came on {self.topic} with {infos} CameraInfo; {_LOSS}"
+
+    def owns_override(self, parameter: str) -> bool:
+        """Whether a parameter is a QoS override that this input declares when it subscribes."""
+        prefixes = (f"qos_overrides.{topic}.subscription." for topic in self._candidates)
+        return any(parameter == p + kind.name.lower() for p in prefixes for kind in QoSPolicyKind)
 
     def explain_silence(self) -> str:
         """What was expected, what is there, and what to change."""
@@ -122,6 +159,21 @@ class Input:
             "driver, and over a network set compressed:=true"
         ) + (f". {_LOSS}" if self._is_lossy() else "")
 
+    def _subscribe(self, qos: QoSProfile) -> None:
+        overrides = QoSOverridingOptions(self._overridden_policies())
+        try:
+            self._subscription = self._receiver.subscribe(
+                self._type(), self.topic, self._receive, qos, qos_overriding_options=overrides
+            )
+        except (RuntimeError, ParameterException) as error:
+            # One topic named as both an image and a CameraInfo, or a bad QoS override.
+            self._failure = str(error)
+
+    def _unsubscribe(self) -> None:
+        if self._subscription:
+            self._receiver.unsubscribe(self._subscription)
+        self._subscription, self._failure = None, ""
+
     def _receive(self, message: Message) -> None:
         now = time.monotonic()
         if self.is_silent(now):
@@ -130,7 +182,7 @@ class Input:
         self._callback(message)
 
     def _is_lossy(self) -> bool:
-        if not self._subscription or self._type() is not Image:
+        if not self._subscription or self._type() in (CameraInfo, CompressedImage):
             return False
         return self._subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
 
@@ -142,9 +194,10 @@ class Input:
         if reliability == "auto":
             lossy = any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers)
             reliability = "best_effort" if lossy else "reliable"
-        # A latched CameraInfo may have been sent just once. A latched image is only stale.
+        # A latched CameraInfo or mask may have been sent just once. A latched image is only stale.
+        lasts = self._plain_type is CameraInfo or self._name == "ignore"
         latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
-        durability = "TRANSIENT_LOCAL" if latched and self._type() is CameraInfo else "VOLATILE"
+        durability = "TRANSIENT_LOCAL" if latched and lasts else "VOLATILE"
         return QoSProfile(
             depth=_HISTORY,
             reliability=ReliabilityPolicy[reliability.upper()],
@@ -168,22 +221,36 @@ class Input:
 
     def _others(self) -> str:
         """Published topics that could serve instead, the likeliest first."""
-        types = [self._plain_type] if self._plain_type is CameraInfo else [Image, CompressedImage]
+        topics = self._alike()
+        likely = [topic for topic in topics if re.search(self._looks_like, topic)] or topics
+        likely.sort(key=lambda topic: topic.endswith(_COMPRESSED))
+        if not likely:
+            return "No such topic is in sight; is ROS_DOMAIN_ID the driver's?"
+        return f"These exist: {', '.join(likely[:_TOPICS_LISTED])}"
+
+    def _alike(self) -> list[str]:
+        """The topics of this one's type that other nodes publish."""
+        types = [Image, CompressedImage] if self._name in TRANSPORTS else [self._plain_type]
         own = self._node.get_publisher_names_and_types_by_node(
             self._node.get_name(), self._node.get_namespace()
         )
-        topics = sorted(
+        return sorted(
             topic
             for topic, carried in self._node.get_topic_names_and_types()
             if set(carried) & set(map(_type_name, types))
             and topic not in dict(own)
             and self._node.count_publishers(topic)
         )
-        likely = [topic for topic in topics if re.search(self._looks_like, topic)] or topics
-        likely.sort(key=lambda topic: topic.endswith(_COMPRESSED))
-        if not likely:
-            return "No such topic is in sight; is ROS_DOMAIN_ID the driver's?"
-        return f"These exist: {', '.join(likely[:_TOPICS_LISTED])}"
+
+
+def _candidates(node: Node, name: str) -> list[str]:
+    """The topics that may carry an input, the preferred one first."""
+    topics = []
+    for each in (name, OTHER_COLOR) if name == "color/image" else (name,):
+        topics.append(topic := node.resolve_topic_name(each))
+        if name in TRANSPORTS and not topic.endswith(_COMPRESSED):
+            topics.append(topic + TRANSPORTS[name])
+    return topics
 
 
 def _type_name(message_type: type) -> str:

@@ -33,7 +33,7 @@ class Problems:
     def __init__(
         self, log: Callable[[Level, str], None], clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self._log, self._clock = log, clock
+        self.log, self._clock = log, clock
         self._lock = threading.Lock()
         self._problems: dict[tuple[str, str], Problem] = {}
 
@@ -49,7 +49,7 @@ class Problems:
                 self._problems[key] = Problem(level, text, now, earlier.logged)
                 return
             self._problems[key] = Problem(level, text, now, now)
-        self._log(level, text)
+        self.log(level, text)
 
     def current(self) -> list[Problem]:
         """The worst first, and among equals the newest."""

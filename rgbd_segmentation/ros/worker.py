@@ -1,166 +1,168 @@
 """The thread that turns the newest frame into messages."""
 
-import gc
 import threading
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
+from functools import partial
 
-from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.ros.compiling import load_kernels
+import numpy as np
+from rclpy.node import Node
+
+from rgbd_segmentation.ros.color_watch import ColorWatch
+from rgbd_segmentation.ros.freshness import Moment
 from rgbd_segmentation.ros.inbox import Delivery, Inbox
-from rgbd_segmentation.ros.mistakes import depth_out_of_range, foreign_calibration
-from rgbd_segmentation.ros.outputs.publishers import Outputs
+from rgbd_segmentation.ros.mistakes import find_mistakes, unusable_depth
+from rgbd_segmentation.ros.outputs.answer import Answer
+from rgbd_segmentation.ros.outputs.publishers import GROUND_TOPICS, Outputs, shows_picture
 from rgbd_segmentation.ros.parameters import Settings
 from rgbd_segmentation.ros.problems import Level, Problems
-from rgbd_segmentation.segmenter import Segmenter
+from rgbd_segmentation.ros.requests import Outcome, Request, Requests
+from rgbd_segmentation.ros.segmenters import Segmenters, Setup
+from rgbd_segmentation.ros.sources import Demand, Sources
 from rgbd_segmentation.streams import Message
-from rgbd_segmentation.streams.assembly import Assembler
-from rgbd_segmentation.streams.pairing import stamp_seconds
+from rgbd_segmentation.streams.assembly import Assembler, Images
+from rgbd_segmentation.streams.images import decode_mask
 
-COMPILING = "Compiling with Numba: up to a minute the first time, then cached"
 _LATENCIES_KEPT = 1000
 
 
+class _UnusableFrameError(Exception):
+    """The input is at fault. Any other exception is a bug."""
+
+
 class Worker(threading.Thread):
-    """Other threads replace `settings`, `paused` and `resets`; each frame reads them once."""
+    """Other threads replace `settings` and `paused`; each frame reads them once."""
 
     def __init__(
         self,
+        node: Node,
         settings: Settings,
-        inbox: Inbox,
-        outputs: Outputs,
         problems: Problems,
-        log: Callable[[str], None],
+        requests: Requests,
+        on_compiled: Callable[[], None],
     ) -> None:
         super().__init__(name="worker", daemon=True)
         self.settings = settings
         self.paused = False
-        self.resets = 0
-        self.assembler = Assembler(settings.stream)
-        self.outputs_lock = threading.Lock()
-        self.on_ready: Callable[[], None] = lambda: None
+        self.resumed: Moment | None = None  # until a frame newer than that has come
         self.ready = False
-        self.compiling = True
         self.busy_since: float | None = None
-        self.color_problem = ""  # of the last frame
-        self.colorless_since = 0.0
-        self.published = 0
-        self.refused = 0
+        self.published = self.refused = 0
         self.latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)
-        self._inbox, self._outputs, self._problems, self._log = inbox, outputs, problems, log
-        self._compiled: set[tuple] = set()
-        self._segmenter: Segmenter | None = None
-        self._setup: tuple = ()
-        self._epoch = self._resets_done = 0
-        self._had_color = False
+        self.inbox = Inbox()
+        self.outputs = Outputs(node, settings.node.plane_slots)
+        self.segmenters = Segmenters(problems, on_compiled)
+        self.color = ColorWatch()
+        self._assembler = Assembler(settings.stream)
+        self.sources = Sources(node, self.inbox, self._assembler)
+        self._problems, self._requests = problems, requests
+
+    def demand(self, wanted: set[str]) -> Demand:
+        """What must be listened to, for these topics."""
+        settings = self.settings
+        return Demand(
+            settings,
+            color=settings.needs_color or shows_picture(wanted, settings),
+            ground=not GROUND_TOPICS.isdisjoint(wanted),
+            waits_for_color=settings.needs_color and not self.color.is_lasting(time.monotonic()),
+        )
 
     def run(self) -> None:
-        self._compile(self.settings.segmenter)
+        self.segmenters.compile(self.settings.segmenter)
+        # Drivers stream only while someone subscribes, so none is woken for frames to be dropped.
+        self.sources.serve(self.demand(self.outputs.wanted()))
         self.ready = True
-        self.on_ready()
-        while delivery := self._inbox.take():
-            with self.outputs_lock:
-                wanted = self._outputs.wanted()
-            if self.paused or not wanted:
-                self.color_problem = ""
+        while self.inbox.wait():
+            now, wanted = time.monotonic(), self.outputs.wanted()
+            if not self._requests and (self.paused or not wanted):
+                self.inbox.discard(before=now)
                 continue
-            self.busy_since = time.monotonic()
-            try:
-                self._answer(delivery, self.settings, wanted)
-            except ValueError as error:
-                self._refuse(str(error))
-            except Exception:  # A robot is better served by the next frame than by a dead node.
-                self._segmenter = None
-                self._refuse(f"this is a bug; please report it:\n{traceback.format_exc()}")
-            self.busy_since = None
+            demand = self.demand(wanted)
+            if not self.sources.is_serving(demand):
+                self.sources.serve(demand)
+            locator = self.sources.locator(demand)
+            if delivery := self.inbox.take(partial(self.sources.ready_at, locator)):
+                self._handle(delivery, demand, wanted)
 
-    def report_color(self, problem: str, level: Level = Level.WARN) -> None:
-        """Report unusable colour, which is an error if the pipeline needs it."""
-        if self.settings.needs_color:
-            self._problems.report("color", Level.ERROR, f"gmm needs colour: {problem}")
-        else:
-            self._problems.report("color", level, f"Going on from depth alone: {problem}")
-
-    def _answer(self, delivery: Delivery, settings: Settings, wanted: set[str]) -> None:
-        pair, assembler = delivery.pair, self.assembler
-        assembler.parameters = settings.stream
-        assembler.depth_info, assembler.color_info = delivery.depth_info, delivery.color_info
-        with_color = settings.needs_color or self._outputs.show_picture(wanted)
-        images = assembler.assemble(pair.depth, pair.color, with_color=with_color)
-        self._watch_color(images.color_problem, pair.color)
-        if settings.needs_color and images.color is None:
-            self.refused += 1
+    def _handle(self, delivery: Delivery, demand: Demand, wanted: set[str]) -> None:
+        if (resumed := self.resumed) and resumed.precedes(delivery.pair):
+            self.resumed = None
+        requests = self._requests.claim(delivery.pair)
+        if (self.paused or self.resumed) and not any(request.publishes for request in requests):
+            wanted = set()
+        if not (wanted or requests):
             return
-        segmenter = self._segmenter_for(images.camera, settings.segmenter, pair.epoch)
-        gravity = self._gravity(settings.node.gravity_frame, pair.depth)
-        result = segmenter.process(images.depth, images.color, **gravity)
-        with self.outputs_lock:
-            self._outputs.publish(wanted, result, pair.depth.header, delivery.depth_info)
-        self.published += 1
-        self.latencies.append(time.monotonic() - pair.arrival)
-        if mistake := foreign_calibration(pair.depth, delivery.depth_info):
-            self._problems.report("calibration", Level.WARN, mistake)
-        if not result.planes and (mistake := depth_out_of_range(images, settings.segmenter)):
-            self._problems.report("range", Level.WARN, mistake)
-
-    def _segmenter_for(self, camera: Camera, parameters: Parameters, epoch: int) -> Segmenter:
-        setup, resets = (camera, parameters), self.resets
-        if self._segmenter is None or setup != self._setup:
-            self._compile(parameters)
-            self._segmenter = Segmenter(camera, **asdict(parameters))
-            text = f"Segmenting {camera.width}x{camera.height} with {parameters.pipeline}"
-            self._problems.report("setup", Level.OK, text)  # A CameraInfo may change every frame.
-        elif epoch != self._epoch or resets != self._resets_done:
-            self._segmenter.reset()
-            if epoch != self._epoch:
-                self._problems.report("time", Level.OK, "Time jumped; earlier frames are forgotten")
-        self._setup, self._epoch, self._resets_done = setup, epoch, resets
-        return self._segmenter
-
-    def _compile(self, parameters: Parameters) -> None:
-        kernels = parameters.pipeline, parameters.profile, parameters.solver, parameters.threads > 1
-        if kernels in self._compiled:
-            return
-        self.compiling, started = True, time.monotonic()
-        self._log(COMPILING)
+        self.busy_since = time.monotonic()
         try:
-            load_kernels(parameters)
-        finally:
-            self.compiling = False
-        self._compiled.add(kernels)
-        # Numba leaves so many objects behind that each full collection would cost several frames.
-        gc.freeze()
-        self._log(f"Ready after {time.monotonic() - started:.1f} s")
+            if answer := self._segment(delivery, demand):
+                self._send(answer, wanted, requests)
+                self.latencies.append(time.monotonic() - delivery.pair.arrival)
+        except _UnusableFrameError as error:
+            self._refuse(str(error))
+        except Exception:  # A robot is better served by the next frame than by a dead node.
+            self.segmenters.discard()
+            self._refuse(f"this is a bug; please report it:\n{traceback.format_exc()}")
+        self.busy_since = None
+        self._requests.release(requests)
 
-    def _gravity(self, frame: str, depth: Message) -> dict[str, Any]:
-        """What TF tells a segmenter."""
-        if not frame:
-            return {}
+    def _segment(self, delivery: Delivery, demand: Demand) -> Answer | None:
+        """None if the frame had better give way to the next one."""
+        pair, settings = delivery.pair, demand.settings
+        header = pair.depth.header
         try:
-            lookup = self.assembler.transforms.lookup
-            pose = lookup(frame, depth.header.frame_id, stamp_seconds(depth))
+            images = self._assemble(delivery, demand)
+            ignore = None if delivery.mask is None else _ignored(delivery.mask, images)
+            setup = Setup(
+                images.camera, settings.segmenter, header.frame_id, settings.node.world_frame
+            )
+            segmenter = self.segmenters.current(setup, pair.epoch)
         except ValueError as error:
-            text = f"gravity_frame is unused: {error}; publish that transform, or name another"
-            self._problems.report("gravity", Level.WARN, text)
-            return {}
-        # By REP 120 this frame is on the floor. An arm's base_link is on its table.
-        height = pose[2, 3] if frame.endswith("base_footprint") and pose[2, 3] > 0 else None
-        return {"up": pose[2, :3], "camera_height": height}
+            raise _UnusableFrameError(error) from error
+        # Objects would flicker if single frames were segmented without their colour.
+        if demand.waits_for_color and self.color.is_interrupted(time.monotonic()):
+            self.refused += 1
+            return None
+        location = self.sources.locator(demand).locate(pair.depth, images.optical_pose)
+        result = segmenter.process(images.depth, images.color, ignore=ignore, **location.keywords())
+        if mistake := unusable_depth(images, result, settings.segmenter):
+            self._problems.report("range", Level.WARN, mistake)
+        return Answer(result, header, settings, delivery.depth_info, location, images.optical_pose)
+
+    def _assemble(self, delivery: Delivery, demand: Demand) -> Images:
+        pair, assembler = delivery.pair, self._assembler
+        assembler.parameters = demand.settings.stream
+        assembler.depth_info, assembler.color_info = delivery.depth_info, delivery.color_info
+        images = assembler.assemble(pair.depth, pair.color, with_color=demand.color)
+        if pair.color is not None or self.sources.color.is_published:
+            self.color.observe(images.color_problem, pair.arrival)
+        else:
+            self.color.forget()
+        return images
+
+    def _send(self, answer: Answer, wanted: set[str], requests: list[Request]) -> None:
+        for source, level, text in find_mistakes(answer, wanted):
+            self._problems.report(source, level, text)
+        if answer.lacks_pose and (self.paused or self.resumed):
+            return  # A request is answered whole, from a later frame, or not at all.
+        self.outputs.publish(wanted, answer)
+        self.published += 1
+        if not answer.lacks_pose:
+            for request in requests:
+                request.outcome = Outcome(request.reply(answer))
 
     def _refuse(self, reason: str) -> None:
         self.refused += 1
         self._problems.report("frame", Level.ERROR, f"Frame refused: {reason}")
 
-    def _watch_color(self, problem: str, message: Message | None) -> None:
-        # At first a CameraInfo or TF may be on its way, so only what lasts is reported.
-        if problem and message is not None and self._had_color:
-            self.report_color(problem)
-        self._had_color |= not problem
-        if not self.color_problem:
-            self.colorless_since = time.monotonic()
-        self.color_problem = problem
+
+def _ignored(message: Message, images: Images) -> np.ndarray:
+    mask = decode_mask(message)
+    if mask.shape != images.depth.shape:
+        (height, width), camera = mask.shape, images.camera
+        raise ValueError(
+            f"the ignore mask is {width}x{height}, but depth is {camera.width}x{camera.height}; "
+            "make the mask from the depth image that this node reads"
+        )
+    return mask

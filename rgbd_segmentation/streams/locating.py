@@ -51,12 +51,18 @@ class Locator:
     parameters: Parameters
     on_ground: bool = True
 
-    def locate(self, depth: Message) -> Location:
-        """A frame that the user named replaces `up` and `camera_height`. The base does not."""
+    def locate(self, depth: Message, optical_pose: np.ndarray | None = None) -> Location:
+        """A frame that the user named replaces `up` and `camera_height`. The base does not.
+
+        `optical_pose` is that of `Images`, for a cloud whose frame is not the optical one.
+        """
         problems: list[str] = []
         pose = self._named("world_frame", depth, _OF_POSE, problems)
         upright = self._named("gravity_frame", depth, _OF_MOUNT, problems)
         base, mount = self._mount(depth)
+        if optical_pose is not None:
+            found = pose, upright, mount
+            pose, upright, mount = (m if m is None else m @ optical_pose for m in found)
         up, height = None, 0.0
         if mount is not None and self._is_on_floor(base):
             up = None if any(self.parameters.up) or pose is not None else mount[2, :3]
@@ -78,6 +84,11 @@ class Locator:
             if 0 < stamp - self.tree.known_until(target, source) <= _OF_POSE.patience
         )
         return max(waits, default=0.0)
+
+    def has_reached(self, depth: Message) -> bool:
+        """Whether the tree knows every frame that is looked for, up to this image's time."""
+        source, stamp = depth.header.frame_id, stamp_seconds(depth)
+        return all(self.tree.known_until(to, source) >= stamp for to, _ in self._targets(source))
 
     def needs_moving_frames(self, source: str) -> bool:
         """Whether /tf_static leaves anything open about images in this frame."""

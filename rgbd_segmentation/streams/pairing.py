@@ -50,6 +50,7 @@ class Pairer:
 
     def __init__(self, *, needs_color: bool = False) -> None:
         self.needs_color = needs_color
+        self.takes_color = True  # If not, no colour will be added, and depth never waits.
         self._colors: deque[_Arrival] = deque(maxlen=_COLORS_KEPT)
         self._waiting: deque[_Arrival] = deque()
         self._last_depth: _Arrival | None = None
@@ -85,7 +86,7 @@ class Pairer:
             alone = len(self._waiting) == 1
             patience = _PATIENCE_WHEN_ALONE if alone else _PATIENCE_WHEN_NEEDED
             return self._waiting[0].time + patience
-        if self._misses > _MISSES_BEFORE_GIVING_UP:
+        if not self.takes_color or self._misses > _MISSES_BEFORE_GIVING_UP:
             return self._waiting[0].time
         return self._waiting[0].time + (_PATIENCE if self._colors else _PATIENCE_AT_FIRST)
 

@@ -2,9 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.stream_messages import header
+from benchmarks.stream_messages import header, info
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.ros import inbox as module
 from rgbd_segmentation.ros.inbox import Inbox
+
+CAMERA = Camera(4, 3, 5.0, 5.0, 1.5, 1.0)
 
 
 @pytest.fixture
@@ -14,30 +17,69 @@ def clock(monkeypatch):
     return clock
 
 
-def send(inbox, clock, index, *, color=True):
+def message(index):
+    return SimpleNamespace(header=header(100 + index / 30), index=index)
+
+
+def send(inbox, clock, index, *, color=True, camera=CAMERA):
     clock.now = index / 30
-    message = SimpleNamespace(header=header(100 + clock.now), index=index)
-    inbox.add_depth_info(message)
+    inbox.add_depth_info(info(camera, stamp=100 + clock.now))
     if color:
-        inbox.add_color(message)
-    inbox.add_depth(message)
+        inbox.add_color(message(index))
+    inbox.add_depth(message(index))
 
 
-def test_only_the_newest_frame_waits(clock):
+def take(inbox, ready_at=lambda _: 0.0):
+    inbox.close()  # so that it never waits
+    return inbox.take(ready_at)
+
+
+def test_only_the_newest_frame_is_taken(clock):
     inbox = Inbox()
     for index in range(100):
         send(inbox, clock, index)
-    pair, depth_info, _ = inbox.take()
-    assert (pair.depth.index, pair.color.index, depth_info.index) == (99, 99, 99)
+    pair = take(inbox).pair
+    assert (pair.depth.index, pair.color.index) == (99, 99)
     assert (inbox.received, inbox.dropped) == (100, 99)
+
+
+def test_a_calibration_is_one_object_until_it_changes(clock):
+    inbox, infos = Inbox(), []
+    for index, camera in enumerate((CAMERA, CAMERA, Camera(4, 3, 6.0, 5.0, 1.5, 1.0))):
+        send(inbox, clock, index, camera=camera)
+        infos.append(take(inbox).depth_info)
+    assert infos[0] is infos[1]
+    assert infos[2].k[0] == 6
 
 
 def test_a_frame_without_needed_colour_does_not_displace_one_with_it(clock):
     inbox = Inbox()
-    inbox.configure(needs_color=True, max_rate=0)
+    inbox.expect(color=True, needs_color=True, masks=False)
     for index in range(40):
         send(inbox, clock, index, color=index == 0)
-    assert inbox.take().pair.color.index == 0
+    assert take(inbox).pair.color.index == 0
+
+
+def test_transforms_that_are_always_late_cost_no_frame(clock):
+    inbox, taken = Inbox(), []
+    for index in range(30):
+        send(inbox, clock, index)
+        taken.append(take(inbox, lambda pair, n=index: 9e9 if pair.depth.index > n - 5 else 0))
+    assert [delivery.pair.depth.index for delivery in taken[5:]] == list(range(25))
+
+
+def test_a_frame_waits_for_the_mask_made_from_it_unless_the_filter_has_stopped(clock):
+    inbox, taken = Inbox(), []
+    inbox.expect(color=False, needs_color=False, masks=True)
+    for index in range(90):
+        send(inbox, clock, index, color=False)
+        if 3 <= index < 13:
+            inbox.add_mask(message(index - 3))
+        if delivery := take(inbox):
+            taken.append((delivery.pair.depth.index, delivery.mask.index))
+        assert inbox.masks_have_stopped() == (index > 69)
+    assert taken[:10] == [(index, index) for index in range(10)]
+    assert taken[-1] == (89, 9)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +87,8 @@ def test_a_frame_without_needed_colour_does_not_displace_one_with_it(clock):
 )
 def test_max_rate_thins_the_stream_to_that_rate(clock, max_rate, kept):
     inbox = Inbox()
-    inbox.configure(needs_color=False, max_rate=max_rate)
+    inbox.limit_rate(max_rate)
     for index in range(300):
         send(inbox, clock, index)
+    take(inbox)
     assert inbox.dropped + 1 == pytest.approx(kept, abs=1)

@@ -2,29 +2,32 @@
 
 from collections.abc import Sequence
 
-from std_msgs.msg import Header
+import numpy as np
 from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
 
 from rgbd_segmentation.result import Object
-from rgbd_segmentation.rotations import quaternion
+from rgbd_segmentation.ros.outputs.view import View
 
 MESSAGE_TYPE = Detection3DArray
+_COMPLETE_ERROR = 0.005  # metres; docs/boxes.md has the measurements
 
 
-def detections_message(objects: Sequence[Object], header: Header) -> Detection3DArray:
+def detections_message(objects: Sequence[Object], view: View) -> Detection3DArray:
     """A box for each object, with its id as text."""
-    return Detection3DArray(header=header, detections=[_detection(o, header) for o in objects])
+    return Detection3DArray(header=view.header, detections=[_detection(o, view) for o in objects])
 
 
-def _detection(found: Object, header: Header) -> Detection3D:
-    detection = Detection3D(header=header, id=str(found.id))
-    pose, size = detection.bbox.center, detection.bbox.size
-    p, q = pose.position, pose.orientation
-    p.x, p.y, p.z = found.center.tolist()
-    q.x, q.y, q.z, q.w = quaternion(found.rotation).tolist()
-    size.x, size.y, size.z = found.size.tolist()
-    # Objects have no class, but consumers read `results[0]` without looking.
-    result = ObjectHypothesisWithPose()
-    result.hypothesis.class_id, result.hypothesis.score, result.pose.pose = "object", 1.0, pose
+def _detection(found: Object, view: View) -> Detection3D:
+    detection, result = (
+        Detection3D(header=view.header, id=str(found.id)),
+        ObjectHypothesisWithPose(),
+    )
+    box = detection.bbox
+    box.center = result.pose.pose = view.pose(found.center, found.rotation)
+    box.size.x, box.size.y, box.size.z = found.size.tolist()
+    result.hypothesis.class_id, result.hypothesis.score = found.shape, found.confidence
+    # What is hidden of an incomplete object may be as large as what is seen.
+    error = _COMPLETE_ERROR + (0.0 if found.is_complete else found.size.max() / 2)
+    result.pose.covariance = np.diag([error**2] * 3 + [0.0] * 3).ravel()
     detection.results = [result]
     return detection

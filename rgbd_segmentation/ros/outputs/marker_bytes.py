@@ -18,7 +18,6 @@ _STAMP = struct.Struct("<iI")
 _ID_TYPE_ACTION = struct.Struct("<3i")
 # Position, orientation, scale, colour, zeros for lifetime and frame_locked, and a count of points.
 _BODY = struct.Struct("<3d4d3d4f12xI")
-_UNTURNED = (0.0, 0.0, 0.0, 1.0)
 
 
 class Shape(NamedTuple):
@@ -31,6 +30,7 @@ class Shape(NamedTuple):
     color: Sequence[float] = (0.0, 0.0, 0.0, 0.0)
     points: np.ndarray = np.zeros((0, 3))
     position: Sequence[float] = (0.0, 0.0, 0.0)
+    orientation: Sequence[float] = (0.0, 0.0, 0.0, 1.0)
     text: str = ""
     action: int = Marker.ADD
 
@@ -58,7 +58,7 @@ def marker_array(shapes: Sequence[Shape], header: Header) -> bytes:
         data += _ID_TYPE_ACTION.pack(shape.id, shape.type, shape.action)
         data += bytes(-len(data) % 8)
         data += _BODY.pack(
-            *shape.position, *_UNTURNED, *shape.scale, *shape.color, len(shape.points)
+            *shape.position, *shape.orientation, *shape.scale, *shape.color, len(shape.points)
         )
         data += shape.points.astype("<f8", copy=False).tobytes()
         data += _BEFORE_TEXT + _string(shape.text) + _AFTER_TEXT

@@ -4,37 +4,47 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rgbd_segmentation.records import NO_SLOT, OBJECT_ROW, OUTLINE_ROW, PLANE_ROW, POINT_ROW
+from rgbd_segmentation.records import (
+    FACES_KEPT,
+    NO_SLOT,
+    OBJECT_ROW,
+    OUTLINE_ROW,
+    PLANE_ROW,
+    POINT_ROW,
+)
 from rgbd_segmentation.result import Object, Plane, Region
+from rgbd_segmentation.ros.outputs.view import View
 from rgbd_segmentation.rotations import quaternion
 from rgbd_segmentation.scene.names import KINDS
+from rgbd_segmentation.shapes.names import SHAPES
 
 
-def object_rows(objects: Sequence[Object]) -> np.ndarray:
+def object_rows(objects: Sequence[Object], view: View) -> np.ndarray:
     """An `OBJECT_ROW` for each object."""
-    return np.array([(*_region_row(o, o.center), o.support_id) for o in objects], OBJECT_ROW)
-
-
-def plane_rows(planes: Sequence[Plane], slot_holders: Sequence[Plane | None]) -> np.ndarray:
-    """A `PLANE_ROW` for each plane."""
-    slots = {holder.id: slot for slot, holder in enumerate(slot_holders) if holder}
     rows = [
         (
-            *_region_row(plane, plane.centroid),
-            *plane.center.tolist(),
-            *plane.normal.tolist(),
-            plane.offset,
-            plane.area,
-            plane.rms,
-            KINDS.index(plane.kind),
-            slots.get(plane.id, NO_SLOT),
+            *_region_row(found, found.center, view),
+            found.support_id,
+            SHAPES.index(found.shape),
+            found.is_complete,
+            found.confidence,
+            found.age,
+            *(found.plane_ids + (0,) * FACES_KEPT)[:FACES_KEPT],
         )
-        for plane in planes
+        for found in objects
     ]
-    return np.array(rows, PLANE_ROW)
+    return np.array(rows, OBJECT_ROW)
 
 
-def outline_rows(planes: Sequence[Plane]) -> np.ndarray:
+def plane_rows(
+    planes: Sequence[Plane], slot_holders: Sequence[Plane | None], view: View
+) -> np.ndarray:
+    """A `PLANE_ROW` for each plane."""
+    slots = {holder.id: slot for slot, holder in enumerate(slot_holders) if holder}
+    return np.array([_plane_row(p, slots.get(p.id, NO_SLOT), view) for p in planes], PLANE_ROW)
+
+
+def outline_rows(planes: Sequence[Plane], view: View) -> np.ndarray:
     """An `OUTLINE_ROW` for each corner. Ring 0 is a plane's outline, and the rest its holes."""
     rows = [
         (*corner, plane.id, ring)
@@ -42,7 +52,7 @@ def outline_rows(planes: Sequence[Plane]) -> np.ndarray:
         for ring, polygon in enumerate((plane.outline, *plane.holes))
         for corner in polygon.tolist()
     ]
-    return np.array(rows, OUTLINE_ROW)
+    return view.rows(np.array(rows, OUTLINE_ROW))
 
 
 def point_rows(points: np.ndarray) -> np.ndarray:
@@ -50,6 +60,23 @@ def point_rows(points: np.ndarray) -> np.ndarray:
     return points.ravel().view(POINT_ROW)
 
 
-def _region_row(region: Region, position: np.ndarray) -> tuple[float, ...]:
-    orientation = quaternion(region.rotation)
-    return *position.tolist(), region.id, region.pixel_count, *orientation, *region.size.tolist()
+def _plane_row(plane: Plane, slot: int, view: View) -> tuple[float, ...]:
+    normal, offset = view.plane(plane.normal, plane.offset)
+    return (
+        *_region_row(plane, plane.centroid, view),
+        *view.points(plane.center).tolist(),
+        *normal.tolist(),
+        offset,
+        plane.area,
+        plane.rms,
+        KINDS.index(plane.kind),
+        slot,
+        getattr(plane, "normal_error", np.nan),
+        getattr(plane, "offset_error", np.nan),
+    )
+
+
+def _region_row(region: Region, position: np.ndarray, view: View) -> tuple[float, ...]:
+    orientation = quaternion(view.turned(region.rotation)).tolist()
+    place = view.points(position).tolist()
+    return *place, region.id, region.pixel_count, *orientation, *region.size.tolist()

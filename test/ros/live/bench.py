@@ -8,12 +8,13 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 
 from benchmarks import stream_messages as messages
 from benchmarks.node_rig import ros_arguments, running
@@ -28,6 +29,8 @@ from rgbd_segmentation.streams.pairing import stamp_seconds
 CAMERA = Camera(320, 240, 262.0, 262.0, 159.5, 119.5)
 FRAME = Simulator(CAMERA).render(SCENES["box"])
 RELIABLE = QoSProfile(depth=10)
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_KINDS = {"k": CameraInfo, "format": CompressedImage, "fields": PointCloud2, "encoding": Image}
 _COMPILE_TIMEOUT = 600
 _TIMEOUT = 30
 _numbers = itertools.count()
@@ -47,6 +50,8 @@ def fill(message, fields):
     for name, value in vars(fields).items():
         if isinstance(value, SimpleNamespace):
             fill(getattr(message, name), value)
+        elif name == "fields":
+            message.fields = [fill(PointField(), field) for field in value]
         elif name == "data":
             message.data.frombytes(value)
         else:
@@ -83,13 +88,13 @@ class Bench(ExitStack):
     def __init__(self, folder, capfd, *, own_process=False, parameters=None, **arguments):
         super().__init__()
         self.namespace = f"/bench_{next(_numbers)}"
-        arguments = {"camera": "openni2", "namespace": self.namespace} | arguments
+        arguments = {"camera": "openni2", "node_namespace": self.namespace} | arguments
         self.process = plan({name: str(value) for name, value in arguments.items()})[0]
         for name, value in (parameters or {}).items():
             self.process.parameters[name.format(namespace=self.namespace)] = value
         self.stamp = 1000.0
         self.received, self.publishers, self.statuses = {}, {}, []
-        self._capfd, self._log = capfd, ""
+        self._capfd, self._log, self._broadcasters = capfd, "", {}
         self.peer = self.enter_context(spinning(Node("peer", namespace=self.namespace)))
         self.peer.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         if own_process:
@@ -136,13 +141,22 @@ class Bench(ExitStack):
         for name, values in fields.items():
             offset = (offsets or {}).get(name, 0)
             stamp = messages.header(0 if offset is None else self.stamp + offset).stamp
-            kind = CameraInfo if hasattr(values, "k") else Image
-            message = fill((CompressedImage if hasattr(values, "format") else kind)(), values)
+            kind = next(kind for field, kind in _KINDS.items() if hasattr(values, field))
+            message = fill(kind(), values)
             fill(message.header.stamp, stamp)
             if name not in self.publishers:
                 topic = self.process.remappings.get(name, name)
                 self.publishers[name] = self.peer.create_publisher(type(message), topic, qos)
             self.publishers[name].publish(message)
+
+    def broadcast(self, fields, topic="/tf_static"):
+        """Publish a `stream_messages.transform`."""
+        from tf2_msgs.msg import TFMessage
+
+        if topic not in self._broadcasters:
+            self._broadcasters[topic] = self.peer.create_publisher(TFMessage, topic, LATCHED)
+        stamped = fill(TransformStamped(), *fields.transforms)
+        self._broadcasters[topic].publish(TFMessage(transforms=[stamped]))
 
     def stop_driver(self):
         while self.publishers:
@@ -177,11 +191,15 @@ class Bench(ExitStack):
         self.wait(lambda: len(self.statuses) > count + 1)
         return {pair.key: pair.value for pair in self.statuses[-1].values}
 
-    def call(self, service_type, name, **fields):
+    def ask(self, service_type, name, **fields):
+        """The future of a service's response."""
         client = self.peer.create_client(service_type, f"{NAME}/{name}")
         self.wait(client.service_is_ready)
-        future = client.call_async(service_type.Request(**fields))
-        self.wait(future.done)
+        return client.call_async(service_type.Request(**fields))
+
+    def call(self, service_type, name, *, sending=None, **fields):
+        future = self.ask(service_type, name, **fields)
+        self.wait(future.done, sending)
         return future.result()
 
     def set(self, **values):

@@ -4,9 +4,8 @@ import sys
 import time
 
 import pytest
-from geometry_msgs.msg import TransformStamped
 from rcl_interfaces.srv import DescribeParameters, GetParameters
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from std_srvs.srv import SetBool, Trigger
 
 from benchmarks.stream_messages import image, info, transform
@@ -14,7 +13,7 @@ from rgbd_segmentation.records import read_planes
 from rgbd_segmentation.rotations import quaternion
 from rgbd_segmentation.segmenter import Segmenter
 from rgbd_segmentation.streams.images import decode_depth
-from test.ros.live.bench import CAMERA, FRAME, fill, frame_fields
+from test.ros.live.bench import CAMERA, FRAME, frame_fields
 
 OVERRIDE = "qos_overrides.{namespace}/camera/depth/image_raw.subscription.reliability"
 
@@ -45,7 +44,7 @@ def test_parameters_describe_themselves(start):
     rate, pipeline = (
         start().call(DescribeParameters, "describe_parameters", names=names).descriptors
     )
-    assert "Frames a second" in rate.description
+    assert "frames to segment in a second" in rate.description
     assert rate.floating_point_range[0].to_value == 1000
     assert pipeline.additional_constraints == "one of planar, gmm"
 
@@ -82,10 +81,10 @@ def test_nothing_is_segmented_while_paused_or_unwanted_and_reset_resets(start, m
     assert not labels
     assert bench.call(SetBool, "pause", data=False).success
     bench.answer()
-    monkeypatch.setattr(Segmenter, "reset", lambda segmenter: resets.append(segmenter))
+    monkeypatch.setattr(Segmenter, "reset", lambda _, **options: resets.append(options))
     assert bench.call(Trigger, "reset").success
     bench.answer()
-    assert len(resets) == 1
+    assert resets == [{"continue_ids": True}]
 
 
 def test_missing_depth_is_explained_with_the_topics_that_exist(start):
@@ -132,22 +131,6 @@ def test_an_override_that_cannot_match_is_explained(start):
     bench.complaint("set reliability to auto", sending=frame_fields(), qos=qos_profile_sensor_data)
     assert bench.set(reliability="auto").successful
     assert bench.answer()
-
-
-@pytest.fixture
-def broadcaster(provide_messages):
-    """`broadcaster(bench, topic)` gives a function that publishes a transform."""
-    provide_messages("tf2_msgs", {"TFMessage": "geometry_msgs/TransformStamped[] transforms"})
-    from tf2_msgs.msg import TFMessage
-
-    def create(bench, topic):
-        qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        publisher = bench.peer.create_publisher(TFMessage, topic, qos)
-        return lambda fields: publisher.publish(
-            TFMessage(transforms=[fill(TransformStamped(), *fields.transforms)])
-        )
-
-    return create
 
 
 def test_up_comes_from_tf_only_while_gravity_frame_is_set(start, broadcaster):

@@ -43,12 +43,13 @@ def has_planes(labels):
 
 def test_malformed_frames_get_their_reason_and_the_next_is_answered(start):
     bench = start()
+    bench.listen("overlay")
     faults = {
         "has 100 bytes": changed("depth/image", data=bytes(100)),
         "step is 320": changed("depth/image", step=320),
         "depth encoding is 'sonar'": changed("depth/image", encoding="sonar"),
         "size is 5000x240": changed("depth/image", width=5000),
-        "uncalibrated": changed("depth/camera_info", k=np.zeros(9)),
+        "uncalibrated": changed("depth/camera_info", k=np.zeros(9), p=np.zeros(12)),
         "colour encoding is 'oil'": changed("color/image", encoding="oil"),
     }
     for reason, fields in faults.items():
@@ -83,9 +84,7 @@ def test_an_empty_frame_gives_an_empty_result_and_a_hint(start):
     bench, fields = start(), depth_only(np.zeros(CAMERA.shape, np.uint16))
     assert not has_planes(bench.answer(fields))
     assert read_planes(bench.answer(fields, "planes/records")) == []
-    bench.complaint(
-        "its median is 0.030 m", "depth_scale", sending=depth_only(FRAME.depth * 0 + 30)
-    )
+    bench.complaint("about 0.03 m", "depth_scale", sending=depth_only(FRAME.depth * 0 + 30))
 
 
 def test_the_size_may_change(start):
@@ -136,7 +135,7 @@ def test_lost_best_effort_images_are_traced_to_the_drivers_profile(start):
 def test_a_looping_bag_resets_the_segmenter(start, monkeypatch):
     bench, resets = start(use_sim_time=True), []
     bench.answer()
-    monkeypatch.setattr(Segmenter, "reset", lambda segmenter: resets.append(segmenter))
+    monkeypatch.setattr(Segmenter, "reset", lambda _, **options: resets.append(options))
     for loop in (1, 2):
         bench.stamp -= 100
         assert has_planes(bench.answer())
@@ -145,8 +144,8 @@ def test_a_looping_bag_resets_the_segmenter(start, monkeypatch):
 
 def test_planar_goes_on_when_colour_stops(start):
     bench = start()
-    bench.answer()
-    bench.complaint("Going on from depth alone", "rgb/image_raw", sending=depth_only(FRAME.depth))
+    bench.answer(topic="overlay")
+    bench.complaint("going on from depth alone", "rgb/image_raw", sending=depth_only(FRAME.depth))
     assert has_planes(bench.answer(depth_only(FRAME.depth)))
 
 
@@ -167,11 +166,9 @@ def test_unregistered_colour_is_never_mixed_in_and_gmm_names_the_fix(start):
     overlay = np.frombuffer(bench.answer(fields, "overlay").data, np.uint8).reshape(-1, 3)
     assert overlay[:, 1].mean() > overlay[:, 0].mean() / 2
     assert bench.set(pipeline="gmm").successful
-    bench.complaint("gmm needs colour", "supply the colour camera_info", sending=fields)
+    bench.complaint("No colour", "supply the colour camera_info", sending=fields)
     fields["color/camera_info"] = info(CAMERA, frame_id="rgb")
-    status = bench.complaint(
-        "gmm needs colour", "not registered", "color_extrinsics", sending=fields
-    )
+    status = bench.complaint("No colour", "not registered", "color_extrinsics", sending=fields)
     assert status.level == status.ERROR
 
 
@@ -194,13 +191,13 @@ def test_a_flood_is_answered_from_its_newest_frame(start, monkeypatch):
     bench, process, lags = start(), Segmenter.process, []
     bench.answer()
 
-    def slow(*arguments):
+    def slow(*arguments, **options):
         """Takes as long as three more frames take to arrive."""
-        target = bench.node._inbox.received + 3
+        target = bench.node.worker.inbox.received + 3
         deadline = time.monotonic() + 1
-        while bench.node._inbox.received < target and time.monotonic() < deadline:
+        while bench.node.worker.inbox.received < target and time.monotonic() < deadline:
             time.sleep(0.002)
-        return process(*arguments)
+        return process(*arguments, **options)
 
     monkeypatch.setattr(Segmenter, "process", slow)
     labels = bench.listen("planes/labels")
@@ -217,6 +214,6 @@ def test_a_bug_is_logged_and_the_node_goes_on(start, monkeypatch):
     bench = start()
     bench.answer()
     with monkeypatch.context() as patch:
-        patch.setattr(Segmenter, "process", lambda *_: 1 / 0)
+        patch.setattr(Segmenter, "process", lambda *_, **__: int("a ValueError of our own"))
         bench.complaint("this is a bug", sending=frame_fields())
     assert has_planes(bench.answer())

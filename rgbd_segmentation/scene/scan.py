@@ -1,0 +1,61 @@
+"""The ground and the obstacles as a laser at the robot's base would see them."""
+
+import math
+
+import cv2
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import kernel
+
+BEARINGS = 720  # in a full circle, so that any mount and any turn of a head fits
+STEP = 2 * math.pi / BEARINGS
+FIRST_BEARING = -math.pi
+
+_FREE = np.finfo(np.float32).max  # Ground was seen. It sorts between obstacles and the unseen.
+_UNSEEN = np.inf
+
+
+def scan(
+    ground: np.ndarray, obstacles: np.ndarray, mount: np.ndarray, robot_height: float
+) -> np.ndarray:
+    """The distance to the nearest obstacle at each bearing, as `BEARINGS` float32 metres.
+
+    The points are Nx3 float32, and `mount` is the 4x4 transform from their frame to the base's.
+    As in REP 117, a bearing with only ground is infinite, and one that was not seen is NaN.
+    """
+    ranges = np.full(BEARINGS, _UNSEEN, np.float32)
+    to_base = mount[:3].astype(np.float32)
+    ranges[_polar(ground, to_base)[0]] = _FREE
+    _keep_nearest(ranges, *_polar(obstacles, to_base), robot_height)
+    # Thinned points can miss a bearing, through which a costmap would then clear a wall.
+    ring = np.concatenate([ranges[-1:], ranges, ranges[:1]])
+    ranges = np.minimum(ranges, np.maximum(ring[:-2], ring[2:]))
+    ranges[ranges == _UNSEEN] = np.nan
+    ranges[ranges == _FREE] = np.inf
+    return ranges
+
+
+def _polar(points: np.ndarray, to_base: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each point's index among the bearings, its distance over the floor, and its height."""
+    if not len(points):  # OpenCV returns None for these.
+        return np.zeros(0, np.intp), np.zeros(0, np.float32), np.zeros(0, np.float32)
+    # Half a turn about z puts the first bearing at OpenCV's angle of zero.
+    turned = to_base * np.float32([[-1], [-1], [1]])
+    x, y, heights = cv2.split(cv2.transform(points[None], turned))
+    distances, angles = cv2.cartToPolar(x, y)
+    indices = (angles[0] * np.float32(1 / STEP) + np.float32(0.5)).astype(np.intp)
+    indices[indices == BEARINGS] = 0
+    return indices, distances[0], heights[0]
+
+
+@kernel
+def _keep_nearest(
+    ranges: np.ndarray,
+    indices: np.ndarray,
+    distances: np.ndarray,
+    heights: np.ndarray,
+    robot_height: float,
+) -> None:
+    for point in range(len(indices)):
+        if heights[point] <= robot_height:
+            ranges[indices[point]] = min(ranges[indices[point]], distances[point])
