@@ -12,7 +12,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from benchmarks.stream_messages import compressed, compressed_depth, image, info
+from benchmarks.stream_messages import (
+    cloud,
+    cloud_points,
+    compressed,
+    compressed_depth,
+    image,
+    info,
+)
 from rgbd_segmentation import Camera
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.timing.turns import time_in_turns
@@ -90,6 +97,13 @@ def _reader(file: np.ndarray) -> Callable[[], object]:
     return partial(cv2.imdecode, file, cv2.IMREAD_UNCHANGED)
 
 
+def clouds(camera: Camera, metres: np.ndarray, color: np.ndarray) -> Iterator[Case]:
+    """Ours checks its fitted camera against each cloud. The peer only copies out the fields."""
+    points = cloud_points(camera, metres, color)
+    ours = partial(Assembler(StreamParameters()).assemble, cloud(points), None)
+    yield Case("PointCloud2", ours, "two copies", lambda: [points[f].copy() for f in ("z", "rgb")])
+
+
 def registration(camera: Camera, depth: np.ndarray, color: np.ndarray) -> Iterator[Case]:
     """Ours brings colour to depth, and the peer depth to colour. Both hide what is occluded."""
     register = getattr(getattr(cv2, "rgbd", cv2), "registerDepth", None)
@@ -119,6 +133,7 @@ def cases(width: int, height: int) -> Iterator[Case]:
     yield from raw_depth(frame.depth, metres)
     yield from raw_color(frame.color)
     yield from compressed_images(frame.depth, metres, frame.color)
+    yield from clouds(camera, metres, frame.color)
     yield from registration(camera, frame.depth, frame.color)
 
 
