@@ -8,20 +8,17 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.vectors import Vector, plus, scaled, store
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.scene.extents import NO_MASK
 from rgbd_segmentation.sensor.continuity import is_solid, jump_limit, steepest_slope
 from rgbd_segmentation.sensor.depth import Units, depth_units, metres
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import Noise, level_deviation, pixel_deviation
-from rgbd_segmentation.tracking.ids import MAX_ID
 
 _SURFACE_SAMPLES = 300
 _EDGE_SAMPLES = 100
 # These two are in pixels, at a width of 640 or less.
 _SLIP = 4  # by which a mask that follows colour may miss the edge in depth
 _SHADOW = 64  # the widest hole beside an object: a Kinect's at 0.6 m, before a far wall
-_CHUNK = 32  # pixels of a row that are tested at once for a change of label
-_TOP, _BOTTOM, _LEFT, _RIGHT = range(4)  # of an object's bounds, all inclusive
-_NO_MASK = np.zeros((0, 0), bool)
 
 EDGE = np.dtype(
     [
@@ -60,37 +57,34 @@ class _Images(NamedTuple):
     zoom: int
 
 
-def sample_objects(frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> list[Samples]:
-    """The samples of each object, in the order of their ids."""
-    camera = frame.camera
-    images = _Images(
-        depth_units(frame),
-        camera.rays,
-        objects.labels,
-        planes.labels,
-        _NO_MASK if objects.has_own_depth is None else objects.has_own_depth,
-        _NO_MASK if frame.ignore is None else frame.ignore,
-        planes.noise,
-        steepest_slope(camera),
-        max(round(camera.width / 640), 1),
-    )
-    pixel_angle = 1 / math.sqrt(abs(camera.fx * camera.fy))
-    bounds = np.empty((MAX_ID + 1, 4), np.int16)
-    bounds[objects.ids] = camera.height, -1, camera.width, -1
-    _find_bounds(objects.labels, bounds)
-    samples = []
-    for label, count in zip(objects.ids.tolist(), objects.pixel_counts.tolist(), strict=True):
-        points, edges = np.empty((3 * _SURFACE_SAMPLES, 3)), np.zeros(_EDGE_SAMPLES + 4, EDGE)
-        stride = max(round(math.sqrt(count / _SURFACE_SAMPLES)), 1)
-        kept, mean, deviation = _sample_surface(
-            frame.depth, images, label, bounds[label], stride, points
+class ObjectSampler:
+    """Samples the objects of one frame, on request."""
+
+    def __init__(self, frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> None:
+        camera = frame.camera
+        self._depth, self._pixel_angle = frame.depth, 1 / math.sqrt(abs(camera.fx * camera.fy))
+        self._images = _Images(
+            depth_units(frame),
+            camera.rays,
+            objects.labels,
+            planes.labels,
+            NO_MASK if objects.has_own_depth is None else objects.has_own_depth,
+            NO_MASK if frame.ignore is None else frame.ignore,
+            planes.noise,
+            steepest_slope(camera),
+            max(round(camera.width / 640), 1),
         )
-        edge_count = _sample_edges(frame.depth, images, label, bounds[label], edges)
-        points, edges = points[:kept], edges[:edge_count]
-        middle = np.array(mean) if kept else _middle_by_surroundings(edges)
-        coverage = kept * stride**2 / count
-        samples.append(Samples(points, edges, middle, coverage, deviation, pixel_angle))
-    return samples
+
+    def sample(self, label: int, pixel_count: int, extent: np.void) -> Samples:
+        """The samples of the object with this id and `EXTENT`."""
+        points, edges = np.empty((3 * _SURFACE_SAMPLES, 3)), np.zeros(_EDGE_SAMPLES + 4, EDGE)
+        stride = max(round(math.sqrt(pixel_count / _SURFACE_SAMPLES)), 1)
+        inputs = self._depth, self._images, label, extent
+        count, mean, deviation = _sample_surface(*inputs, stride, points)
+        points, edges = points[:count], edges[: _sample_edges(*inputs, edges)]
+        middle = np.array(mean) if count else _middle_by_surroundings(edges)
+        coverage = count * stride**2 / pixel_count
+        return Samples(points, edges, middle, coverage, deviation, self._pixel_angle)
 
 
 def _middle_by_surroundings(edges: np.ndarray) -> np.ndarray:
@@ -99,40 +93,21 @@ def _middle_by_surroundings(edges: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _find_bounds(labels: np.ndarray, bounds: np.ndarray) -> None:
-    height, width = labels.shape
-    for row in range(height):
-        for start in range(0, width, _CHUNK):
-            stop = min(start + _CHUNK, width)
-            first, differences = labels[row, start], np.uint16(0)
-            for column in range(start, stop):
-                differences |= labels[row, column] ^ first
-            if differences == 0 and first == 0:
-                continue
-            # Of a chunk with one label, the two ends are enough.
-            for column in range(start, stop, 1 if differences else max(stop - 1 - start, 1)):
-                label = labels[row, column]
-                bounds[label, _TOP], bounds[label, _BOTTOM] = min(bounds[label, _TOP], row), row
-                bounds[label, _LEFT] = min(bounds[label, _LEFT], column)
-                bounds[label, _RIGHT] = max(bounds[label, _RIGHT], column)
-
-
-@kernel
 def _sample_surface(
     depth: np.ndarray,
     images: _Images,
     label: int,
-    bounds: np.ndarray,
+    extent: np.record,
     stride: int,
     points: np.ndarray,
 ) -> tuple[int, Vector, float]:
     """Fill `points`, without flying pixels. Returns their count, mean and depth's deviation."""
     height, width = depth.shape
     count, total = 0, (0.0, 0.0, 0.0)
-    for row in range(max(bounds[_TOP], 1), min(bounds[_BOTTOM] + 1, height - 1), stride):
+    for row in range(max(extent.top, 1), min(extent.bottom + 1, height - 1), stride):
         # Rows are staggered, so that a narrow upright face is not missed.
-        first = max(bounds[_LEFT], 1) + row // stride * 3 % stride
-        for column in range(first, min(bounds[_RIGHT] + 1, width - 1), stride):
+        first = max(extent.left, 1) + row // stride * 3 % stride
+        for column in range(first, min(extent.right + 1, width - 1), stride):
             if images.labels[row, column] != label or not _is_own(images, row, column):
                 continue
             z = np.float64(metres(depth[row, column], images.units))
@@ -151,10 +126,10 @@ def _sample_surface(
 
 @kernel
 def _sample_edges(
-    depth: np.ndarray, images: _Images, label: int, bounds: np.ndarray, edges: np.ndarray
+    depth: np.ndarray, images: _Images, label: int, extent: np.record, edges: np.ndarray
 ) -> int:
     """Fill `edges` with where evenly spaced rows and columns enter the object, from both ends."""
-    top, bottom, left, right = bounds[_TOP], bounds[_BOTTOM], bounds[_LEFT], bounds[_RIGHT]
+    top, bottom, left, right = extent.top, extent.bottom, extent.left, extent.right
     rows, columns = bottom - top + 1, right - left + 1
     spacing = 2 * (rows + columns) // _EDGE_SAMPLES + 1
     count = 0

@@ -42,28 +42,33 @@ def possible_supports(
     planes: FoundPlanes, objects: FoundObjects, up: np.ndarray
 ) -> tuple[Support, ...]:
     """The planes that face up, largest first."""
-    rows = np.flatnonzero(planes.normals @ up > _STEEPEST).tolist()
-    is_face = _are_on_objects(planes, objects)
-    supports = [
-        Support(int(planes.ids[i]), planes.normals[i], float(planes.offsets[i]), bool(is_face[i]))
-        for i in rows
-    ]
-    return tuple(supports)
+    rows = np.flatnonzero(planes.normals @ up > _STEEPEST)
+    ids, normals, offsets = planes.ids[rows].tolist(), planes.normals[rows], planes.offsets[rows]
+    are_faces = _are_on_objects(planes, objects)[rows].tolist()
+    return (*map(Support, ids, normals, offsets.tolist(), are_faces),)
 
 
 def up_from_objects(
     planes: FoundPlanes, objects: FoundObjects, samples: Sequence[Samples]
 ) -> np.ndarray:
-    """The normal of the plane that objects lie against most, or the way to the camera.
+    """The normal of the plane that objects lie against most, or else the way to the camera.
 
     It stands in for an unknown up. Planes that face the camera count for more, since up is
     unknown mostly to cameras that look down.
     """
-    edges = np.concatenate([each.edges for each in samples])
-    is_touch = abs(edges["beyond"][:, 2] - edges["depth"]) < 2 * _CONTACT
-    votes = np.where(is_touch, _TOUCH_VOTES, 1) @ np.equal.outer(edges["plane"], planes.ids)
-    votes = votes * planes.normals[:, 2] ** 2 * ~_are_on_objects(planes, objects)
+    neighbours = np.concatenate([each.edges["plane"] for each in samples])
+    jumps = np.concatenate([each.edges["beyond"][:, 2] - each.edges["depth"] for each in samples])
+    weights = np.where(abs(jumps) < 2 * _CONTACT, _TOUCH_VOTES, 1.0)
+    votes = np.bincount(neighbours, weights, int(planes.ids.max(initial=0)) + 1)[planes.ids]
+    votes *= planes.normals[:, 2] ** 2 * ~_are_on_objects(planes, objects)
     return planes.normals[votes.argmax()] if votes.any() else np.array([0.0, 0.0, -1.0])
+
+
+def main_neighbour(samples: Samples, supports: Sequence[Support]) -> Support | None:
+    """The one of these planes that borders an object most, if any does."""
+    neighbours = samples.edges["plane"].tolist()
+    best = max(supports, key=lambda support: neighbours.count(support.id), default=None)
+    return best if best and neighbours.count(best.id) >= _LEAST_NEIGHBOURS else None
 
 
 def contact_tolerance(samples: Samples) -> float:
@@ -148,9 +153,9 @@ def _rests_on_another(samples: Samples, support: Support, bottom: float) -> bool
 def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:
     """For each plane, whether most of it lies on objects."""
     grid = np.s_[_GRID // 2 :: _GRID, _GRID // 2 :: _GRID]
-    votes = np.where(objects.labels[grid], 1.0, -1.0).ravel()
-    size = int(planes.ids.max(initial=0)) + 1
-    return np.bincount(planes.labels[grid].ravel(), votes, size)[planes.ids] > 0
+    covered = np.sort(planes.labels[grid][objects.labels[grid] != 0])
+    counts = covered.searchsorted(planes.ids, "right") - covered.searchsorted(planes.ids)
+    return counts * _GRID**2 > planes.pixel_counts / 2
 
 
 def height_range(points: np.ndarray, support: Support) -> tuple[float, float]:

@@ -94,7 +94,7 @@ class RegionPixels:
 
     @cached_property
     def without_speckle(self) -> "RegionPixels":
-        """These regions, with their pinholes closed if there are so many that they would be slow."""
+        """These regions, with their pinholes closed if there are enough to slow down outlines."""
         labels = self.labels
         if self._changes < _SPECKLED * len(labels):
             return self

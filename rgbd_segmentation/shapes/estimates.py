@@ -101,7 +101,7 @@ def _is_true_to_shape(primitive: Primitive, up: np.ndarray) -> bool:
 
 
 def _is_seen_whole(samples: Samples, box: Box, is_free: np.ndarray, up: np.ndarray) -> bool:
-    """Whether a shapeless thing is in the open, and seen from so high that its back hides little."""
+    """Whether a shapeless thing is in the open, and seen from so high that it hides little."""
     sine = -up @ box.center / np.linalg.norm(box.center)
     return (
         box.size[2] / 2 * (1 - sine) < _UNSEEN and is_free.mean() > 0.95 and samples.coverage > 0.6

@@ -1,11 +1,14 @@
 """Which planes are the flat faces of which objects."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 
+_LEAST_SAMPLES = 30  # of the smallest plane, on the grid of pixels that are compared
+_WIDEST_STEP = 4
 _SHARED_FACE = 0.2  # of an object; the level lids of packed cartons may be one plane
 
 
@@ -22,12 +25,13 @@ class Faces:
     @cached_property
     def _by_object(self) -> dict[int, tuple[int, ...]]:
         planes, objects = self._planes, self._objects
-        # Every other row and column is enough, since the smallest plane allowed has 16 pixels.
-        object_labels, plane_labels = objects.labels[::2, ::2], planes.labels[::2, ::2]
+        step = max(int(math.sqrt(min(planes.pixel_counts, default=0) / _LEAST_SAMPLES)), 1)
+        step = min(step, _WIDEST_STEP)
+        object_labels, plane_labels = objects.labels[::step, ::step], planes.labels[::step, ::step]
         is_shared = (object_labels != 0) & (plane_labels != 0)
         keys = object_labels[is_shared].astype(np.uint32) << 16 | plane_labels[is_shared]
         keys, counts = np.unique(keys, return_counts=True)
-        object_ids, plane_ids, overlaps = keys >> 16, keys & 0xFFFF, 4 * counts
+        object_ids, plane_ids, overlaps = keys >> 16, keys & 0xFFFF, step * step * counts
         on_objects = np.bincount(plane_ids, overlaps)
         plane_sizes = dict(zip(planes.ids.tolist(), planes.pixel_counts.tolist(), strict=True))
         object_sizes = dict(zip(objects.ids.tolist(), objects.pixel_counts.tolist(), strict=True))

@@ -8,7 +8,8 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.scene.samples import sample_objects
+from rgbd_segmentation.scene.extents import find_extents
+from rgbd_segmentation.scene.samples import ObjectSampler, Samples
 from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.sightings import Placed, Sighting
@@ -42,19 +43,30 @@ class ObjectPlacer:
         previous, self._placed = {} if planes.motion is None else self._placed, {}
         if not len(objects.ids):
             return Placement(objects)
-        all_samples = sample_objects(frame, planes, objects)
-        vertical = np.array(up) if any(up) else up_from_objects(planes, objects, all_samples)
+        ids, extents = objects.ids.tolist(), find_extents(frame, objects)
+        sampler = ObjectSampler(frame, planes, objects)
+
+        def samples(row: int) -> Samples:
+            return sampler.sample(ids[row], int(objects.pixel_counts[row]), extents[row])
+
+        vertical = np.array(up)
+        if not any(up):
+            known = [
+                previous[label].sighting.samples if label in previous else samples(row)
+                for row, label in enumerate(ids)
+            ]
+            vertical = up_from_objects(planes, objects, known)
         supports = possible_supports(planes, objects, vertical)
-        motion = np.eye(4) if planes.motion is None else planes.motion
-        z_axes = np.tile(vertical, (len(all_samples), 1))
-        x_axes = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, motion)["x_axis"]
-        for label, samples, x_axis in zip(objects.ids.tolist(), all_samples, x_axes, strict=True):
-            kept = (
-                previous[label].followed(samples, supports, x_axis, motion)
-                if label in previous
-                else None
-            )
-            self._placed[label] = kept or Placed(Sighting(samples, supports, x_axis, vertical))
+        step = np.eye(4) if planes.motion is None else planes.motion
+        z_axes = np.tile(vertical, (len(ids), 1))
+        x_axes = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, step)["x_axis"]
+        for row, (label, extent, x_axis) in enumerate(zip(ids, extents, x_axes, strict=True)):
+            placed = previous.get(label)
+            placed = placed and placed.followed(extent, supports, x_axis, step)
+            if placed is None:
+                sighting = Sighting(samples(row), extent, supports, x_axis, vertical)
+                placed = Placed(sighting, sighting.reach, sighting.depth)
+            self._placed[label] = placed
         placement = Placement(objects, tuple(self._placed.values()), supports)
         if self._workspace is None:
             return placement
@@ -70,7 +82,7 @@ def _inside(placement: Placement, workspace: np.ndarray, pose: np.ndarray) -> Pl
 
     def is_inside(placed: Placed) -> bool:
         # Only an object near the workspace's border needs its box now.
-        landmarks = placed.landmarks()
+        landmarks = placed.carried(placed.sighting.landmarks)
         radius = np.linalg.norm(landmarks - landmarks[-1], axis=1).max()
         rough = clearance(landmarks[-1])
         is_plain = abs(rough) > _CENTER_REACH * radius

@@ -1,126 +1,159 @@
-"""An object's samples are kept for as long as it looks the same, and so its box holds still.
+"""An object's samples are kept for as long as it looks the same.
 
-Whether it does is judged from the samples alone, so it never depends on which boxes were read.
+So its box holds still, and is not fitted again. Whether it looks the same is judged from its mask
+and its mean depth, so that never depends on which boxes were read.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.geometry.yaw import directions
+from rgbd_segmentation.scene.extents import SPREAD
 from rgbd_segmentation.scene.samples import Samples
-from rgbd_segmentation.scene.supports import Support, contact_tolerance
+from rgbd_segmentation.scene.supports import Support, contact_tolerance, main_neighbour
 from rgbd_segmentation.shapes.boxes import Box
 from rgbd_segmentation.shapes.estimates import Estimate, estimate
 
-_SPREAD = np.hstack([directions(16), -directions(16)]).astype(float)  # round the silhouette
-# Moving, growing, stretching and turning show in these harmonics of how far a silhouette reaches
-# each way, and a ragged edge mostly in the others.
-_WAVES = np.exp(1j * np.outer(np.arange(32) * np.pi / 16, (0, 1, 2, 4))) * (1, 2, 2, 4) / 32
-_LEAST_CHANGE = 0.002  # metres
-_CHANGE_PIXELS = 2.0
+_AROUND = np.hstack([-SPREAD, SPREAD]).astype(float)  # in the order of an extent's bounds
+_SIGNS = np.repeat([-1.0, 1.0], SPREAD.shape[1])
+# Growing, moving, stretching and turning show in these harmonics of how far a mask reaches each
+# way, and a ragged edge mostly in the others.
+_HARMONICS = np.exp(1j * np.outer(np.arctan2(_AROUND[1], _AROUND[0]), (0, 1, 2, 4)))
+_HARMONICS *= np.array([1, 2, 2, 4]) / len(_HARMONICS)
+# The tolerance for a change is the larger of these. A still, simulated stereo camera's masks pass
+# it in one frame of ten.
+_CHANGE_PIXELS, _CHANGE_METRES = 2.0, 0.002
 _PLAIN_CHANGE = 2.5  # tolerances; a smaller change may be a flicker of the mask
 _PATIENCE = 4  # frames for which a smaller one must last
-_PLAIN_STEP = 1 + 2 * np.cos(np.radians(0.5))
-_SAME_AXIS = np.cos(np.radians(2.5))
-_NEW_VIEW = 1 + 2 * np.cos(np.radians(5))  # the trace of a turn that may show more of an object
-_NEW_NEIGHBOUR = 0.25  # share of the silhouette
+_PLAIN_STEP = math.radians(0.5)  # a turn of the camera in one frame that is not noise
+_NEW_VIEW = math.radians(8)  # a turn of the camera that may show more of an object
+_SAME_AXIS = math.cos(math.radians(2.5))
 
 
 class Sighting:
-    """One frame's view of an object. It holds no image alive."""
+    """One frame's view of an object, in that frame's coordinates. It holds no image alive."""
 
     def __init__(
-        self, samples: Samples, supports: tuple[Support, ...], x_axis: np.ndarray, up: np.ndarray
+        self,
+        samples: Samples,
+        extent: np.void,
+        supports: tuple[Support, ...],
+        x_axis: np.ndarray,
+        up: np.ndarray,
     ) -> None:
-        self.samples, self.supports, self.x_axis, self._up = samples, supports, x_axis, up
+        self.samples, self.supports, self.x_axis, self.up = samples, supports, x_axis, up
+        self.reach, self.depth = _reach(extent), float(extent["depth"])
 
     @cached_property
     def estimate(self) -> Estimate:
-        """The object's shape, box and support, in the optical frame of that time."""
-        return estimate(self.samples, self.supports, self.x_axis, self._up)
+        """The object's shape, box and support."""
+        return estimate(self.samples, self.supports, self.x_axis, self.up)
+
+    @cached_property
+    def neighbour(self) -> Support | None:
+        """Of the planes that face up, the one that borders it most."""
+        return main_neighbour(self.samples, self.supports)
 
     @cached_property
     def landmarks(self) -> np.ndarray:
-        """The silhouette's outermost point in each direction, and last the middle."""
+        """The mask's outermost point in each direction, and last the object's middle."""
         edges, middle = self.samples.edges, self.samples.middle
-        outermost = edges[(edges["ray"][:, :2] @ _SPREAD).argmax(axis=0)]
-        depths = np.where(outermost["depth"] > 0, outermost["depth"], middle[2])
-        return np.vstack([outermost["ray"] * depths[:, None], middle])
+        along = edges["ray"][:, :2] @ _AROUND
+        outermost = along.argmax(axis=0)
+        rays, depths = edges["ray"][outermost], edges["depth"][outermost]
+        rays[:, :2] += ((self.reach - along.max(axis=0)) * _AROUND).T
+        return np.concatenate([rays * np.where(depths, depths, middle[2])[:, None], middle[None]])
 
 
 class Placed(NamedTuple):
     """An object in this frame: a sighting, and how the camera has moved since."""
 
     sighting: Sighting
-    motion: np.ndarray = np.eye(4)  # as measured, from the sighting's frame to this one
+    reach: np.ndarray  # These two are how it should look by now.
+    depth: float
+    motion: np.ndarray = np.eye(4)  # from the sighting's frame to this one
     doubts: int = 0  # frames in a row in which it has looked a little different
 
     def estimate(self, supports: tuple[Support, ...]) -> Estimate:
-        """The sighting's estimate, brought to this frame and its planes."""
+        """The sighting's estimate, brought to this frame and to its planes."""
         shape, box, support, is_complete = self.sighting.estimate
-        box = Box(_moved(box.center, self.motion), self.motion[:3, :3] @ box.rotation, box.size)
+        center = self.carried(box.center)
         if support is not None:
-            height = support.heights(self.sighting.estimate.box.center)
+            height = support.heights(box.center)
             tolerance = contact_tolerance(self.sighting.samples)
             # Planes split and join, so the same surface may have another id by now.
-            same = [s for s in supports if abs(s.heights(box.center) - height) < tolerance]
-            same = [s for s in same if s.id == support.id] or [
-                s for s in same if not (s.is_on_object or support.is_on_object)
+            same = [each for each in supports if each.id == support.id] or [
+                each
+                for each in supports
+                if not (each.is_on_object or support.is_on_object)
+                and abs(each.heights(center) - height) < tolerance
             ]
             support = same[0] if same else None
+        box = Box(center, self.motion[:3, :3] @ box.rotation, box.size)
         return Estimate(shape, box, support, is_complete)
 
-    def landmarks(self) -> np.ndarray:
-        """The sighting's, brought to this frame."""
-        return _moved(self.sighting.landmarks, self.motion)
+    def carried(self, points: np.ndarray) -> np.ndarray:
+        """Points of the sighting's frame, in this one."""
+        return points @ self.motion[:3, :3].T + self.motion[:3, 3]
 
     def followed(
-        self, samples: Samples, supports: tuple[Support, ...], x_axis: np.ndarray, step: np.ndarray
+        self, extent: np.void, supports: tuple[Support, ...], x_axis: np.ndarray, step: np.ndarray
     ) -> "Placed | None":
         """This object in the next frame, after a step of the camera. None if it has changed."""
-        reach = (samples.edges["ray"][:, :2] @ _SPREAD).max(axis=0)
-        landmarks, motion = self.landmarks(), self.motion
-        change = _change(landmarks, reach, samples)
-        # A still camera's measured steps are noise, which would add up.
-        is_turning = step[:3, :3].trace() < _PLAIN_STEP
+        reach, depth = _reach(extent), float(extent["depth"])
+        placed, change = self, self._change(reach, depth)
+        # A still camera's measured steps are noise, which must not add up.
+        is_turning = _turns_more(step, _PLAIN_STEP)
         if is_turning or change > 0.5:
-            change_if_moved = _change(_moved(landmarks, step), reach, samples)
+            moved = self._after(step)
+            change_if_moved = moved._change(reach, depth)
             if change_if_moved < max(change, is_turning):
-                change, motion = change_if_moved, step @ motion
-        has_turned = x_axis @ motion[:3, :3] @ self.sighting.x_axis < _SAME_AXIS and change > 0.5
+                placed, change = moved, change_if_moved
         doubts = self.doubts + 1 if change > 1 else 0
-        if change > _PLAIN_CHANGE or doubts >= _PATIENCE or motion[:3, :3].trace() < _NEW_VIEW:
-            return None
-        if has_turned or _has_other_supports(self.sighting, samples, supports):
-            return None
-        return Placed(self.sighting, motion, doubts)
+        has_changed = (
+            change > _PLAIN_CHANGE
+            or doubts >= _PATIENCE
+            or (change > 0.5 and x_axis @ placed.motion[:3, :3] @ self.sighting.x_axis < _SAME_AXIS)
+            or (placed is not self and _turns_more(placed.motion, _NEW_VIEW))
+            or placed._has_other_supports(supports)
+        )
+        return None if has_changed else placed._replace(doubts=doubts)
+
+    def _after(self, step: np.ndarray) -> "Placed":
+        sighting, motion = self.sighting, step @ self.motion
+        landmarks = sighting.landmarks @ motion[:3, :3].T + motion[:3, 3]
+        rays = landmarks[:-1, :2] / np.maximum(landmarks[:-1, 2:], _CHANGE_METRES)
+        retreat = landmarks[-1, 2] - sighting.samples.middle[2]
+        depth = sighting.depth and sighting.depth + retreat
+        return Placed(sighting, np.einsum("ij,ji->i", rays, _AROUND), depth, motion)
+
+    def _change(self, reach: np.ndarray, depth: float) -> float:
+        """By how many tolerances the object differs from how it should look."""
+        samples = self.sighting.samples
+        tolerance = max(_CHANGE_PIXELS * samples.pixel_angle, _CHANGE_METRES / samples.middle[2])
+        across = max(abs((reach - self.reach) @ _HARMONICS).tolist()) / tolerance
+        along = abs(depth - self.depth) / (_CHANGE_METRES + samples.deviation)
+        return max(across, along) if depth and self.depth else across
+
+    def _has_other_supports(self, supports: tuple[Support, ...]) -> bool:
+        """Whether the plane beside it is gone, or has sunk, as when a gripper lifts it."""
+        sighting = self.sighting
+        old, middle = sighting.neighbour, sighting.samples.middle
+        if old is None:
+            known = {support.id for support in sighting.supports}
+            return any(not (each.id in known or each.is_on_object) for each in supports)
+        new = next((support for support in supports if support.id == old.id), None)
+        if new is None:
+            return True
+        rise = new.heights(self.carried(middle)) - old.heights(middle)
+        return abs(rise) > contact_tolerance(sighting.samples)
 
 
-def _moved(points: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    return points @ motion[:3, :3].T + motion[:3, 3]
+def _reach(extent: np.void) -> np.ndarray:
+    return extent["bounds"].ravel() * _SIGNS
 
 
-def _change(landmarks: np.ndarray, reach: np.ndarray, samples: Samples) -> float:
-    """By how many tolerances an object differs from where its landmarks should be."""
-    depth, rim = samples.middle[2], landmarks[:-1]
-    expected = (rim[:, :2] / np.maximum(rim[:, 2:], 1e-6) @ _SPREAD).max(axis=0)
-    across = abs((reach - expected) @ _WAVES).max()
-    return max(
-        across / max(_CHANGE_PIXELS * samples.pixel_angle, _LEAST_CHANGE / depth),
-        abs(depth - landmarks[-1, 2]) / (_LEAST_CHANGE + samples.deviation),
-    )
-
-
-def _has_other_supports(old: Sighting, samples: Samples, supports: tuple[Support, ...]) -> bool:
-    """Whether a new plane borders the object, or it has risen, as in a gripper with the camera."""
-    known, neighbours = {support.id: support for support in old.supports}, samples.edges["plane"]
-    for support in supports:
-        if np.count_nonzero(neighbours == support.id) > _NEW_NEIGHBOUR * len(neighbours):
-            if support.id not in known:
-                return True
-            rise = support.heights(samples.middle) - known[support.id].heights(old.samples.middle)
-            if abs(rise) > contact_tolerance(samples):
-                return True
-    return False
+def _turns_more(motion: np.ndarray, radians: float) -> bool:
+    return motion[0, 0] + motion[1, 1] + motion[2, 2] < 1 + 2 * math.cos(radians)
