@@ -4,6 +4,7 @@ Latency runs from before the camera publishes colour and depth until labels are 
 """
 
 import argparse
+import ctypes
 import os
 import re
 import subprocess
@@ -25,8 +26,9 @@ _WARM_UP = 3.0  # seconds
 
 def cpu_seconds(child: subprocess.Popen) -> float:
     """User and system time of all a process's threads."""
-    user, system = Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(child.pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 def resident_megabytes(child: subprocess.Popen, kinds: str = "Anon|Shmem|File") -> float:

@@ -71,6 +71,7 @@ class Listener(Node):
         super().__init__("listener", namespace=process.namespace)
         self.sent: list[float] = []
         self.latencies: dict[float, float] = {}  # seconds, by stamp
+        self.label_bytes = 0
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
         info_topic = process.remappings["depth/camera_info"]
@@ -102,6 +103,7 @@ class Listener(Node):
         self.sent.append(stamp_seconds(message))
 
     def _on_labels(self, message: Image) -> None:
+        self.label_bytes = len(message.data)
         self.latencies[stamp_seconds(message)] = time.time() - stamp_seconds(message)
 
 

@@ -88,7 +88,8 @@ class Receiver(threading.Thread):
             self._receive_until_changed(subscriptions)
 
     def _receive_until_changed(self, subscriptions: tuple[Subscription, ...]) -> None:
-        context, changed = self._node.context.handle, self._changed.handle
+        context: Any = self._node.context.handle
+        changed: Any = self._changed.handle
         by_pointer = {subscription.handle.pointer: subscription for subscription in subscriptions}
         with ExitStack() as in_use:
             for handle in (context, changed, *(s.handle for s in subscriptions)):
@@ -104,7 +105,7 @@ class Receiver(threading.Thread):
                     _deliver(by_pointer.get(pointer))
 
 
-def _deliver(subscription: Subscription | None) -> None:
+def _deliver(subscription: Any) -> None:
     if subscription and (taken := subscription.handle.take_message(subscription.msg_type, False)):
         message, _ = taken
         subscription.callback(message)

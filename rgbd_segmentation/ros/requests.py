@@ -43,7 +43,7 @@ class Request:
 class Requests:
     """The executor asks and the worker answers. Futures are only touched by the executor."""
 
-    def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
+    def __init__(self, node: Node, on_change: Callable[[], object]) -> None:
         self.were_made = False
         self._node, self._on_change = node, on_change
         self._lock = threading.Lock()
@@ -62,7 +62,8 @@ class Requests:
             self._open.append(request)
         self.were_made = True
         self._on_change()
-        return await request.future
+        await request.future
+        return request.outcome or Outcome(failure="The request was cancelled")
 
     def claim(self, pair: Pair) -> list[Request]:
         """The requests that this frame may answer. They cannot time out until `release`."""
@@ -98,6 +99,6 @@ class Requests:
             finished = [request for request in self._open if request.outcome]
             self._open = [request for request in self._open if request not in finished]
         for request in finished:
-            request.future.set_result(request.outcome)
+            request.future.set_result(None)
         if finished:
             self._on_change()

@@ -13,6 +13,8 @@ FIRST_BEARING = -math.pi
 
 _FREE = np.finfo(np.float32).max  # Ground was seen. It sorts between obstacles and the unseen.
 _UNSEEN = np.inf
+# About z. It puts the first bearing at OpenCV's angle of zero.
+_HALF_TURN = np.array([[-1], [-1], [1]], np.float32)
 
 
 def scan(
@@ -39,9 +41,7 @@ def _polar(points: np.ndarray, to_base: np.ndarray) -> tuple[np.ndarray, np.ndar
     """Each point's index among the bearings, its distance over the floor, and its height."""
     if not len(points):  # OpenCV returns None for these.
         return np.zeros(0, np.intp), np.zeros(0, np.float32), np.zeros(0, np.float32)
-    # Half a turn about z puts the first bearing at OpenCV's angle of zero.
-    turned = to_base * np.float32([[-1], [-1], [1]])
-    x, y, heights = cv2.split(cv2.transform(points[None], turned))
+    x, y, heights = cv2.split(cv2.transform(points[None], to_base * _HALF_TURN))
     distances, angles = cv2.cartToPolar(x, y)
     indices = (angles[0] * np.float32(1 / STEP) + np.float32(0.5)).astype(np.intp)
     indices[indices == BEARINGS] = 0
