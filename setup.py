@@ -9,6 +9,7 @@ from setuptools import find_packages, setup
 
 MANIFEST = ElementTree.parse("package.xml")
 NAME = MANIFEST.findtext("name")
+BAGS = ["rosbags>=0.11", 'backports.zstd; python_version < "3.14"']
 
 
 def numpy_and_opencv() -> list[str]:
@@ -50,7 +51,7 @@ setup(
         "tqdm",
     ],
     extras_require={
-        "bags": ["rosbags>=0.11"],
+        "bags": BAGS,
         "open3d": ["open3d"],
         "pymaxflow": ["PyMaxflow"],
         "demo": ["Pillow"],
@@ -59,7 +60,7 @@ setup(
             "Pillow",
             "PyMaxflow",
             "pytest",
-            "rosbags>=0.11",
+            *BAGS,
             "selenium",
             "shapely",
         ],

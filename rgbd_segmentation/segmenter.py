@@ -109,6 +109,8 @@ class Segmenter:
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
             _ = result.background
+            sparse = millimetres * (np.arange(camera.width) % 2).astype(np.uint16)
+            segmenter.process(convert(sparse), color)
 
     def _segment(self, frame: Frame, up: Vector, camera_height: float) -> Result:
         ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)

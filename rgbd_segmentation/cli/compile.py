@@ -12,7 +12,7 @@ def main(arguments: Namespace) -> int:
     from rgbd_segmentation.camera import Camera
     from rgbd_segmentation.compiler.cache import KernelCache, cache_directory
     from rgbd_segmentation.segmenter import Segmenter
-    from rgbd_segmentation.streams.assembly import compile_kernels
+    from rgbd_segmentation.streams.rehearsal import compile_kernels
 
     camera = Camera(width=1, height=1, fx=1.0, fy=1.0, cx=0.0, cy=0.0)
     compile_kernels()

@@ -9,6 +9,7 @@ from rgbd_segmentation.planar.assemble.planes import PLANE
 from rgbd_segmentation.planar.label.labeller import Labeller
 from rgbd_segmentation.planar.measure.fitter import CellFitter
 from rgbd_segmentation.planar.refine.refiner import Refiner
+from rgbd_segmentation.planar.temporal.background import Background
 from rgbd_segmentation.planar.temporal.identity import PlaneTracker
 from rgbd_segmentation.planar.temporal.odometry import Odometry
 from rgbd_segmentation.planar.temporal.previous_frame import (
@@ -16,7 +17,7 @@ from rgbd_segmentation.planar.temporal.previous_frame import (
     note_history,
     remember,
 )
-from rgbd_segmentation.planar.temporal.verdicts import decide_shown, recall_curvature
+from rgbd_segmentation.planar.temporal.verdicts import recall_curvature, weigh_doubt
 from rgbd_segmentation.planar.temporal.warm_start import WarmStart
 from rgbd_segmentation.regions.found import FoundPlanes
 from rgbd_segmentation.sensor.frame import Frame
@@ -30,6 +31,7 @@ class RealtimePlanes:
         self._fitter = CellFitter(camera, parameters.threads)
         cell_count = self._fitter.cell_count
         self._odometry = Odometry(cell_count)
+        self._background = Background(self._fitter.stride, cell_count)
         self._warm_start = WarmStart(cell_count, parameters)
         self._labeller = Labeller(self._fitter.stride, cell_count, parameters)
         self._refiner = Refiner(cell_count, self._labeller)
@@ -43,9 +45,10 @@ class RealtimePlanes:
         """The planes of the next frame."""
         grid = self._fitter.fit(frame)
         motion = self._odometry.estimate(grid, self._previous, frame.pose)
+        self._background.update(grid, motion, self._previous.image.lookup)
         start = self._warm_start.prepare(grid, motion, self._previous, self._assembly)
         if start.kind.is_revised:
-            grid = self._fitter.with_new_noise(grid)
+            grid = self._fitter.with_new_noise(grid, is_new_scene=motion.forward is None)
             self._warm_start.note_revision(grid)
 
         cells = self._labeller.label(grid, start)
@@ -53,10 +56,11 @@ class RealtimePlanes:
         assembly = self._assembly = self._assembler.assemble(grid, pixels)
 
         overlaps = remember(grid, assembly, self._previous, len(self._old_planes))
+        self._background.mark_moving(self._previous.image, assembly.planes)
         if not start.kind.is_revised:
             recall_curvature(assembly.planes, self._old_planes, overlaps)
         self._assembler.measure_curvature(grid, assembly)
-        decide_shown(assembly.planes, self._old_planes, overlaps)
+        weigh_doubt(assembly.planes, self._old_planes, overlaps)
         self._tracker.identify(grid, self._previous.image, assembly.planes, motion.map_pose)
         note_history(self._previous.image.planes, self._previous.size, assembly.planes)
         if self._is_warm:

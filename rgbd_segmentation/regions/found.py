@@ -21,6 +21,7 @@ class FoundPlanes(NamedTuple):
     motion: np.ndarray | None  # 4x4, previous frame's points to this one's; None after a cut
     noise: np.ndarray  # the sensor's, as in sensor/noise.py
     map_pose: Any = None  # the tracker's MapPose
+    errors: np.ndarray = np.zeros((0, 2))  # Nx2 deviations: of the normal, and of the offset
 
 
 class FoundObjects(NamedTuple):

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-_PACKAGES = {"maxflow": "PyMaxflow"}
+_PACKAGES = {"backports": "backports.zstd", "maxflow": "PyMaxflow"}
 
 
 def require(module: str) -> ModuleType:

@@ -1,14 +1,13 @@
-"""Reading single pixels of a frame inside kernels."""
+"""Which depth is valid, and what it is in metres."""
 
 import math
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.compiler.simd.tiles import Mask, Tile
-from rgbd_segmentation.sensor.frame import Frame
 
 # Neighbouring pixels on one surface differ by less than the sensor's noise plus a steep slope.
 _NOISE_STEP = 0.009  # in inverse depth, 1/m
@@ -17,7 +16,15 @@ _STEEPEST = 5.0  # depth over width
 Units = tuple[np.float32, np.float32, np.float32]
 
 
-def depth_units(frame: Frame) -> Units:
+class HasUnits(Protocol):
+    """A frame's range of valid depth, in the image's own units."""
+
+    nearest: np.float32
+    farthest: np.float32
+    metres_per_unit: float
+
+
+def depth_units(frame: HasUnits) -> Units:
     """What `metres` needs to know of a frame."""
     return frame.nearest, frame.farthest, np.float32(frame.metres_per_unit)
 

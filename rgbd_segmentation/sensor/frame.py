@@ -7,6 +7,8 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
+from rgbd_segmentation.sensor.depth import depth_units
+from rgbd_segmentation.sensor.gaps import bridge_gaps
 
 _SATURATED = np.iinfo(np.uint16).max  # Drivers send it for whatever is too far to measure.
 _RIGID = 1e-3  # by which a rotation's columns may miss being unit vectors, as when typed
@@ -18,6 +20,9 @@ class Frame:
     `pose` is 4x4, from the optical frame to the world's, or None. `ignore` is an HxW bool array
     or None, and depth is 0 wherever it is set. All are copied, because results read them later
     and callers reuse their buffers.
+
+    Where depth came with a grid of gaps, they are bridged, and `is_measured` marks the pixels that
+    the sensor gave. It is None if depth is as it came.
     """
 
     def __init__(
@@ -34,15 +39,16 @@ class Frame:
         self.color = None if color is None else _copy_color(color, camera)
         self.pose = None if pose is None else _copy_pose(pose)
         self.ignore = None if ignore is None else _copy_ignore(ignore, camera)
-        for unwanted in (self.ignore, camera.uncalibrated):
-            if unwanted is not None:
-                np.copyto(self.depth, 0, where=unwanted)
         self.metres_per_unit = camera.metres_per_unit(self.depth)
         # In the image's own units, so that every reader agrees on which pixels count.
         self.nearest = np.float32(parameters.min_depth / self.metres_per_unit)
         self.farthest = np.float32(parameters.max_depth / self.metres_per_unit)
         if self.depth.dtype == np.uint16:
             self.farthest = min(self.farthest, np.float32(_SATURATED - 1))
+        self.is_measured = bridge_gaps(self.depth, depth_units(self))
+        for unwanted in (self.ignore, camera.uncalibrated):
+            if unwanted is not None:
+                np.copyto(self.depth, 0, where=unwanted)
 
     @cached_property
     def metres(self) -> np.ndarray:

@@ -39,8 +39,8 @@ def weigh_track(
     present, absent = _weigh_look(track, LATEST, view, noise, from_map, shared[LATEST])
     if track.is_held:
         whole = _weigh_look(track, FULLEST, view, noise, from_map, shared[FULLEST])
-        # An arm that had merged with a box and now leaves has not disturbed the box.
-        if track.swollen or present + absent < _MIN_VERDICTS:
+        # A sliver says little, and an arm that had merged with a box may leave it undisturbed.
+        if whole.present + whole.absent > _MIN_VERDICTS:
             present, absent = whole
     else:
         for row in range(shared.shape[1]):

@@ -29,7 +29,7 @@ _ADRIFT_LIKENESS = 0.4  # of their areas, after a scene cut
 _MAX_GROWTH = 2.5  # of an object's area; more is something else that has merged with it
 _FARTHEST_MOVE = 0.3  # metres that an object may be moved between two sightings
 _CLEARLY_NEARER = 2.0  # times, than anything that looks the same
-_YOUNG = 90  # frames for which a part that was cut off may give its id up for the whole's
+_YOUNG = 90  # frames for which an object may give its id up for the one that it had before
 _HEIR_SHARE = 0.3  # of its area, that it must have had in common with the whole
 
 
@@ -37,7 +37,7 @@ _HEIR_SHARE = 0.3  # of its area, that it must have had in common with the whole
 def score_pair(sighting: np.record, track: np.record, latest: float, fullest: float) -> float:
     """0 rules a pair out. `latest` and `fullest` are the areas shared with the track's looks."""
     look = sighting.look
-    if sighting.cells == 0 or (track.missed > 1 and not sighting.is_shown):
+    if sighting.cells == 0:
         return 0.0
     if has_normal(look):
         return _score_plane(look, track, latest, fullest)
@@ -173,7 +173,7 @@ def _drop_shifted_rows(
 
 @inline
 def is_heir(look: np.record, own: np.record, elder: np.record, latest: float, whole: float) -> bool:
-    """Whether a sighting should leave its own track for an older one that nothing continues.
+    """Whether a sighting should leave its own track for an older one.
 
     `latest` and `whole` are the areas that it shares with the elder's looks. As someone walks past
     a wall, the wall shrinks on one side of them and grows as a new plane on the other.
@@ -184,6 +184,6 @@ def is_heir(look: np.record, own: np.record, elder: np.record, latest: float, wh
     if not has_normal(look):
         return own.age < _YOUNG and looks_alike(look, old) and 2 * whole > look.area
     has_joined = elder.missed == 1 and 2 * latest > elder.looks[LATEST].area
-    was_cut_off = own.age < _YOUNG and whole > _HEIR_SHARE * look.area
+    was_cut_off = whole > _HEIR_SHARE * look.area
     is_comparable = old.area > _HEIR_SHARE * look.area
     return (has_joined or was_cut_off) and is_comparable and _in_place(look, elder) > 0

@@ -7,7 +7,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import BATCH, take
 from rgbd_segmentation.compiler.simd.tables import Table, batch
-from rgbd_segmentation.compiler.simd.tiles import Tile, count, where
+from rgbd_segmentation.compiler.simd.tiles import Tile, count, total, where
 from rgbd_segmentation.geometry.least_squares import UNKNOWNS, add_equations, eliminate
 from rgbd_segmentation.geometry.motions import compose, inverse, moved_ray
 from rgbd_segmentation.geometry.planes import (
@@ -28,6 +28,9 @@ _MIN_LANDED = 12
 MIN_AGREEMENT = 0.5  # below this share of matching patches, the scene has been cut
 # To overrule a given pose, another motion must match this share, and lead by this much.
 SURE_AGREEMENT, CLEAR_LEAD = 0.8, 0.1
+SIGNIFICANT = (
+    40.0  # variances that a motion must explain; noise gives 6, and blobs of it twice that
+)
 _STILL = np.eye(4)
 
 
@@ -36,7 +39,8 @@ class PlaneImage(NamedTuple):
 
     lookup: CellLookup
     labels: np.ndarray  # by cell, 0 for none
-    planes: np.ndarray  # by label: records with an equation, and `is_curved`
+    lifts: np.ndarray  # by cell: its inverse depth less its plane's, since sensors warp planes
+    planes: np.ndarray  # by label: records with an equation, `is_curved` and `is_moving`
 
 
 class CameraMotion(NamedTuple):
@@ -59,27 +63,38 @@ class MotionEstimator:
         self, samples: Table, size: int, previous: PlaneImage, pose: np.ndarray | None
     ) -> CameraMotion:
         """From the first `size` of a table of SAMPLEs."""
-
-        def align(guess: np.ndarray) -> tuple[float, np.ndarray]:
-            back = guess.copy()
-            return _align(samples, size, previous, back, self._sums), back
-
-        # Without a pose, the first guess is that the camera goes on as before.
         expected = self._map.expected_motion(pose)
-        agreement, back = align(self._back if expected is None else expected)
-        if expected is None and agreement < MIN_AGREEMENT:
-            agreement, back = align(_STILL)
-        elif expected is not None and agreement < SURE_AGREEMENT:
-            # The pose may have jumped.
-            unposed, unposed_back = align(self._back)
-            if unposed > max(SURE_AGREEMENT, agreement + CLEAR_LEAD):
-                agreement, back = unposed, unposed_back
+        agreement, back = self._best_motion((samples, size, previous), expected)
         is_lost = agreement < MIN_AGREEMENT and expected is None
         if agreement < MIN_AGREEMENT:
             back = _STILL if expected is None else expected
         self._back = back
         forward = None if is_lost else inverse(back)
         return CameraMotion(back, forward, self._map.update(pose, back, is_lost))
+
+    def _best_motion(
+        self, frames: tuple[Table, int, PlaneImage], expected: np.ndarray | None
+    ) -> tuple[float, np.ndarray]:
+        """`back`, after the share of the patches that agree with it."""
+
+        def align(guess: np.ndarray) -> tuple[float, np.ndarray]:
+            back = guess.copy()
+            return _align(*frames, back, self._sums), back
+
+        # Without a pose, the first guess is that the camera goes on as before.
+        prior = _STILL if expected is None else expected
+        agreement, back = align(self._back if expected is None else expected)
+        if expected is None and agreement < MIN_AGREEMENT:
+            agreement, back = align(_STILL)
+        elif expected is not None and agreement < SURE_AGREEMENT:  # The pose may have jumped.
+            unposed, unposed_back = align(self._back)
+            if unposed > max(SURE_AGREEMENT, agreement + CLEAR_LEAD):
+                return unposed, unposed_back
+        # Far planes leave the estimate a centimetre unsure, and a still camera would drift.
+        prior_agreement, gain = _fit_step(*frames, prior, LAST_TOLERANCE, self._sums)
+        if gain < SIGNIFICANT and prior_agreement > agreement - CLEAR_LEAD / 2:
+            return max(agreement, prior_agreement), prior
+        return agreement, back
 
 
 @inline
@@ -98,8 +113,7 @@ def _align(
     """
     tolerance, agreement = FIRST_TOLERANCE, 0.0
     for _ in range(_MAX_ROUNDS):
-        agreement = _gather(samples, size, previous, back, tolerance, sums)
-        eliminate(sums)
+        agreement, _ = _fit_step(samples, size, previous, back, tolerance, sums)
         turn = sums[0, UNKNOWNS], sums[1, UNKNOWNS], sums[2, UNKNOWNS]
         shift = sums[3, UNKNOWNS], sums[4, UNKNOWNS], sums[5, UNKNOWNS]
         compose(back, turn, shift)
@@ -107,6 +121,27 @@ def _align(
             break
         tolerance = max(tolerance / 2, LAST_TOLERANCE)
     return agreement
+
+
+@stage
+def _fit_step(
+    samples: Table,
+    size: int,
+    previous: PlaneImage,
+    back: np.ndarray,
+    tolerance: float,
+    sums: np.ndarray,
+) -> tuple[float, float]:
+    """Leave the best correction to `back` in the last column of `sums`.
+
+    Returns the share of the patches that agree with `back`, and the variances that it explains.
+    """
+    agreement, variance = _gather(samples, size, previous, back, tolerance, sums)
+    eliminate(sums)
+    explained = 0.0
+    for unknown in range(UNKNOWNS):
+        explained += sums[UNKNOWNS, unknown]
+    return agreement, explained / max(variance, 1e-12)
 
 
 @inline
@@ -117,25 +152,29 @@ def _gather(
     back: np.ndarray,
     tolerance: float,
     sums: np.ndarray,
-) -> float:
+) -> tuple[float, float]:
+    """Add up the normal equations. Returns the share that agree, and the variance of an error."""
     sums[:] = 0
     for unknown in range(UNKNOWNS):
         sums[unknown, unknown] = DAMPING
-    landed = agreeing = 0
+    landed, agreeing, squares = 0, 0, 0.0
     for start in range(0, size, BATCH):
         sample = batch(samples, start)
         ray = moved_ray(back, (sample.x, sample.y, 1.0), sample.w)
-        labels = labels_along(previous, ray)
+        cells = cells_seeing(previous.lookup, ray)
+        labels, lift = take(previous.labels, cells), take(previous.lifts, cells)
         # Curved things are often people, whose own motion would pass for the camera's.
         has_landed = (sample.w > 0) & (labels != 0) & ~take(previous.planes["is_curved"], labels)
         facet = equations_of(previous.planes, labels)
         distance = where(has_landed, 1 / inverse_distance(facet), 0)
         normal = scaled((facet.a, facet.b, facet.c), distance)
         # Every term is in shares of the depth, so far and near patches count alike.
-        error = distance * sample.w - dot(normal, ray)
+        error = distance * (sample.w - lift) - dot(normal, ray)
         trust = 1 / (1 + (error / tolerance) ** 2)
+        trust = where(take(previous.planes["is_moving"], labels), 0, trust)
         normal = scaled(normal, trust)
         add_equations(sums, (*cross(ray, normal), *scaled(normal, sample.w), error * trust))
+        squares += total((error * trust) ** 2)
         landed += count(has_landed)
         agreeing += count(has_landed & (abs(error) < 2 * LAST_TOLERANCE))
-    return agreeing / max(landed, _MIN_LANDED)
+    return agreeing / max(landed, _MIN_LANDED), squares / max(landed, _MIN_LANDED)

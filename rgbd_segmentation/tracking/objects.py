@@ -33,7 +33,7 @@ class ObjectTracker:
         _fill_view(self._view, self._side, self._row_of, *images)
 
         sightings = self._tracker.blank_sightings(len(objects.ids))
-        sightings["pixels"], sightings["is_shown"] = objects.pixel_counts, True
+        sightings["pixels"] = objects.pixel_counts
         self._tracker.identify(self._view, sightings, planes.map_pose, planes.noise)
         ids, ages = sightings["id"].copy(), sightings["age"].copy()
         if not len(ids):

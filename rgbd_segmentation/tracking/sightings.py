@@ -34,7 +34,9 @@ LOOK = np.dtype(
         ("color", np.float64, 3),
         ("radius", np.float64),  # metres
         ("distance", np.float64),  # metres from the camera
-        ("area", np.float64),  # facing the camera: pixels times squared depth
+        # An object's pixels times their squared depth, which holds at any range. A plane's pixels
+        # alone, or a far corner of the floor would outweigh all the rest.
+        ("area", np.float64),
     ],
     align=True,
 )
@@ -43,8 +45,9 @@ SIGHTING = np.dtype(
         # The caller sets these,
         ("normal", np.float64, 3),  # in the optical frame; zeros for an object
         ("pixels", np.int64),
-        ("is_shown", np.bool_),  # a region that is not shown is followed, but gets no new id
+        ("doubt", np.float64),  # above 1, this frame alone would not show it
         # and reads these.
+        ("is_shown", np.bool_),  # a region that is not shown is followed, but gets no new id
         ("id", np.uint16),
         ("age", np.int64),  # frames since it was first seen
         ("steady", np.int64),  # frames since it was first seen, or came back
@@ -130,7 +133,7 @@ def _add_sample(view: View, cell: int, z: float, to_map: np.ndarray, sighting: n
     store(look.points[sighting.taken], moved(to_map, point))
     store(look.colors[sighting.taken], color_of(view, cell))
     look.distance += length(point) / SAMPLES
-    look.area += sighting.pixels * z * z / SAMPLES
+    look.area += sighting.pixels * (z * z if len(view.colors) else 1.0) / SAMPLES
     sighting.taken, sighting.owed = sighting.taken + 1, sighting.owed - sighting.cells
 
 

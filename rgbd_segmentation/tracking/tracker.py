@@ -12,15 +12,25 @@ from rgbd_segmentation.tracking.ids import match_by_overlap, next_id
 from rgbd_segmentation.tracking.map_pose import MapPose
 from rgbd_segmentation.tracking.matching import drop_doubtful, is_heir, score_pair
 from rgbd_segmentation.tracking.sightings import SIGHTING, View, describe
-from rgbd_segmentation.tracking.tracks import FULLEST, LATEST, TRACK, renew_track, start_track
+from rgbd_segmentation.tracking.tracks import (
+    FULLEST,
+    LATEST,
+    TRACK,
+    has_normal,
+    judge,
+    renew_track,
+    start_track,
+)
 
 MAX_LOST = 2000  # tracks that are out of sight; beyond that, the least seen are forgotten
-DRIFT_SHARE = 0.03  # of the way that the camera has moved, as wheel odometry drifts
+# Shares of the way that the camera has moved: as wheel odometry drifts, and as our estimate does.
+POSE_DRIFT, ESTIMATE_DRIFT = 0.03, 0.06
 MAX_SLACK = 0.3  # metres
 # Without a pose, a track is forgotten once it has been lost this long and may be this far off.
 MEMORY_FRAMES, MEMORY_SLACK = 90, 0.1
 GONE_FRAMES = 3  # that show its place empty, after which a thing is forgotten
 _UNSURE_ABSENCE = 0.1  # of such a frame, if drift alone could have emptied the place
+_LARGER_PART = 1.5  # times, so that two halves do not swap back and forth
 _ESTABLISHED = 3  # frames in which a track was seen
 
 
@@ -39,7 +49,7 @@ class Tracker:
         return self._sightings[:count]
 
     def identify(self, view: View, sightings: np.ndarray, pose: MapPose, noise: Noise) -> None:
-        """Set each sighting's `id`, `age` and `steady`."""
+        """Set each sighting's `is_shown`, `id`, `age` and `steady`."""
         if self._size + len(sightings) > len(self._tracks):
             room = np.zeros(self._size + 2 * len(sightings), TRACK)
             self._tracks = np.concatenate([self._tracks[: self._size], room])
@@ -72,18 +82,18 @@ def _identify(
     drop_doubtful(sightings, room, nearby, scores, matches, pose.is_anchored)
     _prefer_elders(sightings, room, nearby, shared, matches)
 
-    size = _continue_tracks(sightings, room, size, nearby, shared, matches, last_id)
+    size = _continue_tracks(sightings, room, size, nearby, matches, last_id)
     return _forget(room[:size], pose.is_anchored, len(sightings))
 
 
 @inline
 def _age_tracks(tracks: np.ndarray, pose: MapPose, from_map: np.ndarray, nearby: np.ndarray) -> int:
     """List the tracks that are not wholly behind the camera, and count them."""
-    count = 0
+    count, share = 0, POSE_DRIFT if pose.is_anchored else ESTIMATE_DRIFT
     for slot, track in enumerate(tracks):
         center = moved(from_map, as_vector(track.center))
-        if track.missed:
-            drift = DRIFT_SHARE * (pose.shift + pose.turn * length(center))
+        if track.missed or track.is_held:
+            drift = share * (pose.shift + pose.turn * length(center))
             track.slack = min(track.slack + drift, MAX_SLACK)
         track.age, track.missed = track.age + 1, track.missed + 1
         track.is_adrift |= pose.is_lost
@@ -120,17 +130,26 @@ def _prefer_elders(
     matches: np.ndarray,
 ) -> None:
     """A surface that was cut in two goes back to the id that it had as a whole."""
-    for column in matches:
-        if column != NONE:
-            tracks[nearby[column]].is_taken = True
     for row, sighting in enumerate(sightings):
         for column, slot in enumerate(nearby):
             latest, whole = shared[column, LATEST, row], shared[column, FULLEST, row]
-            if matches[row] == NONE or latest + whole == 0 or tracks[slot].is_taken:
+            own = matches[row]
+            if own == NONE or latest + whole == 0:
                 continue
-            own = tracks[nearby[matches[row]]]
-            if is_heir(sighting.look, own, tracks[slot], latest, whole):
-                matches[row], own.is_taken, tracks[slot].is_taken = column, False, True
+            if is_heir(sighting.look, tracks[nearby[own]], tracks[slot], latest, whole):
+                _take_over(sightings, matches, row, column)
+
+
+@inline
+def _take_over(sightings: np.ndarray, matches: np.ndarray, row: int, column: int) -> None:
+    """A track that is in use passes only to a much larger part of its plane, in exchange."""
+    look = sightings[row].look
+    for other, match in enumerate(matches):
+        if match == column:
+            if not has_normal(look) or look.area < _LARGER_PART * sightings[other].look.area:
+                return
+            matches[other] = matches[row]
+    matches[row] = column
 
 
 @inline
@@ -139,7 +158,6 @@ def _continue_tracks(
     room: np.ndarray,
     size: int,
     nearby: np.ndarray,
-    shared: np.ndarray,
     matches: np.ndarray,
     last_id: np.ndarray,
 ) -> int:
@@ -151,7 +169,8 @@ def _continue_tracks(
             start_track(track, sighting.look)
         else:
             track = room[nearby[column]]
-            renew_track(track, sighting.look, shared[column, FULLEST, row])
+            renew_track(track, sighting.look)
+        sighting.is_shown = judge(track, sighting.doubt)
         if sighting.is_shown and track.id == 0:
             track.id = next_id(last_id, room[:size]["id"])
         sighting.id, sighting.age, sighting.steady = track.id, track.age, track.steady

@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import as_vector, dot, length, minus, plus, scaled, store
-from rgbd_segmentation.tracking.sightings import LOOK, SAMPLES
+from rgbd_segmentation.tracking.sightings import LOOK
 
 LATEST, FULLEST = range(2)  # a track's looks
 TRACK = np.dtype(
@@ -21,9 +21,10 @@ TRACK = np.dtype(
         ("age", np.int64),  # frames since it was first seen
         ("seen", np.int64),  # frames in which it was
         ("steady", np.int64),  # frames in a row, before the latest
+        ("credit", np.float64),  # up to 1: how its sightings have lately been judged
         ("missed", np.int64),  # frames since it last was
         ("absent", np.float64),  # those of them that showed its place without it
-        ("slack", np.float64),  # metres by which the map may have drifted since
+        ("slack", np.float64),  # metres by which the map may have drifted since the fullest look
         ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
         # What this frame shows:
         ("is_disturbed", np.bool_),  # some of its place is empty, or holds something else
@@ -33,25 +34,27 @@ TRACK = np.dtype(
     align=True,
 )
 SAME_SIZE = 1.6  # the ratio of two areas; a box's changes this much as one walks round it
-_PART = 0.8  # of the fullest look's area; a smaller region that lies within it is a part of it
+_PART = 0.8  # of the fullest look's area; a smaller region in the same place is a part of it
 _FADING = 0.996  # of that area, each frame, so that a look is renewed within ten seconds or so
+_BENEFIT_OF_DOUBT = 3.0  # the doubt that a track with full credit outlasts
+_CREDIT_FRAMES = 15  # of full view, in which that credit is earned or spent
+_MAX_DEBT = 0.3
 _MAX_SWOLLEN = 15  # frames, after which a merger is taken to be the truth
 
 
 @inline
 def start_track(track: np.record, look: np.record) -> None:
     track.id = track.age = track.seen = track.missed = track.swollen = 0
-    track.is_disturbed = True
-    renew_track(track, look, 0.0)
+    track.credit, track.is_disturbed = 0.0, True
+    renew_track(track, look)
 
 
 @inline
-def renew_track(track: np.record, look: np.record, covered: float) -> None:
-    """Take in a sighting. `covered` is the area that it shares with the fullest look."""
+def renew_track(track: np.record, look: np.record) -> None:
+    """Take in a sighting."""
     fullest, stays = track.looks[FULLEST], not (track.is_disturbed or track.is_adrift)
     is_plane = has_normal(look)
-    # Too few samples fall on a small part to tell whether it lies within the whole.
-    is_part = look.area < _PART * fullest.area and covered + fullest.area / SAMPLES > look.area / 2
+    is_part = look.area < _PART * fullest.area
     is_swollen = not is_plane and not is_part and not looks_alike(look, fullest)
     track.swollen = track.swollen + 1 if is_swollen else 0
     track.is_held = stays and (is_part or 0 < track.swollen <= min(track.seen // 2, _MAX_SWOLLEN))
@@ -59,15 +62,25 @@ def renew_track(track: np.record, look: np.record, covered: float) -> None:
     if track.is_held:
         fullest.area *= _FADING
     else:
-        track.looks[FULLEST], track.swollen = look, 0
+        track.looks[FULLEST], track.swollen, track.slack = look, 0, 0.0
     if stays and is_plane:
         _widen(track, look)
     else:
         store(track.center, as_vector(fullest.center))
         track.reach = fullest.radius
     track.steady = track.steady + 1 if track.missed == 1 else 0
-    track.seen, track.missed, track.absent, track.slack = track.seen + 1, 0, 0.0, 0.0
+    track.seen, track.missed, track.absent = track.seen + 1, 0, 0.0
     track.is_adrift, track.is_taken = False, True
+
+
+@inline
+def judge(track: np.record, doubt: float) -> bool:
+    """Whether a renewed track is shown. A glimpse between two people does not undo a wall."""
+    share = track.looks[LATEST].area / max(track.looks[FULLEST].area, 1e-9)
+    is_shown = doubt < _BENEFIT_OF_DOUBT**track.credit
+    change = min(share, 1.0) / _CREDIT_FRAMES
+    track.credit = min(max(track.credit + (change if doubt < 1 else -change), -_MAX_DEBT), 1.0)
+    return is_shown
 
 
 @inline

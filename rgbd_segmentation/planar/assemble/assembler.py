@@ -9,7 +9,13 @@ from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.planar.assemble.components import Regions, connect
 from rgbd_segmentation.planar.assemble.curvature import QUADRIC, measure_curvature
 from rgbd_segmentation.planar.assemble.merging import Groups, merge
-from rgbd_segmentation.planar.assemble.planes import PLANE, list_planes, paint_planes, shown_planes
+from rgbd_segmentation.planar.assemble.planes import (
+    PLANE,
+    list_planes,
+    paint_planes,
+    shown_errors,
+    shown_planes,
+)
 from rgbd_segmentation.planar.measure.grid import CellGrid, whole_cells
 from rgbd_segmentation.planar.refine.pieces import PixelLabels
 from rgbd_segmentation.regions.found import FoundPlanes
@@ -47,7 +53,7 @@ class PlaneAssembler:
         return Assembly(regions, groups, planes[:size])
 
     def measure_curvature(self, grid: CellGrid, assembly: Assembly) -> None:
-        """Set the `curvature_score` of each plane that has none from the previous frame."""
+        """Set the `nonplanarity` of each plane that has none from the previous frame."""
         measure_curvature(grid, *assembly, self._quadrics)
 
 
@@ -59,8 +65,9 @@ def found_planes(
     paint_planes(grid, *assembly, labels)
     if labels.shape != camera.shape:
         labels = labels[: camera.height, : camera.width].copy()
+    errors = shown_errors(assembly.groups, assembly.planes, grid.noise)
     return FoundPlanes(
-        labels, *shown_planes(assembly.planes), motion.forward, grid.noise, motion.map_pose
+        labels, *shown_planes(assembly.planes), motion.forward, grid.noise, motion.map_pose, errors
     )
 
 

@@ -12,10 +12,19 @@ from rgbd_segmentation.geometry.planes import (
     inverse_distance,
     is_within,
 )
-from rgbd_segmentation.planar.assemble.components import Regions
+from rgbd_segmentation.planar.assemble.components import WELL_FITTED_PIXELS, Regions
 from rgbd_segmentation.planar.assemble.merging import Groups
+from rgbd_segmentation.planar.assemble.uncertainty import chance_tilt, noise_of
 from rgbd_segmentation.planar.measure.grid import CellGrid, ramp, tile_of
-from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, mean_w, spread, variance
+from rgbd_segmentation.planar.measure.surfaces import (
+    NO_PLANE,
+    centre,
+    mean_w,
+    narrow_spread,
+    spread,
+    variance,
+)
+from rgbd_segmentation.sensor.noise import Noise
 
 # A quadric is fitted to each plane, in coordinates s and t in which its pixels have unit spread.
 _SS, _ST, _TT = 3, 4, 5  # the regressors are 1, s, t, ss, st, tt
@@ -39,15 +48,22 @@ MIN_SAG = 0.2  # variances that the curve must explain
 MIN_TURN_DEGREES = 22.0  # from side to side; less may be a small face's rounded edges
 CHANCE_SAG = 1.0  # what it explains of noise alone, times the number of pieces
 CLEAR_SAG = 2.0  # variances that make a curve however little it turns
-MAX_STRAY = 3.0  # variances from its plane that make a surface lumpy,
-MAX_STRAY_SHARE = 0.03  # if they are also this share of its radius
+# A surface is lumpy if it strays from its plane by both of these, as people do and walls do not:
+MAX_STRAY = 3.4  # deviations of the sensor's noise
+MAX_STRAY_PRODUCT = 1.3  # of those, and of that stray over its spread the narrow way
+MOVING_SUSPICION = 2.6  # on that, since what moves through a scene is nearly always a body
+# It is lost in noise if both of these are exceeded, as blobs on a far stereo floor are:
+MAX_CHANCE_DEGREES = 2.0
+MAX_NOISE = 0.025  # metres
 MIN_FACING = 0.08  # cosine to the ray; smoothed depth hangs steeper sheets from every edge
 
 # Strips of one curve are alike in size, and meet at a shallow angle without a step.
 GENTLE_DEGREES = 58.0
 GENTLE_STEP = 4.0  # variances
 GENTLE_SIZE_RATIO = 5.0
-GENTLE_GAIN = 0.55  # on the score, for each side of a square of the plane's area that is such border
+GENTLE_GAIN = (
+    0.55  # on the score, for each side of a square of the plane's area that is such border
+)
 GENTLE_SIDES = 4.5  # at most
 
 # A narrow strip along a curve is part of it, as a cylinder's side is near its outline.
@@ -60,7 +76,7 @@ RIM_CURVATURE = 3.0  # the most that the strip takes over
 def measure_curvature(
     grid: CellGrid, regions: Regions, groups: Groups, planes: np.ndarray, quadrics: np.ndarray
 ) -> None:
-    """Set the `curvature_score` of each plane that has none recalled. Above 1, it is curved."""
+    """Set the `nonplanarity` of each plane that has none recalled. Above 1, it is curved."""
     plane_of, contacts = groups.plane_of, regions.touches.contacts[: regions.counts[0].contacts]
     for index, plane in enumerate(planes):
         _start(quadrics[index], groups.surfaces[plane.region])
@@ -75,14 +91,17 @@ def measure_curvature(
             continue
         sides = min(quadrics[index].gentle_border / math.sqrt(plane.pixels), GENTLE_SIDES)
         quadric, surface = quadrics[index], groups.surfaces[plane.region]
-        curve = _curvature_score(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
+        pixels = quadric.sums[0, 0]
+        curve = _curvature(quadric, surface, suspicion=1 + GENTLE_GAIN * sides)
         facing = 1 / (inverse_distance(surface) * math.sqrt(plane.x**2 + plane.y**2 + plane.z**2))
-        plane.curvature_score = max(curve, _lumpiness(quadric, surface, plane), MIN_FACING / facing)
+        plane.stray = math.sqrt(quadric.stray / pixels)
+        doubt = max(_lumpiness(grid.noise, surface, plane), _noisiness(grid.noise, surface))
+        plane.nonplanarity = max(curve, doubt, MIN_FACING / facing)
     for contact in contacts:
         small, large = plane_of[contact.first], plane_of[contact.second]
         if NO_PLANE not in (small, large) and _is_rim(contact, planes[small], planes[large]):
-            planes[small].curvature_score = max(
-                planes[small].curvature_score, min(planes[large].curvature_score, RIM_CURVATURE)
+            planes[small].nonplanarity = max(
+                planes[small].nonplanarity, min(planes[large].nonplanarity, RIM_CURVATURE)
             )
 
 
@@ -108,8 +127,11 @@ def _sample_pieces(
             chances[region] = is_main * _DICE * min(SAMPLED_PIXELS / planes[index].pixels, 1)
     for piece, region in enumerate(regions.of_piece[: regions.pieces.size[0]]):
         if piece * _GOLDEN_STEP % _DICE < chances[region]:
-            index = groups.plane_of[region]
-            _add_piece(quadrics[index], grid, one(regions.pieces.table, piece), planes[index])
+            index, sampled = groups.plane_of[region], one(regions.pieces.table, piece)
+            # Sensors round every edge off, so a face that is wide enough is judged by its inside.
+            is_wide = regions.surfaces[region].fitted >= WELL_FITTED_PIXELS
+            if not is_wide or sampled.mask == grid.valid[sampled.cell]:
+                _add_piece(quadrics[index], grid, sampled, planes[index])
 
 
 @inline
@@ -137,21 +159,31 @@ def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
 def _is_rim(contact: np.record, small: np.record, large: np.record) -> bool:
     """Whether a narrow strip runs along a larger, curved region."""
     is_narrow = contact.length > RIM_LENGTH * math.sqrt(small.pixels)
-    return is_narrow and large.curvature_score > 1 and is_within(small, large, RIM_DEGREES)
+    return is_narrow and large.nonplanarity > 1 and is_within(small, large, RIM_DEGREES)
 
 
 @inline
-def _lumpiness(quadric: np.record, surface: np.record, plane: np.record) -> float:
-    """Above 1 if the surface strays far from its plane in a way that is no one curve, as a body."""
-    stray = math.sqrt(quadric.stray / quadric.sums[0, 0])
-    metres = stray * plane.z / inverse_distance(surface)
-    return min(
-        stray / math.sqrt(MAX_STRAY * variance(surface)), metres / (MAX_STRAY_SHARE * plane.radius)
+def _lumpiness(noise: Noise, surface: np.record, plane: np.record) -> float:
+    """Above 1 if the surface strays from its plane in a way that is no one curve, as a body."""
+    of_level, of_pixel = noise_of(noise, surface)
+    # A piece at a border may be a few pixels, so some of their own noise is left in its mean.
+    deviations = plane.stray / math.sqrt(of_level + of_pixel / 4)
+    share = plane.stray * plane.z / inverse_distance(surface) / narrow_spread(surface)
+    suspicion = MOVING_SUSPICION if plane.is_moving else 1.0
+    return suspicion * min(
+        deviations / MAX_STRAY, math.sqrt(deviations * share / MAX_STRAY_PRODUCT)
     )
 
 
 @inline
-def _curvature_score(quadric: np.record, surface: np.record, suspicion: float) -> float:
+def _noisiness(noise: Noise, surface: np.record) -> float:
+    """Above 1 if anything of this size would look flat, or noise alone could have made it."""
+    metres = math.sqrt(noise_of(noise, surface)[0]) / mean_w(surface) ** 2
+    return min(math.degrees(chance_tilt(noise, surface)) / MAX_CHANCE_DEGREES, metres / MAX_NOISE)
+
+
+@inline
+def _curvature(quadric: np.record, surface: np.record, suspicion: float) -> float:
     """The least of the ratios by which the surface passes each test for a curve."""
     sums = quadric.sums
     pixels = sums[0, 0]
@@ -161,7 +193,7 @@ def _curvature_score(quadric: np.record, surface: np.record, suspicion: float) -
 
     ss, st, tt = sums[_SS, UNKNOWNS], sums[_ST, UNKNOWNS], sums[_TT, UNKNOWNS]
     mean, half_range = (ss + tt) / 2, math.hypot(ss - tt, st) / 2
-    curvature_score = 0.0
+    nonplanarity = 0.0
     # A long strip of a body sags most along its length, but curves most across it.
     for side in (1, -1):
         rise = abs(mean + side * half_range)  # in w, one spread from the centre
@@ -172,8 +204,8 @@ def _curvature_score(quadric: np.record, surface: np.record, suspicion: float) -
         depth = math.sqrt(sag) * rise / (abs(mean) + half_range + 1e-30)
         is_plain = max(turn / MIN_TURN_DEGREES, depth / math.sqrt(CLEAR_SAG))
         evidence = suspicion * min(depth / math.sqrt(MIN_SAG), is_plain)
-        curvature_score = max(curvature_score, min(curvature * MAX_RADIUS, evidence))
-    return curvature_score
+        nonplanarity = max(nonplanarity, min(curvature * MAX_RADIUS, evidence))
+    return nonplanarity
 
 
 @inline

@@ -12,21 +12,26 @@ from rgbd_segmentation.geometry.planes import (
 )
 from rgbd_segmentation.planar.assemble.components import Regions
 from rgbd_segmentation.planar.assemble.merging import Groups
+from rgbd_segmentation.planar.assemble.uncertainty import plane_errors
 from rgbd_segmentation.planar.measure.grid import CellGrid
 from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, spread
+from rgbd_segmentation.sensor.noise import Noise
 
 PLANE = np.dtype(
     [
         *((name, np.float64) for name in ("a", "b", "c")),  # a x + b y + c z = 1
         *((name, np.float64) for name in ("x", "y", "z")),  # a point in its middle
         ("radius", np.float64),  # rough, in metres
-        ("curvature_score", np.float64),  # above 1 it is curved
+        ("nonplanarity", np.float64),  # above 1 it is curved, lumpy or lost in noise
+        ("doubt", np.float64),  # the same, leaning towards the previous frame's verdict
+        ("stray", np.float64),  # of its cells from its plane, in inverse depth
         ("pixels", np.int32),
         ("region", np.int32),  # its leader
         ("age", np.int32),  # frames since it appeared, or came back
         ("id", np.uint16),
         ("has_returned", np.bool_),
-        ("is_recalled", np.bool_),  # its curvature_score is the previous frame's
+        ("is_recalled", np.bool_),  # those two are the previous frame's
+        ("is_moving", np.bool_),  # it has lately come in front of what was there
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
     align=True,
@@ -88,6 +93,17 @@ def shown_planes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return ids[:size], normals[:size], offsets[:size], pixel_counts[:size]
 
 
+@allocating_stage
+def shown_errors(groups: Groups, planes: np.ndarray, noise: Noise) -> np.ndarray:
+    """For each plane that is shown, the standard deviations of its normal and of its offset."""
+    errors, size = np.empty((len(planes), 2)), 0
+    for plane in planes:
+        if plane.is_shown:
+            normal, offset = plane_errors(noise, groups.surfaces[plane.region], plane.stray)
+            errors[size, 0], errors[size, 1], size = normal, offset, size + 1
+    return errors[:size]
+
+
 @inline
 def _describe(plane: np.record, surface: np.record, region: int) -> None:
     x, y, w = centre(surface)
@@ -98,5 +114,5 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
     plane.age = plane.id = 0
-    plane.curvature_score = 0.0
-    plane.is_shown = plane.has_returned = plane.is_recalled = False
+    plane.nonplanarity = plane.doubt = plane.stray = 0.0
+    plane.is_moving = plane.is_shown = plane.has_returned = plane.is_recalled = False

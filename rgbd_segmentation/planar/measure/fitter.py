@@ -9,7 +9,7 @@ from rgbd_segmentation.compiler.simd.batches import BATCH
 from rgbd_segmentation.compiler.simd.tables import aligned_zeros, new_table
 from rgbd_segmentation.compiler.simd.tiles import AREA
 from rgbd_segmentation.planar.measure.grid import CellGrid, lens_table, neighbourhood, whole_cells
-from rgbd_segmentation.planar.measure.noise_samples import estimate_noise, sample_room
+from rgbd_segmentation.planar.measure.noise_samples import NoiseMeter
 from rgbd_segmentation.planar.measure.patches import PATCH, measure
 from rgbd_segmentation.planar.measure.tolerances import weigh_patches
 from rgbd_segmentation.runtime.threads import Helpers
@@ -29,7 +29,7 @@ class CellFitter:
         valid, patches = np.zeros(self.cell_count, np.int64), new_table(PATCH, self.cell_count)
         around = neighbourhood(self.stride)
         self._grid = CellGrid(self.stride, around, lens, valid, patches, assumed_noise())
-        self._samples = sample_room()
+        self._meter = NoiseMeter()
         self._bands = _bands(self.stride, self.cell_count, threads)
         self._pool = Helpers(len(self._bands))
 
@@ -49,9 +49,9 @@ class CellFitter:
         weigh_patches(grid)
         return grid
 
-    def with_new_noise(self, grid: CellGrid) -> CellGrid:
+    def with_new_noise(self, grid: CellGrid, is_new_scene: bool = True) -> CellGrid:
         """The same patches, weighed by their own frame's noise. Later frames start from it."""
-        noise = estimate_noise(grid, self._samples)
+        noise = self._meter.measure(grid, is_new_scene)
         self._grid, grid = self._grid._replace(noise=noise), grid._replace(noise=noise)
         weigh_patches(grid)
         return grid

@@ -1,5 +1,7 @@
 """Planes fitted to sets of patches, by least squares in inverse depth."""
 
+import math
+
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline
@@ -11,6 +13,7 @@ from rgbd_segmentation.geometry.planes import (
     Real,
     inverse_depth_on,
 )
+from rgbd_segmentation.geometry.vectors import dot, minus, scaled
 from rgbd_segmentation.planar.measure.patches import solve_2x2, tilt
 
 NO_PLANE = -1
@@ -23,6 +26,7 @@ SURFACE = np.dtype(
         ("pixels", np.int32),  # those, and any that were only counted
         ("origin", np.int32),  # the previous frame's plane that it continues, or NO_PLANE
         ("is_curved", np.bool_),  # whether that plane was curved, or nearly
+        ("is_moving", np.bool_),
         ("is_flickering", np.bool_),  # whether it had lately gone and come back
     ],
     align=True,
@@ -135,6 +139,20 @@ def spread(surface: np.record) -> tuple[float, float, float]:
     ridge = 1e-12
     xx, yy = surface.xx / surface.n - x * x, surface.yy / surface.n - y * y
     return xx + ridge, surface.xy / surface.n - x * y, yy + ridge
+
+
+@inline
+def narrow_spread(surface: np.record) -> float:
+    """The standard deviation of its points in the plane, the narrow way, in metres."""
+    (x, y, w), (xx, xy, yy) = centre(surface), spread(surface)
+    # How the point on the plane moves with the ray's x, and with its y.
+    across = minus((1.0, 0.0, 0.0), scaled((x, y, 1.0), surface.a / w))
+    down = minus((0.0, 1.0, 0.0), scaled((x, y, 1.0), surface.b / w))
+    aa, ad, dd = dot(across, across), dot(across, down), dot(down, down)
+    half_trace = (aa * xx + 2 * ad * xy + dd * yy) / 2
+    determinant = max((aa * dd - ad * ad) * (xx * yy - xy * xy), 1e-30)
+    widest = half_trace + math.sqrt(max(half_trace**2 - determinant, 0.0))
+    return math.sqrt(determinant / widest) / w
 
 
 @inline

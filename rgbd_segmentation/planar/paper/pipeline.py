@@ -53,7 +53,6 @@ class PaperPlanes:
 
         pixels = self._pixel_labels(frame.camera, grid, self.stages.regions)
         assembly = self._assembler.assemble(grid, pixels)
-        assembly.planes["is_shown"] = True
         remember(grid, assembly, self._previous, 0)
         self._tracker.identify(grid, self._previous.image, assembly.planes, motion.map_pose)
         note_history(self._previous.image.planes, self._previous.size, assembly.planes)

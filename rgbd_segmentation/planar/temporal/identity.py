@@ -25,7 +25,7 @@ class PlaneTracker:
     def identify(
         self, grid: CellGrid, image: PlaneImage, planes: np.ndarray, pose: MapPose
     ) -> None:
-        """Set each plane's `id`, `age` and `has_returned`. `image` is of this frame."""
+        """Set each plane's `is_shown`, `id`, `age` and `has_returned`. `image` is of this frame."""
         sightings = self._tracker.blank_sightings(len(planes))
         _show(grid, image, planes, self._view, sightings)
         self._tracker.identify(self._view, sightings, pose, grid.noise)
@@ -39,7 +39,7 @@ def _show(
     for row, plane in enumerate(planes):
         sighting = sightings[row]
         store(sighting.normal, unit((plane.a, plane.b, plane.c)))
-        sighting.pixels, sighting.is_shown = plane.pixels, plane.is_shown
+        sighting.pixels, sighting.doubt = plane.pixels, plane.doubt
     for cell in range(len(view.regions)):
         facet = image.planes[image.labels[cell]]
         on_facet = inverse_depth_on(facet, view.rays[cell, 0], view.rays[cell, 1])
@@ -53,8 +53,5 @@ def _show(
 def _read(sightings: np.ndarray, planes: np.ndarray) -> None:
     for row, plane in enumerate(planes):
         sighting = sightings[row]
-        plane.id, plane.age, plane.has_returned = (
-            sighting.id,
-            sighting.steady,
-            sighting.steady < sighting.age,
-        )
+        plane.is_shown, plane.id, plane.age = sighting.is_shown, sighting.id, sighting.steady
+        plane.has_returned = sighting.steady < sighting.age

@@ -54,7 +54,7 @@ class PreviousFrame(NamedTuple):
         labels, expected, pixels = np.zeros((3, cells), np.int32)
         facets, regions = np.zeros(cells, SURFACE), np.zeros(PIECES_PER_CELL * cells, np.int32)
         facets[0]["origin"] = NO_PLANE
-        image = PlaneImage(CellLookup.of(camera, SIDE), labels, facets)
+        image = PlaneImage(CellLookup.of(camera, SIDE), labels, np.zeros(cells, np.float32), facets)
         return cls(image, np.array([1]), expected, pixels, regions)
 
 
@@ -137,17 +137,23 @@ def _remember(
             _assign_facet(region, regions, groups, previous)
     for cell, owner in enumerate(owners):
         previous.image.labels[cell] = facet_of_region[owner]
+    for start in batches(grid):
+        patch = batch(grid.patches, start)
+        facet = equations_of(previous.image.planes, read(previous.image.labels, start))
+        lift = patch.w - inverse_depth_on(facet, patch.x, patch.y)
+        write(previous.image.lifts, start, where(patch.is_flat, lift, 0))
 
 
 @stage
 def note_history(facets: np.ndarray, size: np.ndarray, planes: np.ndarray) -> None:
     """Tell each facet what became of its plane."""
     for facet in facets[1 : size[0]]:
-        facet.is_curved = facet.is_flickering = False
+        facet.is_curved = facet.is_moving = facet.is_flickering = False
         if facet.origin != NO_PLANE:
             plane = planes[facet.origin]
             doubtful = YOUNG_CURVATURE if plane.age < PROBATION_FRAMES else DOUBTFUL_CURVATURE
-            facet.is_curved = not plane.is_shown or plane.curvature_score > doubtful
+            facet.is_curved = not plane.is_shown or plane.nonplanarity > doubtful
+            facet.is_moving = plane.is_moving
             facet.is_flickering = plane.has_returned and plane.age < FLICKER_FRAMES
 
 

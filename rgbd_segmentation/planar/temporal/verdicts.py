@@ -1,4 +1,4 @@
-"""Whether each plane is shown, steadied by what lay in its place in the previous frame."""
+"""How doubtful each plane is, steadied by what lay in its place in the previous frame."""
 
 import numpy as np
 
@@ -18,22 +18,23 @@ def recall_curvature(planes: np.ndarray, old_planes: np.ndarray, overlaps: np.nd
     for new, plane in enumerate(planes):
         for old, old_plane in enumerate(old_planes):
             if overlaps[new][old] > SAME_SHARE * max(plane.pixels, old_plane.pixels):
-                plane.curvature_score, plane.is_recalled = old_plane.curvature_score, True
+                plane.nonplanarity, plane.stray = old_plane.nonplanarity, old_plane.stray
+                plane.is_recalled = True
 
 
 @stage
-def decide_shown(planes: np.ndarray, old_planes: np.ndarray, overlaps: np.ndarray) -> None:
+def weigh_doubt(planes: np.ndarray, old_planes: np.ndarray, overlaps: np.ndarray) -> None:
     """Blend in the scores of what lay there before, since a curve is cut differently each frame."""
     for new, plane in enumerate(planes):
         pixels = scores = shown = 0.0
         for old, old_plane in enumerate(old_planes):
             shared = overlaps[new][old]
-            pixels, scores = pixels + shared, scores + shared * old_plane.curvature_score
+            pixels, scores = pixels + shared, scores + shared * old_plane.nonplanarity
             shown += shared * old_plane.is_shown
         limit = 1.0
         if pixels > 0:
             share = min(2 * pixels / plane.pixels, 1)
-            change = scores / pixels - plane.curvature_score
-            plane.curvature_score += CURVATURE_MEMORY * share * change
+            change = scores / pixels - plane.nonplanarity
+            plane.nonplanarity += CURVATURE_MEMORY * share * change
             limit = CURVATURE_MARGIN ** (share if 2 * shown > pixels else -share)
-        plane.is_shown = plane.curvature_score < limit
+        plane.doubt = plane.nonplanarity / limit
