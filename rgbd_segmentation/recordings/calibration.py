@@ -96,10 +96,12 @@ class Calibration:
             return own
         if self._options.states_intrinsics:
             return None
-        named, readable = _named_as_calibrations(folder), {}
-        for path in named:
-            with suppress(ValueError):
+        readable, errors = {}, []
+        for path in _named_as_calibrations(folder):
+            try:
                 readable[path] = self._size | self._read(path).keywords
+            except ValueError as error:
+                errors.append(error)
         found = {path: given for path, given in readable.items() if given.keys() >= {*PINHOLE}}
         found = {path: given for path, given in found.items() if self._suits(given)} or found
         if len({repr(sorted(given.items())) for given in found.values()}) > 1:
@@ -108,7 +110,9 @@ class Calibration:
                 f"{folder}: has several calibrations; give --camera with the depth image's, which "
                 f"is the colour camera's if depth was registered to it: {names}"
             )
-        return next(iter(found or named), None)  # Reading an unusable one says what is wrong.
+        if errors and not found:
+            raise ValueError(f"{errors[0]}; or {GIVE_INTRINSICS}")
+        return next(iter(found), None)
 
     def _suits(self, given: Keywords) -> bool:
         with suppress(ValueError):
@@ -143,6 +147,6 @@ def _named_as_calibrations(folder: Path) -> list[Path]:
         suffix, said = path.suffix.lower(), {*words(str(path.relative_to(folder).with_suffix("")))}
         is_document = is_json(path) or suffix in MATRIX_SUFFIXES or suffix in _YAML_SUFFIXES
         is_ros = suffix in _YAML_SUFFIXES and said & {"color", "depth", "ost", "rgb"}
-        if is_document and (said & _WORDS or is_ros) and not said & _OTHER_WORDS:
+        if is_document and path.is_file() and (said & _WORDS or is_ros) and not said & _OTHER_WORDS:
             named.append(path)
     return named

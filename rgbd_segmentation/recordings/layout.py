@@ -5,7 +5,7 @@ A word in a subfolder's or a file's name says what the file is, and the rest say
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
@@ -28,7 +28,7 @@ _KINDS = dict.fromkeys(("depth", "depths", "depthmap", "depthmaps"), "depth") | 
 _PICTURE_WORDS = frozenset({"image", "images", "img", "imgs"})  # colour, if no other word says
 _NOT_THE_CAMERAS = frozenset(
     {"annotation", "annotations", "confidence", "infrared", "ir", "label", "labels", "mask"}
-    | {"masks", "normal", "normals", "seg", "segmentation", *TRUTHS}
+    | {"masks", "normal", "normals", "seg", "segmentation"}
 )
 _log = logging.getLogger(__name__)
 
@@ -78,17 +78,19 @@ class Layout:
 
     def truth(self, kind: str) -> dict[Key, Path]:
         """The label images of one of `TRUTHS`, by frame."""
-        inside = (file for file in self._visible if self._subfolder(file).lower() == kind)
-        return self._pair([file for file in inside if file.suffix.lower() == ".png"], exactly=True)
+        return self._pair(self._inside(kind, (".png",)), exactly=True)
 
     def all_keys(self) -> list[Key]:
         """The frames that have any file in a frame folder's own subfolders, in order."""
-        own = (f for f in self._visible if self._subfolder(f).lower() in ("color", *TRUTHS))
-        pictures = (file for file in own if file.suffix.lower() in FORMATS["color"][0])
-        keys = {self._numbering.key(file.stem) for file in pictures}
+        pictures = (self._inside(name, FORMATS["color"][0]) for name in ("color", *TRUTHS))
+        keys = {self._numbering.key(file.stem) for files in pictures for file in files}
         if all(map(_is_plain_number, self.depths)):
             keys = set(filter(_is_plain_number, keys))
         return sorted(keys | self.depths.keys())
+
+    def _inside(self, subfolder: str, suffixes: tuple[str, ...]) -> list[Path]:
+        found = (files for name, files in self._visible.items() if name.lower() == subfolder)
+        return [file for files in found for file in files if file.suffix.lower() in suffixes]
 
     def _series(self, kind: str, pattern: str | None) -> list[Series]:
         if pattern:
@@ -96,10 +98,9 @@ class Layout:
             files = sorted(f for f in self.folder.glob(pattern) if f.suffix.lower() in suffixes)
             return [Series(pattern, files, 0)] if files else []
         found = []
-        for subfolder, files in _grouped(self._visible, self._subfolder).items():
-            named = [file for file in files if _kind(subfolder, file.stem) == kind]
+        for subfolder, files in self._visible.items():
             for suffixes in FORMATS[kind]:
-                if alike := [file for file in named if file.suffix.lower() in suffixes]:
+                if alike := list(_named({subfolder: files}, kind, suffixes)):
                     found += _split(subfolder, alike, kind)
         return found
 
@@ -159,42 +160,42 @@ class Layout:
     def _refuse_unread_color(self, pattern: str | None) -> None:
         if pattern:
             raise ValueError(f"{self.folder}: holds no colour images that match {pattern}")
-        for file in self._visible:
-            is_unread = file.suffix.lower() in _UNREAD_COLOR
-            if is_unread and _kind(self._subfolder(file), file.stem) == "color":
-                raise ValueError(f"{file}: is not read; colour must be PNG, JPEG, TIFF or PPM")
-
-    def _subfolder(self, file: Path) -> str:
-        return "" if file.parent == self.folder else file.parent.name
+        if file := next(_named(self._visible, "color", _UNREAD_COLOR), None):
+            raise ValueError(f"{file}: is not read; colour must be PNG, JPEG, TIFF or PPM")
 
 
 def has_depth(folder: Path) -> bool:
     """Whether any file or subfolder in it is named as depth is."""
-    suffixes = sum(FORMATS["depth"], ())
-    return any(
-        _kind("" if file.parent == folder else file.parent.name, file.stem) == "depth"
-        for file in _visible_files(folder)
-        if file.suffix.lower() in suffixes
-    )
+    return any(_named(_visible_files(folder), "depth", sum(FORMATS["depth"], ())))
 
 
 def color_beside(depth: Path, folder: Path) -> Path | None:
     """A colour image in the folder whose name has the same numbers as this depth image's."""
-    key = Numbering(()).key
-    for file in _visible_files(folder):
-        subfolder = "" if file.parent == folder else file.parent.name
-        is_color = file.suffix.lower() in IMAGE_SUFFIXES and _kind(subfolder, file.stem) == "color"
-        is_paired = is_color and numbers(key(file.stem)) == numbers(key(depth.stem))
-        if is_paired and file.resolve() != depth.resolve():
+    key, visible = Numbering(()).key, _visible_files(folder)
+    near = {name: files for name, files in visible.items() if not name or _is_own_folder(name)}
+    for file in _named(near, "color", sum(FORMATS["color"], ())):
+        if (
+            numbers(key(file.stem)) == numbers(key(depth.stem))
+            and file.resolve() != depth.resolve()
+        ):
             return file
     return None
 
 
-def _visible_files(folder: Path) -> list[Path]:
-    """The files in a folder and in its subfolders, broken links among them."""
-    entries = sorted(folder.glob("[!.]*"))
-    inner = [file for entry in entries if entry.is_dir() for file in sorted(entry.glob("[!.]*"))]
-    return [path for path in (*entries, *inner) if not path.is_dir()]
+def _visible_files(folder: Path) -> dict[str, list[Path]]:
+    """The files of each subfolder, and under "" the folder's own. Broken links are among them."""
+    folders = {"": folder} | {path.name: path for path in sorted(folder.glob("[!.]*/"))}
+    return {
+        name: [file for file in sorted(path.glob("[!.]*")) if not file.is_dir()]
+        for name, path in folders.items()
+        if path.is_dir()
+    }
+
+
+def _named(visible: dict[str, list[Path]], kind: str, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    for subfolder, files in visible.items():
+        fitting = (file for file in files if file.suffix.lower() in suffixes)
+        yield from (file for file in fitting if _kind(subfolder, file.stem) == kind)
 
 
 def _kind(subfolder: str, stem: str) -> str:
@@ -202,7 +203,7 @@ def _kind(subfolder: str, stem: str) -> str:
     outer, inner = words(subfolder), words(stem)
     if _is_own_folder(subfolder):
         return _kinds(outer)[0]
-    if not _NOT_THE_CAMERAS.isdisjoint(outer + inner):
+    if subfolder.lower() in TRUTHS or not _NOT_THE_CAMERAS.isdisjoint(outer + inner):
         return ""
     is_picture = not _PICTURE_WORDS.isdisjoint(outer + inner)
     return next(iter(_kinds(inner) + _kinds(outer)), "color" if is_picture else "")
@@ -222,7 +223,9 @@ def _split(subfolder: str, files: list[Path], kind: str) -> list[Series]:
     """One series, unless names such as 7_depth and 7_depth_filled show versions of one frame."""
     groups = {"*": files}
     if not _is_own_folder(subfolder):
-        by_name = _grouped(files, lambda file: wildcards(file.stem))
+        by_name = defaultdict(list)
+        for file in files:
+            by_name[wildcards(file.stem)].append(file)
         if len(by_name) == 1 or _has_versions(by_name):
             groups = by_name
     series = []
@@ -267,13 +270,6 @@ def _other_size(file: Path, shape: tuple[int, ...]) -> str:
                 "be registered to depth"
             )
     return ""
-
-
-def _grouped(files: Iterable[Path], name: Callable[[Path], str]) -> dict[str, list[Path]]:
-    groups = defaultdict(list)
-    for file in files:
-        groups[name(file)].append(file)
-    return groups
 
 
 def _is_plain_number(key: Key) -> bool:

@@ -109,6 +109,13 @@ def test_of_several_calibrations_only_one_may_suit_the_images(tmp_path, ros_yaml
     assert camera(tmp_path, fallback_depth_scale=0.001).fx == 55
 
 
+def test_a_calibration_that_is_found_but_unreadable_is_named(tmp_path):
+    (tmp_path / "intrinsics.txt").write_text("fx = 60")
+
+    with pytest.raises(ValueError, match=r"intrinsics\.txt, line 1: .*; or give --camera"):
+        camera(tmp_path)
+
+
 def test_intrinsics_for_another_size_get_a_note_with_their_source(tmp_path, caplog):
     camera(tmp_path, camera_values=PINHOLE | {"cx": 63.5, "cy": 47.5, "depth_scale": 0.001})
 

@@ -49,7 +49,7 @@ def numbers(path, **options):
         ("depth_{n}.npy", "color_{n}.png"),
         ("frames/depthImage{n}.png", "frames/rgbImage{n}.png"),
         ("images/{n}_depth.png", "images/{n}.png"),
-        ("{word}_depth.png", "{word}_rgb.png"),
+        ("{word}_objects_depth.png", "{word}_objects_rgb.png"),
         ("depth_images/d_{n}.png", "color_images/c_{n}.png"),
         ("aligned_depth_to_color/{n}.png", "color/{n}.png"),
         ("depth/{n}_158{m}3.png", "color/{n}_158{m}1.png"),

@@ -95,7 +95,7 @@ class Bag(Recording):
                     losses.add("color", images.color_problem if pair.color else _UNPAIRED)
                     if self._needs_color:
                         continue
-                location = locator.locate(pair.depth)
+                location = locator.locate(pair.depth, images.optical_pose)
                 if location.problems:
                     losses.add("tf", "; ".join(location.problems))
                 given += 1
@@ -214,18 +214,14 @@ class Bag(Recording):
 
 
 def _frame(name: str, pair: Pair, images: Images, location: Location) -> RecordedFrame:
-    up, pose = location.up, location.pose
-    if (turn := images.optical_pose) is not None:
-        up = None if up is None else up @ turn[:3, :3]
-        pose = None if pose is None else pose @ turn
     return RecordedFrame(
         name=name,
         camera=images.camera,
         depth=images.depth,
         color=images.color,
         stamp=stamp_seconds(pair.depth),
-        pose=pose,
-        up=up,
+        pose=location.pose,
+        up=location.up,
         epoch=pair.epoch,
         camera_height=location.camera_height,
         is_world_upright=True,
