@@ -12,7 +12,6 @@ from rgbd_segmentation.cli.jobs import each_outcome, with_progress
 from rgbd_segmentation.cli.messages import say, table
 from rgbd_segmentation.cli.settings import Settings, read_settings
 from rgbd_segmentation.evaluation.recording import RecordingScores, Scorer
-from rgbd_segmentation.recordings.playback import segment
 from rgbd_segmentation.recordings.recording import Parts
 
 _ID_COLUMNS = {
@@ -20,6 +19,8 @@ _ID_COLUMNS = {
     "persistence_30": "kept 30 frames",
     "labelled": "labelled",
 }
+_POSES_GIVEN = "The segmenter was given the poses."
+_POSES_WITHHELD = "The segmenter was not given the poses; --poses on gives them."
 # For each kind of score: the table's title, and each column's heading by the field it shows.
 _TABLES = {
     "planes": (
@@ -43,15 +44,18 @@ _TABLES = {
 
 def main(arguments: Namespace) -> int:
     """Run the command, and return its exit status."""
-    task = partial(_score, settings=read_settings(arguments))
+    settings = read_settings(arguments)
+    task, poses_given = partial(_score, settings=settings), settings.poses != "off"
     outcomes = list(each_outcome(task, arguments.input, arguments.jobs))
     scored = [
         (path, scores) for path, scores in zip(arguments.input, outcomes, strict=True) if scores
     ]
     if scored and arguments.json:
-        say("\n".join(_as_json(path, scores) for path, scores in scored))
+        say("\n".join(_as_json(path, scores, poses_given) for path, scores in scored))
     elif scored:
         say("\n\n".join(filter(None, (_as_table(kind, scored) for kind in _TABLES))))
+        if any(scores.plane_ids for _, scores in scored):
+            say(f"\n{_POSES_GIVEN if poses_given else _POSES_WITHHELD}")
     return int(len(scored) < len(outcomes))
 
 
@@ -62,7 +66,7 @@ def _score(path: Path, settings: Settings) -> RecordingScores:
     if recording.truths == {"objects"} and settings.parameters.pipeline != "gmm":
         raise ValueError(f"{path}: has ground truth for objects only; add --pipeline gmm")
     scorer = Scorer(finds_objects=settings.parameters.pipeline == "gmm")
-    results = segment(settings.frames(recording, Parts(color_stride=0)), settings.parameters)
+    results = settings.segment(recording, Parts(color_stride=0))
     with closing(with_progress(results, path.resolve().name, len(recording))) as results:
         for segmented in results:
             scorer.add(segmented.frame, segmented.result)
@@ -72,9 +76,10 @@ def _score(path: Path, settings: Settings) -> RecordingScores:
     return scores
 
 
-def _as_json(path: Path, scores: RecordingScores) -> str:
+def _as_json(path: Path, scores: RecordingScores, poses_given: bool) -> str:
     parts = {kind: (part := getattr(scores, kind)) and part._asdict() for kind in _TABLES}
-    return json.dumps({"input": str(path), "frames": scores.frames, **parts})
+    heading = {"input": str(path), "frames": scores.frames, "poses_given": poses_given}
+    return json.dumps(heading | parts)
 
 
 def _as_table(kind: str, scored: list[tuple[Path, RecordingScores]]) -> str:

@@ -16,7 +16,6 @@ from rgbd_segmentation.cli.settings import Settings, read_settings
 from rgbd_segmentation.evaluation.recording import Scorer
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.recordings.options import InputOptions
-from rgbd_segmentation.recordings.playback import segment
 from rgbd_segmentation.recordings.recording import Parts, Recording
 from rgbd_segmentation.recordings.results.folder import (
     OutputOptions,
@@ -53,8 +52,8 @@ def _run(path: Path, folders: dict[Path, Path], settings: Settings, options: Out
     recording = settings.open(path)
     scorer = Scorer(finds_objects=settings.parameters.pipeline == "gmm", follows_ids=False)
     report = Report(_heading(path, recording, settings), scorer)
-    parts = Parts(color_stride=1 if options.colors_every_frame else report.stride)
-    results = segment(settings.frames(recording, parts), settings.parameters)
+    color_stride = 1 if options.colors_every_frame else report.stride
+    results = settings.segment(recording, Parts(color_stride, skips_bad_truth=True))
     results = with_progress(results, name, len(recording))
     with closing(results):
         count = write_results(folders[path], results, report, options)
@@ -62,7 +61,8 @@ def _run(path: Path, folders: dict[Path, Path], settings: Settings, options: Out
     return (
         f"{path}: {count} frame{'s' * (count != 1)} in {time.perf_counter() - start:.1f} s; "
         f"{camera.width}x{camera.height}, fx {camera.fx:g}, fy {camera.fy:g}, cx {camera.cx:g}, "
-        f"cy {camera.cy:g}, depth scale {camera.depth_scale:g}\n  {folders[path] / REPORT}"
+        f"cy {camera.cy:g}, {'fisheye, ' * camera.fisheye}depth scale {camera.depth_scale:g}\n"
+        f"  {folders[path] / REPORT}"
     )
 
 
@@ -87,10 +87,10 @@ def _heading(path: Path, recording: Recording, settings: Settings) -> Heading:
 def _by_name(settings: Settings) -> dict[str, Any]:
     """Every setting, with those that are grouped taken out of their groups."""
     values, options = asdict(settings.parameters), asdict(settings.input)
-    del options["needs_color"]  # It follows from the pipeline.
+    del options["needs_color"], options["parameters"]  # These follow from the parameters.
     for name, value in options.items():
         values |= value if isinstance(value, dict) else {name: value}
-    return values
+    return values | {"poses": settings.poses}
 
 
 def _version() -> str:

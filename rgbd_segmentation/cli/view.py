@@ -14,7 +14,7 @@ import numpy as np
 from rgbd_segmentation.cli.jobs import with_progress
 from rgbd_segmentation.cli.messages import say
 from rgbd_segmentation.cli.settings import read_settings
-from rgbd_segmentation.recordings.playback import Segmented, segment
+from rgbd_segmentation.recordings.playback import Segmented
 from rgbd_segmentation.recordings.recording import Parts
 from rgbd_segmentation.runtime.extras import require
 
@@ -36,8 +36,8 @@ def main(arguments: Namespace) -> int:
     ):
         raise OSError(_NO_WINDOW)
     # Earlier frames are segmented too, so that ids match those that `run` writes.
-    frames = settings.frames(recording, Parts(color_stride=0, truth=False))
-    results, count = segment(frames, settings.parameters), arguments.frame + 1
+    results = settings.segment(recording, Parts(color_stride=0, truth=False))
+    count = arguments.frame + 1
     reached = deque(with_progress(islice(results, count), path.resolve().name, count), maxlen=1)
     window = open3d.visualization.VisualizerWithKeyCallback()
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):

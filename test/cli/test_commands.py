@@ -53,7 +53,9 @@ def test_evaluate_prints_the_scores_as_json_and_as_tables(rgbd_seg, scene):
     assert printed["objects"] == expected.objects._asdict()
     assert printed["plane_ids"] == pytest.approx(expected.plane_ids._asdict(), abs=1e-4)
     assert f" {100 * expected.objects.overlap_f:.1f} |" in tables
-    assert [part.split()[1] for part in tables.split("\n\n")] == [
+    assert printed["poses_given"] is False
+    assert tables.endswith("--poses on gives them.\n")
+    assert [part.split()[1] for part in tables.split("\n\n")[:-1]] == [
         "Planes",
         "Objects,",
         "Plane",

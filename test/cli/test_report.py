@@ -16,7 +16,6 @@ from rgbd_segmentation.recordings import playback
 from rgbd_segmentation.recordings.images import read_labels, write_image
 from rgbd_segmentation.recordings.results import report
 from test.cli.scenes import CAMERA, frames, lengthen, records, write_scene
-from test.recordings.bag_writer import writing
 
 webdriver = pytest.importorskip("selenium.webdriver")
 from test.cli.browser import Page  # noqa: E402
@@ -274,7 +273,8 @@ def test_a_link_opens_its_frame_and_selection(show, boxed):
 
 
 def test_the_scores_are_those_of_evaluate(show, boxed, rgbd_seg):
-    printed = rgbd_seg("evaluate", boxed.parent / "scene", "--pipeline", "gmm", "--json").out
+    flags = "--pipeline", "gmm", "--poses", "on", "--json"
+    printed = rgbd_seg("evaluate", boxed.parent / "scene", *flags).out
     planes, objects = (json.loads(printed)[kind] for kind in ("planes", "objects"))
 
     page = show(boxed)
@@ -318,18 +318,6 @@ def test_pictures_keep_to_their_bytes(show, rgbd_seg, scene, out, room):
     sizes = show(out).browser.execute_script(script)
 
     assert room / 3 < sum(sizes) <= max(room, sizes[0])
-
-
-def test_an_id_is_not_followed_across_a_jump_in_time(show, rgbd_seg, out, tmp_path):
-    with writing(tmp_path / "bag") as bag:
-        bag.info("/depth/camera_info", 1, CAMERA)
-        for stamp, delay in ((3.0, 0), (3.1, 0), (1.0, 3)):
-            bag.image("/depth/image", stamp, frames()[0].depth, delay=delay)
-    assert rgbd_seg("run", bag.path, "--out", out).status == 0
-
-    page = show(out, link=f"#plane={records(out)[0]['planes'][0]['id']}")
-
-    assert page.text("#selected-frames").startswith("In 2 of 3 frames")
 
 
 def test_a_single_empty_frame_gets_a_page_that_fits_and_explains_it(show, rgbd_seg, scene, out):

@@ -24,13 +24,13 @@ def labels(out, kind, name):
 
 @pytest.mark.parametrize("pipeline", ["planar", "gmm"])
 def test_files_hold_what_the_python_api_returns(rgbd_seg, scene, out, pipeline):
-    outcome = rgbd_seg("run", scene, "--out", out, "--pipeline", pipeline)
+    outcome = rgbd_seg("run", scene, "--out", out, "--pipeline", pipeline, "--poses", "z-up")
 
     assert (outcome.status, outcome.err) == (0, "")
     assert "fx 262.5" in outcome.out
     segmenter = Segmenter(CAMERA, pipeline=pipeline)
     for index, (frame, record) in enumerate(zip(frames(), records(out), strict=True)):
-        result = segmenter.process(frame.depth, frame.color)
+        result = segmenter.process(frame.depth, frame.color, pose=frame.pose)
         assert result.planes
         assert bool(result.objects) == (pipeline == "gmm")
         assert (record["version"], record["frame"], record["name"]) == (1, index, frame.name)
@@ -66,10 +66,15 @@ def test_a_bag_gives_the_labels_of_its_frames_and_starts_afresh_when_time_jumps(
             stamp = frame.stamp + (1 if is_rewound else 3)
             bag.image("/depth/image", stamp, frame.depth, delay=3 * is_rewound)
 
-    assert rgbd_seg("run", scene, bag.path, "--out", out).status == 0
+    assert rgbd_seg("run", scene, bag.path, "--out", out, "--poses", "off").status == 0
 
     expected = [record["planes"] for record in records(out / scene.name)]
-    assert [record["planes"] for record in records(out / "bag")] == 2 * expected
+    found = [record["planes"] for record in records(out / "bag")]
+    before, after = found[: len(frames())], found[len(frames()) :]
+    assert before == expected
+    ids = [{plane.pop("id") for planes in half for plane in planes} for half in (before, after)]
+    assert ids[0].isdisjoint(ids[1])
+    assert after == before
 
 
 def test_the_parameter_file_applies_and_flags_win_over_it(rgbd_seg, scene, out, tmp_path):
@@ -204,6 +209,15 @@ def test_only_images_that_are_used_are_read(rgbd_seg, scene, out, monkeypatch, f
     assert rgbd_seg("run", scene, "--out", out, *flags).status == 0
 
     assert [int(call.args[0].stem) for call in reader.call_args_list] == expected
+
+
+def test_unreadable_ground_truth_gets_a_note_and_stops_no_run(rgbd_seg, scene, out):
+    (scene / "planes/0001.png").write_bytes(b"")
+
+    outcome = rgbd_seg("run", scene, "--out", out)
+
+    assert (outcome.status, len(records(out))) == (0, len(frames()))
+    assert "planes/0001.png" in outcome.err
 
 
 def test_numbers_may_be_typed_as_calibrations_and_cameras_give_them(rgbd_seg, scene, out):

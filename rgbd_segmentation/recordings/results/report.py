@@ -47,22 +47,16 @@ class Report:
         self._heading, self._scorer = heading, scorer
         self._series: dict[str, array] = defaultdict(lambda: array("f"))
         self._spans = {"planes": _Spans(), "objects": _Spans()}
-        self._restarts: list[int] = []  # frames from which ids are numbered afresh
-        self._section: object = None
         self._pictures: dict[int, str] = {}  # JSON, by frame
         self._slowest: set[int] = set()
 
     def add(self, segmented: Segmented, record: dict[str, Any]) -> None:
         """Add the next frame, given its record of `frames.jsonl`."""
-        frame, index = segmented.frame, record["frame"]
-        scores = self._scorer.add(frame, segmented.result)
+        index, scores = record["frame"], self._scorer.add(segmented.frame, segmented.result)
         for name, value in _plotted(segmented, scores).items():
             self._series[name].append(value)
         for kind, spans in self._spans.items():
             spans.add(index, [region["id"] for region in record[kind]])
-        if (section := (frame.camera, frame.epoch)) != self._section:
-            self._section = section
-            self._restarts.append(index)
 
         self._slowest = set(self._by_time(self._slowest | {index})[-_SLOWEST_PICTURES:])
         if self._is_shown(index):
@@ -83,7 +77,6 @@ class Report:
                 if not all(map(math.isnan, values))
             },
             "spans": {kind: spans.around(self._pictures) for kind, spans in self._spans.items()},
-            "restarts": self._restarts,
             "scores": _named(self._scorer.scores()),
         }
         write_page(path, _as_json(run), self._pictures.values())

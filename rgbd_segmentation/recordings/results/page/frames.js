@@ -34,24 +34,13 @@ async function loadPicture(frame) {
   return picture;
 }
 
-// A choice is { kind, id, section }. Ids start afresh where the camera changes or time jumps, so
-// an id names one thing only within its section of the recording.
+// A choice, { kind, id }, names a region in whichever frame is shown.
 
-const sectionOf = (frame) => run.restarts.findLastIndex((start) => start <= frame);
-const choiceIn = (frame, kind, id) => ({ kind, id, section: sectionOf(frame) });
-const isSameChoice = (a, b) =>
-  Boolean(a && b) && a.kind === b.kind && a.id === b.id && a.section === b.section;
+const isSameChoice = (a, b) => Boolean(a && b) && a.kind === b.kind && a.id === b.id;
 
 /** The chosen region's values in a picture, or undefined if it is not there. */
-function regionOf(picture, choice) {
-  if (choice?.section !== sectionOf(picture.frame)) return undefined;
-  return picture[choice.kind].find((region) => region.id === choice.id);
-}
+const regionOf = (picture, choice) =>
+  choice ? picture[choice.kind].find((region) => region.id === choice.id) : undefined;
 
 /** The stretches [start, stop) of frames in which the chosen region exists. */
-function spansOf({ kind, id, section }) {
-  const [first, end = frameCount] = run.restarts.slice(section);
-  return (run.spans[kind][id] ?? [])
-    .map(([start, stop]) => [Math.max(start, first), Math.min(stop, end)])
-    .filter(([start, stop]) => start < stop);
-}
+const spansOf = ({ kind, id }) => run.spans[kind][id];

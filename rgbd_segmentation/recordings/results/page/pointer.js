@@ -18,9 +18,9 @@ function pixelAt(position) {
 
 /** The regions at a pixel, in the layers that are on: the object, and then the plane. */
 function choicesAt(pixel) {
-  const { frame, maps } = state.picture;
+  const { maps } = state.picture;
   const kinds = KINDS.filter((kind) => pixel && state.layers[kind] && maps[kind]?.[pixel.at]);
-  return kinds.map((kind) => choiceIn(frame, kind, maps[kind][pixel.at]));
+  return kinds.map((kind) => ({ kind, id: maps[kind][pixel.at] }));
 }
 
 function describePixel(box, pixel) {

@@ -49,8 +49,7 @@ const singular = (kind) => kind.slice(0, -1);
 
 function linkHere() {
   const { frame, selected } = state;
-  const isHere = selected?.section === sectionOf(frame);
-  return `#frame=${frame}${isHere ? `&${singular(selected.kind)}=${selected.id}` : ""}`;
+  return `#frame=${frame}${selected ? `&${singular(selected.kind)}=${selected.id}` : ""}`;
 }
 
 async function followLink() {
@@ -58,7 +57,7 @@ async function followLink() {
   const number = (name) => Number.parseInt(values.get(name), 10) || 0;
   await goTo(number("frame"));
   const kind = KINDS.find((kind) => number(singular(kind)) in run.spans[kind]);
-  select(kind ? choiceIn(state.frame, kind, number(singular(kind))) : null);
+  select(kind ? { kind, id: number(singular(kind)) } : null);
 }
 
 function startLinks() {

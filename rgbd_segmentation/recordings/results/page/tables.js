@@ -27,12 +27,12 @@ class RegionTable {
   }
 
   choiceOf(id) {
-    return choiceIn(state.picture.frame, this.kind, id);
+    return { kind: this.kind, id };
   }
 
   addRow(id) {
     const row = this.body.insertRow();
-    const name = nameOf({ kind: this.kind, id });
+    const name = nameOf(this.choiceOf(id));
     const button = add(row.insertCell(), "button", { type: "button", "aria-label": name });
     addSwatch(button, [0, 0, 0]);
     button.append(id);
