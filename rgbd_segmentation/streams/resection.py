@@ -21,6 +21,12 @@ class Samples(NamedTuple):
     points: np.ndarray
     pixels: np.ndarray
 
+    def in_front(self, rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rays and pixels of those ahead of a camera. Stereo puts failed matches behind it."""
+        optical = self.points @ rotation
+        is_ahead = optical[:, 2] > 0
+        return optical[is_ahead, :2] / optical[is_ahead, 2:], self.pixels[is_ahead]
+
 
 class Projection(NamedTuple):
     """A camera at the origin of a cloud's frame, looking along one of its axes."""
@@ -30,10 +36,10 @@ class Projection(NamedTuple):
 
     def error(self, samples: Samples) -> float:
         """The root mean square distance, in pixels, by which the points miss their pixels."""
-        optical = samples.points @ self.rotation
-        if not (optical[:, 2] > 0).all():
+        rays, pixels = samples.in_front(self.rotation)
+        if 2 * len(rays) < len(samples.points):
             return np.inf
-        misses = self.camera.pixels_at(optical[:, :2] / optical[:, 2:]) - samples.pixels
+        misses = self.camera.pixels_at(rays) - pixels
         return float(np.sqrt((misses**2).sum() / max(len(misses), 1)))
 
 
@@ -43,13 +49,12 @@ def recover_projection(samples: Samples, shape: tuple[int, ...]) -> Projection:
         raise ValueError("the cloud has too few measured points to tell its camera from")
     best, least = None, np.inf
     for rotation in _facing_rotations(samples):
-        optical = samples.points @ rotation
-        rays = optical[:, :2] / optical[:, 2:]
+        rays, pixels = samples.in_front(rotation)
         for model in ("pinhole", "standard", "fisheye"):
             if least <= _EXACT:
                 break
             with suppress(ValueError):  # The fit is no camera.
-                fitted = Projection(_fit(rays, samples.pixels, shape, model), rotation)
+                fitted = Projection(_fit(rays, pixels, shape, model), rotation)
                 if (error := fitted.error(samples)) < _WORTH_A_LENS * least:
                     best, least = fitted, error
     if best is None or least > _MAX_ERROR:
@@ -61,16 +66,17 @@ def recover_projection(samples: Samples, shape: tuple[int, ...]) -> Projection:
 
 
 def _facing_rotations(samples: Samples) -> list[np.ndarray]:
-    """The turns by right angles that put all points in front, and x along the image's rows.
+    """The turns by right angles that put most points in front, and x along the image's rows.
 
     Simulators give points with x forward, and some drivers with z backward.
     """
     rotations = []
-    points, columns = samples.points, samples.pixels[:, 0] - samples.pixels[:, 0].mean()
     for ahead, across in permutations((2, 0, 1), 2):
-        forward = np.eye(3)[ahead] * np.sign(points[0, ahead])
-        if ((depth := points @ forward) > 0).all():
-            right = np.eye(3)[across] * np.sign(columns @ (points[:, across] / depth))
+        forward = np.eye(3)[ahead] * np.sign(np.median(samples.points[:, ahead]))
+        right = np.eye(3)[across]
+        rays, pixels = samples.in_front(np.column_stack([right, right, forward]))
+        if len(rays) >= _FEWEST_POINTS / 2:
+            right *= np.sign((pixels[:, 0] - pixels[:, 0].mean()) @ rays[:, 0])
             rotations.append(np.column_stack([right, np.cross(forward, right), forward]))
     return rotations
 

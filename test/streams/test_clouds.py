@@ -97,6 +97,12 @@ def test_a_few_measured_points_are_enough():
     assert worst_miss(assemble(cloud(cloud_points(CAMERA, depth))).camera, CAMERA) < 0.01
 
 
+def test_points_behind_the_camera_do_not_spoil_the_fit():
+    points = cloud_points(CAMERA, DEPTH)
+    points["z"][:20] = -1
+    assert worst_miss(assemble(cloud(points)).camera, CAMERA) < 0.001
+
+
 def lidar(_):
     azimuth, elevation = np.meshgrid(np.linspace(-3, 3, 160), np.linspace(-0.3, 0.3, 120))
     return np.dstack([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)])

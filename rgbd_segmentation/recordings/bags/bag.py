@@ -113,7 +113,8 @@ class Bag(Recording):
 
     def _note(self, bag: BagReader, losses: _Losses, given: int, wanting_color: int) -> None:
         if bag.damage:
-            _log.warning("%s: %s; it gave %d whole frames", self.path, bag.damage, given)
+            frames = f"{given} whole frame{'s' * (given != 1)}"
+            _log.warning("%s: %s; it gave %s", self.path, bag.damage, frames)
         outcomes = {
             "depth": f"of {self._length} depth images were skipped",
             "color": f"of {wanting_color} frames "
