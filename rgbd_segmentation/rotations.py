@@ -1,5 +1,6 @@
 """Rotation matrices and quaternions, which are in the order x, y, z, w."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,30 +10,36 @@ Vector = Sequence[float] | np.ndarray
 
 def rotation_matrix(quaternion: Vector) -> np.ndarray:
     """The 3x3 matrix of a quaternion of any length but zero."""
-    x, y, z, w = np.asarray(quaternion, float) / np.linalg.norm(quaternion)
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * (w * cross + cross @ cross)
+    # In plain floats, since TF calls this for every link of every frame.
+    length = math.hypot(*quaternion)
+    x, y, z, w = (float(value) / length for value in quaternion)
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+            [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+            [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+        ]
+    )
 
 
 def quaternion(rotation: np.ndarray) -> np.ndarray:
     """The unit quaternion of a 3x3 matrix, with w not negative."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.asarray(rotation).tolist()
     # Each row is a multiple of the quaternion; the one with the largest diagonal rounds least.
-    multiples = np.array(
-        [
-            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
-            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
-            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
-            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
-        ]
+    multiples = (
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     )
-    best = multiples[multiples.diagonal().argmax()]
-    return best / np.copysign(np.linalg.norm(best), best[3])
+    best = multiples[max(range(4), key=lambda row: multiples[row][row])]
+    length = math.copysign(math.hypot(*best), best[3])
+    return np.array([value / length for value in best])
 
 
 def pose_matrix(translation: Vector, quaternion: Vector) -> np.ndarray:
     """The 4x4 matrix that rotates and then translates."""
-    if not (0 < np.linalg.norm(quaternion) < np.inf and np.isfinite(translation).all()):
+    if not (0 < math.hypot(*quaternion) < math.inf and math.isfinite(math.hypot(*translation))):
         raise ValueError(f"{np.array(translation)}, {np.array(quaternion)} is not a pose")
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = rotation_matrix(quaternion), translation

@@ -14,16 +14,13 @@ _STALE = 2.0  # seconds
 
 
 class Calibrations:
-    """One topic's recent CameraInfo. While the calibration stays the same, so does the object."""
+    """One topic's recent CameraInfo."""
 
     def __init__(self) -> None:
         self._recent: deque[tuple[float, Message]] = deque(maxlen=_KEPT)
-        self._content: tuple = ()
 
-    def add(self, info: Message) -> None:
-        stamp, content = stamp_seconds(info), _content(info)
-        self._recent.append((stamp, self._recent[-1][1] if content == self._content else info))
-        self._content = content
+    def add(self, stamp: float, info: Message) -> None:
+        self._recent.append((stamp, info))
 
     def of(self, image: Message | None) -> Message | None:
         """The CameraInfo with the image's stamp, or else the newest."""
@@ -49,8 +46,7 @@ class Masks:
         self._depth_stamps: deque[float] = deque(maxlen=_FRAMES_WITHOUT_MASK)
         self._frames_unanswered = 0
 
-    def add(self, mask: Message) -> None:
-        stamp = stamp_seconds(mask)
+    def add(self, stamp: float, mask: Message) -> None:
         if self._recent and stamp < self._recent[-1][0]:  # A bag began again.
             self._recent.clear()
         self._recent.append((stamp, mask))
@@ -81,12 +77,3 @@ class Masks:
             return False
         (earlier_stamp, _), (newest_stamp, _) = self._recent[-2], self._recent[-1]
         return earlier_stamp < newest_stamp < self._depth_stamps[-1] - _STALE
-
-
-def _content(info: Message) -> tuple:
-    roi = info.roi
-    return (
-        (info.header.frame_id, info.width, info.height, info.binning_x, info.binning_y),
-        (roi.x_offset, roi.y_offset, roi.width, roi.height),
-        (info.distortion_model, list(info.d), info.k.tobytes(), info.p.tobytes()),
-    )

@@ -82,14 +82,14 @@ class Inbox:
             self._collect()
             self._notify_if_waiting()
 
-    def add_depth_info(self, message: Message) -> None:
-        self._add(self._depth_infos, message)
+    def add_depth_info(self, stamp: float, message: Message) -> None:
+        self._add(self._depth_infos, stamp, message)
 
-    def add_color_info(self, message: Message) -> None:
-        self._add(self._color_infos, message)
+    def add_color_info(self, stamp: float, message: Message) -> None:
+        self._add(self._color_infos, stamp, message)
 
     def add_mask(self, message: Message) -> None:
-        self._add(self._masks, message)
+        self._add(self._masks, stamp_seconds(message), message)
 
     def masks_have_stopped(self) -> bool:
         """Whether depth goes on, with only an old mask of a stream."""
@@ -139,9 +139,9 @@ class Inbox:
             while self._waiting and self._waiting[0].pair.arrival <= before:
                 self._waiting.popleft()
 
-    def _add(self, store: Calibrations | Masks, message: Message) -> None:
+    def _add(self, store: Calibrations | Masks, stamp: float, message: Message) -> None:
         with self._changed:
-            store.add(message)
+            store.add(stamp, message)
             self._notify_if_waiting()
 
     def _notify_if_waiting(self) -> None:

@@ -36,7 +36,8 @@ class Input:
     """One of the camera's topics. All times are on `time.monotonic`.
 
     An image is taken compressed when only that is published, as in many bags.
-    `looks_like` matches the names of topics worth suggesting in its place.
+    `looks_like` matches the names of topics worth suggesting in its place. The callback of a
+    CameraInfo topic gets its serialised bytes.
     """
 
     def __init__(
@@ -163,7 +164,12 @@ class Input:
         overrides = QoSOverridingOptions(self._overridden_policies())
         try:
             self._subscription = self._receiver.subscribe(
-                self._type(), self.topic, self._receive, qos, qos_overriding_options=overrides
+                self._type(),
+                self.topic,
+                self._receive,
+                qos,
+                qos_overriding_options=overrides,
+                raw=self._plain_type is CameraInfo,
             )
         except (RuntimeError, ParameterException) as error:
             # One topic named as both an image and a CameraInfo, or a bad QoS override.

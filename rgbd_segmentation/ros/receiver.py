@@ -102,10 +102,11 @@ class Receiver(threading.Thread):
                     wait_set.add_subscription(subscription.handle)
                 wait_set.wait(_FOREVER)
                 for pointer in wait_set.get_ready_entities("subscription"):
-                    _deliver(by_pointer.get(pointer))
+                    if pointer in by_pointer:
+                        _deliver(by_pointer[pointer])
 
 
 def _deliver(subscription: Any) -> None:
-    if subscription and (taken := subscription.handle.take_message(subscription.msg_type, False)):
+    if taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
         message, _ = taken
         subscription.callback(message)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
+from rgbd_segmentation.ros.calibrations import CalibrationReader
 from rgbd_segmentation.ros.inbox import Inbox
 from rgbd_segmentation.ros.inputs import Input
 from rgbd_segmentation.ros.parameters import Settings
@@ -35,8 +36,9 @@ class Sources:
     def __init__(self, node: Node, inbox: Inbox, assembler: Assembler) -> None:
         self.receiver = Receiver(node)
         create = partial(Input, node, self.receiver)
-        self.depth_info = create("depth/camera_info", CameraInfo, inbox.add_depth_info, _DEPTH_LIKE)
-        self.color_info = create("color/camera_info", CameraInfo, inbox.add_color_info, _COLOR_LIKE)
+        of_depth, of_color = map(CalibrationReader, (inbox.add_depth_info, inbox.add_color_info))
+        self.depth_info = create("depth/camera_info", CameraInfo, of_depth, _DEPTH_LIKE)
+        self.color_info = create("color/camera_info", CameraInfo, of_color, _COLOR_LIKE)
         self.color = create("color/image", Image, inbox.add_color, _COLOR_LIKE)
         self.ignore = create("ignore", Image, inbox.add_mask, "mask")
         self.points = create("points", PointCloud2, inbox.add_depth, "point|cloud")

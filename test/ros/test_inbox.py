@@ -2,12 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.stream_messages import header, info
-from rgbd_segmentation.camera import Camera
+from benchmarks.stream_messages import header
 from rgbd_segmentation.ros import inbox as module
 from rgbd_segmentation.ros.inbox import Inbox
-
-CAMERA = Camera(4, 3, 5.0, 5.0, 1.5, 1.0)
+from rgbd_segmentation.streams.pairing import stamp_seconds
 
 
 @pytest.fixture
@@ -21,9 +19,9 @@ def message(index):
     return SimpleNamespace(header=header(100 + index / 30), index=index)
 
 
-def send(inbox, clock, index, *, color=True, camera=CAMERA):
+def send(inbox, clock, index, *, color=True):
     clock.now = index / 30
-    inbox.add_depth_info(info(camera, stamp=100 + clock.now))
+    inbox.add_depth_info(stamp_seconds(message(index)), "calibration")
     if color:
         inbox.add_color(message(index))
     inbox.add_depth(message(index))
@@ -43,13 +41,16 @@ def test_only_the_newest_frame_is_taken(clock):
     assert (inbox.received, inbox.dropped) == (100, 99)
 
 
-def test_a_calibration_is_one_object_until_it_changes(clock):
-    inbox, infos = Inbox(), []
-    for index, camera in enumerate((CAMERA, CAMERA, Camera(4, 3, 6.0, 5.0, 1.5, 1.0))):
-        send(inbox, clock, index, camera=camera)
-        infos.append(take(inbox).depth_info)
-    assert infos[0] is infos[1]
-    assert infos[2].k[0] == 6
+def test_an_image_waits_a_moment_for_its_own_calibration(clock):
+    inbox = Inbox()
+    send(inbox, clock, 0)
+    take(inbox)
+    inbox.add_color(message(1))
+    inbox.add_depth(message(1))
+    assert take(inbox) is None
+    inbox.add_depth_info(stamp_seconds(message(1)), "changed")
+    inbox.add_depth_info(stamp_seconds(message(2)), "changed again")
+    assert take(inbox).depth_info == "changed"
 
 
 def test_a_frame_without_needed_colour_does_not_displace_one_with_it(clock):

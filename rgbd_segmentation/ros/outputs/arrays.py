@@ -45,8 +45,8 @@ def cloud_message(rows: np.ndarray, header: Header) -> PointCloud2:
 
 
 def _fill(message: Image | PointCloud2, array: np.ndarray) -> None:
-    # Assigning to `data` would convert or check each byte in Python.
-    message.data.frombytes(array.ravel().view(np.uint8))
+    # The setter of `data` would copy, or check each byte in Python. Publishing takes any buffer.
+    message._data = array.ravel().view(np.uint8).data
 
 
 @functools.cache
