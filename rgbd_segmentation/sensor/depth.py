@@ -31,7 +31,7 @@ def depth_units(frame: HasUnits) -> Units:
 
 def steepest_slope(camera: Camera) -> float:
     """The most that a surface's depth changes from pixel to pixel, as a share of it."""
-    return _STEEPEST / min(camera.fx, camera.fy)
+    return _STEEPEST / min(camera.fx, abs(camera.fy))
 
 
 def grid_step(camera: Camera, samples: int) -> int:

@@ -16,6 +16,8 @@ from rgbd_segmentation.sensor.noise import (
 )
 
 TILT_PIXELS = 32.0  # a tilt's variance is summed over a cell, and is about this many pixels'
+# Level over tilt. A phone's smoothed lidar reaches 3; more is the steps of a stack, not noise.
+_BROADEST_BLOB = 6.0
 _MIN_SAMPLES = 8
 _MIN_BROAD_SAMPLES = 30
 _QUANTILE = 0.4  # of the samples; below the median, because edges and clutter only add
@@ -78,6 +80,8 @@ def fit_noise(
             most = rise * earlier[kind][index] if len(earlier) and kind != PIXEL else np.inf
             noise[kind][index] = max(min(fitted, most), pixels * _least(rounding, w, kind))
             w, fitted = w * widening, fitted * growth
+    for index in range(len(noise[LEVEL])):
+        noise[LEVEL][index] = min(noise[LEVEL][index], _BROADEST_BLOB * noise[TILT][index])
 
 
 @inline

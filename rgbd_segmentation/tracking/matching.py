@@ -25,6 +25,8 @@ _OVERLAP_DEGREES = 30.0  # between a plane and its old self, where they overlap
 _PLACE_DEGREES = 15.0  # where they do not
 _COPLANAR = 0.012  # of the distance, between the two planes
 _PLACE_RADII = 1.5  # between their middles
+# Wider than any table, a plane is a wall or a floor, and may be met again at its other end.
+_WALL_REACH, _WALL_RADII = 1.2, 4.0
 _ADRIFT_LIKENESS = 0.4  # of their areas, after a scene cut
 _MAX_GROWTH = 2.5  # of an object's area; more is something else that has merged with it
 _FARTHEST_MOVE = 0.3  # metres that an object may be moved between two sightings
@@ -71,8 +73,14 @@ def _in_place(look: np.record, track: np.record) -> float:
     normal = as_vector(look.normal if look.radius > old.radius else old.normal)
     gap = abs(dot(minus(as_vector(look.center), as_vector(old.center)), normal))
     apart = length(minus(as_vector(look.center), as_vector(track.center)))
-    reach = _PLACE_RADII * max(look.radius, track.reach) + track.slack
+    reach = max(_PLACE_RADII * look.radius, plane_reach(track)) + track.slack
     return max(1 - apart / reach, 0) * max(1 - gap / (_COPLANAR * look.distance + track.slack), 0)
+
+
+@inline
+def plane_reach(track: np.record) -> float:
+    """How far from a track's middle its surface may go on."""
+    return track.reach * (_WALL_RADII if track.reach > _WALL_REACH else _PLACE_RADII)
 
 
 @inline
@@ -106,6 +114,20 @@ def _is_same_matter(look: np.record, track: np.record, shared: float) -> bool:
 @inline
 def _apart(look: np.record, track: np.record) -> float:
     return length(minus(as_vector(look.center), as_vector(track.looks[FULLEST].center)))
+
+
+@inline
+def prefer_own_looks(
+    look: np.record, tracks: np.ndarray, nearby: np.ndarray, scores: np.ndarray
+) -> None:
+    """An object that looks like one that has just left is that one, whoever stood here before."""
+    has_moved = False
+    for column, slot in enumerate(nearby):
+        is_alike = scores[column] > 0 and looks_alike(look, tracks[slot].looks[FULLEST])
+        has_moved |= is_alike and tracks[slot].is_vacated
+    for column, slot in enumerate(nearby):
+        if has_moved and not looks_alike(look, tracks[slot].looks[FULLEST]):
+            scores[column] = 0
 
 
 @inline
@@ -168,6 +190,8 @@ def _drop_shifted_rows(
                 newcomers += match == NONE or scores[row, match] <= _RECOGNISED
         for row in range(len(matches)):
             if 0 < newcomers < doubles and looks_alike(sightings[row].look, gone):
+                if matches[row] != NONE:
+                    tracks[nearby[matches[row]]].id = 0  # so that it is forgotten
                 matches[row] = NONE
 
 

@@ -10,7 +10,7 @@ from rgbd_segmentation.sensor.noise import Noise
 from rgbd_segmentation.tracking.evidence import weigh_track
 from rgbd_segmentation.tracking.ids import match_by_overlap, next_id
 from rgbd_segmentation.tracking.map_pose import MapPose
-from rgbd_segmentation.tracking.matching import drop_doubtful, is_heir, score_pair
+from rgbd_segmentation.tracking.matching import drop_doubtful, is_heir, plane_reach, prefer_own_looks, score_pair
 from rgbd_segmentation.tracking.sightings import SIGHTING, View, describe
 from rgbd_segmentation.tracking.tracks import (
     FULLEST,
@@ -92,14 +92,13 @@ def _age_tracks(tracks: np.ndarray, pose: MapPose, from_map: np.ndarray, nearby:
     count, share = 0, POSE_DRIFT if pose.is_anchored else ESTIMATE_DRIFT
     for slot, track in enumerate(tracks):
         center = moved(from_map, as_vector(track.center))
-        if track.missed or track.is_held:
-            drift = share * (pose.shift + pose.turn * length(center))
-            track.slack = min(track.slack + drift, MAX_SLACK)
+        drift = share * (pose.shift + pose.turn * length(center))
+        track.slack = min(track.slack + drift, MAX_SLACK)
         track.age, track.missed = track.age + 1, track.missed + 1
         track.is_adrift |= pose.is_lost
         track.is_taken = track.is_disturbed = track.is_vacated = False
         nearby[count] = slot
-        count += center[2] + 2 * track.reach + track.slack > 0
+        count += center[2] + plane_reach(track) + track.slack > 0
     return count
 
 
@@ -119,6 +118,9 @@ def _score(
         for row, sighting in enumerate(sightings):
             latest, fullest = shared[column, LATEST, row], shared[column, FULLEST, row]
             scores[row, column] = score_pair(sighting, tracks[slot], latest, fullest)
+    for row, sighting in enumerate(sightings):
+        if not has_normal(sighting.look):
+            prefer_own_looks(sighting.look, tracks, nearby, scores[row])
 
 
 @inline

@@ -13,7 +13,7 @@ TRACK = np.dtype(
     [
         # The fullest look is kept while something hides a part of the region, or merges with it.
         ("looks", LOOK, 2),
-        ("is_held", np.bool_),  # whether the two differ
+        ("is_held", np.bool_),  # whether the two differ much
         ("swollen", np.int64),  # frames for which the region has been more than the fullest look
         ("center", np.float64, 3),  # of a sphere round all that was seen since it last moved
         ("reach", np.float64),  # its radius
@@ -34,8 +34,8 @@ TRACK = np.dtype(
     align=True,
 )
 SAME_SIZE = 1.6  # the ratio of two areas; a box's changes this much as one walks round it
-_PART = 0.8  # of the fullest look's area; a smaller region in the same place is a part of it
-_FADING = 0.996  # of that area, each frame, so that a look is renewed within ten seconds or so
+_MUCH_THE_SAME = 0.8  # the ratio of the two looks' areas, above which one serves for both
+_FADING = 0.996  # of the fullest look's area, each frame, so that a look is renewed within ten seconds or so
 _BENEFIT_OF_DOUBT = 3.0  # the doubt that a track with full credit outlasts
 _CREDIT_FRAMES = 15  # of full view, in which that credit is earned or spent
 _MAX_DEBT = 0.3
@@ -54,15 +54,15 @@ def renew_track(track: np.record, look: np.record) -> None:
     """Take in a sighting."""
     fullest, stays = track.looks[FULLEST], not (track.is_disturbed or track.is_adrift)
     is_plane = has_normal(look)
-    is_part = look.area < _PART * fullest.area
+    is_part = look.area < fullest.area
     is_swollen = not is_plane and not is_part and not looks_alike(look, fullest)
     track.swollen = track.swollen + 1 if is_swollen else 0
-    track.is_held = stays and (is_part or 0 < track.swollen <= min(track.seen // 2, _MAX_SWOLLEN))
     track.looks[LATEST] = look
-    if track.is_held:
+    if stays and (is_part or 0 < track.swollen <= min(track.seen // 2, _MAX_SWOLLEN)):
         fullest.area *= _FADING
     else:
         track.looks[FULLEST], track.swollen, track.slack = look, 0, 0.0
+    track.is_held = size_likeness(look, fullest) < _MUCH_THE_SAME or track.swollen > 0
     if stays and is_plane:
         _widen(track, look)
     else:

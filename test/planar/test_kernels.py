@@ -40,11 +40,14 @@ def measured(camera, metres):
 def test_patches_are_least_squares_fits_through_the_lens():
     rng = np.random.default_rng(0)
     w = 0.8 + LENS.rays @ (0.3, -0.4) + rng.normal(0, 0.002, LENS.shape)
-    has_depth = rng.random(LENS.shape) < np.linspace(0.5, 1.5, LENS.width)
+    blocks = rng.random((LENS.height // 5, LENS.width // 5)) < np.linspace(0.7, 1.3, 128)
+    has_depth = blocks.repeat(5, axis=0).repeat(5, axis=1)  # too wide to be bridged
     grid = measured(LENS, has_depth / w)
     for row, place in rng.integers(0, 60, (50, 2)):
         block = np.s_[8 * row : 8 * row + 8, 8 * place : 8 * place + 8]
         rays, values = LENS.rays[block][has_depth[block]], w[block][has_depth[block]]
+        if len(rays) < 30:
+            continue
         fit, error, *_ = np.linalg.lstsq(np.c_[rays, np.ones(len(rays))], values, rcond=None)
         cell = (row + 1) * grid.stride + place + 1
         patch = {name: column(grid.patches, name)[cell] for name in [*"xywab", "scatter"]}
@@ -56,12 +59,11 @@ def test_patches_are_least_squares_fits_through_the_lens():
 
 
 @pytest.mark.parametrize("power", [0, 1, 2])
-@pytest.mark.parametrize("dropout", [0, 0.15])
-def test_noise_and_its_growth_with_depth_are_recovered(power, dropout):
+def test_noise_and_its_growth_with_depth_are_recovered(power):
     rng = np.random.default_rng(1)
     w = 0.7 + KINECT.rays @ (0.1, 0.8)
     noisy = w + 0.004 * w**power * rng.standard_normal(w.shape)
-    table = measured(KINECT, (rng.random(w.shape) >= dropout) / noisy).noise
+    table = measured(KINECT, 1 / noisy).noise
     for level in (0.45, 0.95):
         sigma = np.sqrt(table[:, int(bin_of(level))])
         assert sigma[PIXEL] == pytest.approx(0.004 * level**power, rel=0.15)

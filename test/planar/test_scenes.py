@@ -48,7 +48,8 @@ def test_floor_wall_table_and_lid_are_four_exact_planes(camera, warp):
     assert len(ids) == 4
 
 
-@pytest.mark.parametrize("sensor", SENSORS)
+# At 2 m, the blobs of `rough_stereo` are as high as this step.
+@pytest.mark.parametrize("sensor", [name for name in SENSORS if name != "rough_stereo"])
 @pytest.mark.parametrize("is_raised", [X > 0.01, (abs(X) < 0.17) & (abs(Y) < 0.15)])
 def test_a_3_cm_step_at_2_m_makes_two_planes(sensor, is_raised):
     depth = SENSORS[sensor].measure(np.float32(2 - 0.03 * is_raised), KINECT, seed=1)

@@ -16,14 +16,14 @@ HOPELESS_SHARE = 0.04  # this is no sensor's noise, and allowing for any would f
 MIN_PATCH_PIXELS = 10
 FLAT = 7.0  # a patch is flat if its scatter is under this many pixel variances
 # These two, which gave the most correct planes on ABW and NYU, allow for what noise leaves out:
-TAILS = 1.4  # times the measured variance, since real noise is not Gaussian
-ROUGHNESS = 1.5  # pixel variances in a cell's level, since real surfaces are not exactly flat
+TAILS = 2.0  # times the measured variance, since real noise is not Gaussian
+ROUGHNESS = 2.0  # pixel variances in a cell's level, since real surfaces are not exactly flat
 JITTER = 0.25  # pixels of sideways error, which adds noise on slanted surfaces
 LEVEL_JITTER = 0.45  # the share of that noise which does not average out over a cell
 TILT_LENIENCY = 2.5  # variances; creases are rounded, which tilts the cells beside them
 # Sensors warp a plane by more than their noise, so a patch's level gets extra variances,
-WARP_VARIANCES = 1.5
-WARP_SHARE = 0.007  # but at most this share of the depth, so that a noisy sensor still sees steps.
+WARP_VARIANCES = 2.0
+WARP_SHARE = 0.01  # but at most this share of the depth, so that a noisy sensor still sees steps.
 CORNER_WARP = 10.0  # times as much again in the corners, so the middle of the image sets the plane
 STEP_SHARE = 0.01  # A gap is a step if it exceeds this share of the depth
 STEP_VARIANCES = 9.0  # and this many variances.

@@ -1,0 +1,124 @@
+"""Object ids, given the simulator's true masks with new numbers in each frame."""
+
+import numpy as np
+import pytest
+
+from rgbd_segmentation import Camera, Parameters
+from rgbd_segmentation.planar.pipeline import RealtimePlanes
+from rgbd_segmentation.regions.found import FoundObjects
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.simulation.paths import look_at
+from rgbd_segmentation.simulation.scenes import BLUE, BOX, GREEN, RED, SCENES, SLATE, on_table
+from rgbd_segmentation.simulation.simulator import Simulator
+from rgbd_segmentation.simulation.solids import Solid
+from rgbd_segmentation.tracking.ids import id_counter
+from rgbd_segmentation.tracking.objects import ObjectTracker
+
+CAMERA = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
+TABLE = SCENES["empty_table"]
+
+
+class Watcher:
+    def __init__(self, sensor="kinect"):
+        self.simulator, self.planes = Simulator(CAMERA, sensor), RealtimePlanes(CAMERA, Parameters())
+        self.tracker, self.random = ObjectTracker(CAMERA, id_counter()), np.random.default_rng(0)
+
+    def look(self, scene, pose=None, is_posed=False, merged=()):
+        """Each visible solid's id. The `merged` ones come as one mask, as touching things may."""
+        truth = self.simulator.render(scene, pose)
+        frame = Frame(
+            CAMERA, Parameters(), truth.depth, truth.color, truth.pose if is_posed else None
+        )
+        numbers = np.uint16([0, *self.random.permutation(50) + 1])
+        for name in merged:
+            numbers[scene.object_id(name)] = numbers[scene.object_id(merged[0])]
+        labels = numbers[truth.objects]
+        labels[np.bincount(labels.ravel())[labels] < 40] = 0
+        ids, counts = np.unique(labels[labels > 0], return_counts=True)
+        found = FoundObjects(labels, ids, counts, np.ones(len(ids)))
+        self.latest = self.tracker.update(frame, self.planes.process(frame), found)
+        seen = np.unique(truth.objects[labels > 0])
+        return {scene.solids[n - 1].name: self.latest.labels[truth.objects == n].max() for n in seen}
+
+
+def cubes(colors, pitch=0.1):
+    places = (on_table(pitch * (n - 1), 0) for n in range(len(colors)))
+    return TABLE.adding(
+        *(Solid(str(n), BOX, at, (0.05,) * 3, colors[n]) for n, at in enumerate(places))
+    )
+
+
+def from_above(x):
+    return look_at(on_table(x, 0, 0.6), on_table(x, 0))
+
+
+def assert_no_id_passed(before, after):
+    assert all(id == before.get(name) or id not in before.values() for name, id in after.items())
+
+
+@pytest.mark.parametrize("sensor", ["kinect", "stereo"])
+@pytest.mark.parametrize("is_posed", [False, True])
+@pytest.mark.parametrize("colors", [(RED, GREEN, BLUE), (RED, RED, RED)])
+def test_a_step_of_the_camera_passes_no_id_on(colors, is_posed, sensor):
+    watcher, scene = Watcher(sensor), cubes(colors)
+    looks = [watcher.look(scene, from_above(x), is_posed) for x in (0, 0, 0.1, 0.1)]
+    assert_no_id_passed(looks[0], looks[2])
+    assert looks[0] == looks[1]
+    assert looks[2] == looks[3]
+    if is_posed or len(set(colors)) > 1:
+        assert looks[0] == looks[2]
+
+
+@pytest.mark.parametrize(
+    ("size", "color"), [((0.06,) * 3, BLUE), ((0.06, 0.06, 0.15), RED), ((0.12, 0.1, 0.06), RED)]
+)
+def test_two_things_that_swap_places_do_not_swap_ids(size, color):
+    left, right = on_table(-0.1, 0), on_table(0.1, 0)
+    scene = TABLE.adding(Solid("a", BOX, left, (0.06,) * 3, RED), Solid("b", BOX, right, size, color))
+    watcher = Watcher()
+    before = [watcher.look(scene) for _ in range(3)][-1]
+    swapped = scene.moving("a", right).moving("b", left)
+    for _ in range(3):
+        after = watcher.look(swapped)
+        assert_no_id_passed(before, after)
+    assert after["b"] == before["b"]
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+@pytest.mark.parametrize("pace", [0.025, 0.04, 0.07, 0.12])
+def test_a_box_keeps_its_id_while_an_arm_passes_over_it(pace, is_merged):
+    scene, watcher = cubes([RED, RED, GREEN], pitch=0.15), Watcher()
+    before = [watcher.look(scene, from_above(0)) for _ in range(8)][-1]
+    for x in np.arange(-0.4, 0.45, pace):
+        arm = Solid("arm", BOX, on_table(x, 0.15, 0.1), (0.13, 0.5, 0.05), SLATE)
+        merged = ("arm", "1") if is_merged and abs(x) < 0.1 else ()
+        ids = watcher.look(scene.adding(arm), from_above(0), merged=merged)
+        if not merged:
+            assert_no_id_passed(before, ids)
+    assert watcher.look(scene, from_above(0)) == before
+
+
+def test_with_poses_a_thing_keeps_its_id_and_ages_while_out_of_view():
+    scene, watcher = cubes([RED, RED, BLUE]), Watcher()
+    before = watcher.look(scene, from_above(0), is_posed=True)
+    for _ in range(120):
+        assert not watcher.look(scene, look_at(on_table(0, 0, 0.6), (0, -3, 1.3)), is_posed=True)
+    assert watcher.look(scene, from_above(0.05), is_posed=True) == before
+    assert watcher.latest.ages.tolist() == [121] * 3
+
+
+def test_a_thing_that_was_seen_gone_is_forgotten():
+    scene, watcher = cubes([RED, GREEN]), Watcher()
+    before = watcher.look(scene)
+    for _ in range(3):
+        watcher.look(scene.without("0"))
+    after = watcher.look(scene)
+    assert after["1"] == before["1"]
+    assert after["0"] not in before.values()
+
+
+def test_a_double_does_not_take_the_id_of_a_thing_that_is_only_hidden():
+    scene, watcher = cubes([RED, RED], pitch=0.2), Watcher()
+    before = watcher.look(scene.without("1"), from_above(-0.1))
+    cover = Solid("cover", BOX, on_table(-0.2, 0), (0.12,) * 3, BLUE)
+    assert_no_id_passed(before, watcher.look(scene.adding(cover), from_above(-0.1)))
