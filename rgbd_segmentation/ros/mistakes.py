@@ -25,7 +25,7 @@ def find_mistakes(answer: Answer, wanted: set[str]) -> Iterator[tuple[str, Level
     if "scan" in wanted and location.mount is None:
         yield "scan", Level.ERROR, _no_base(answer)
     if not GROUND_TOPICS.isdisjoint(wanted) and result.floor_problem:
-        yield "floor", Level.WARN, f"Ground: {result.floor_problem}"
+        yield "floor", Level.WARN, result.floor_problem
     if text := _foreign_calibration(answer):
         yield "calibration", Level.WARN, text
     if answer.camera_info is not None and (text := off_centre(result.camera)):
