@@ -1,64 +1,125 @@
-"""Gather floor and walls into one cloud, `room_map`, whose `label` is 0 for floor and 1 for wall.
+"""Keep a map of planes: one growing outline for each id. Needs the node's world_frame.
 
-`camera_pose` is a PoseStamped of the depth image's optical frame, from SLAM or motion capture.
+`room_map` has the rows of ~/planes/outlines, so `read_outlines` reads it. `room_map/markers`
+shows it in rviz.
 """
 
-from collections import deque
-
+import cv2
 import numpy as np
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import Point
 from rclpy.node import Node
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import CameraInfo, PointCloud2
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
 
-from rgbd_segmentation.records import read_cloud, read_planes
+from rgbd_segmentation.records import OUTLINE_ROW, PlaneRecord, read_outlines, read_planes
+from rgbd_segmentation.ros.clients import run_node, subscribe_together
 from rgbd_segmentation.ros.outputs.arrays import cloud_message
-from rgbd_segmentation.ros.spinning import run_node
-from rgbd_segmentation.rotations import pose_matrix
-from rgbd_segmentation.streams.pairing import stamp_seconds
 
-KINDS = ("floor", "wall")
-VOXEL = 0.05  # metres
-SLOP = 0.02  # seconds between a frame and its pose
-ROW = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("label", "u4")])
+PERIOD = 0.5  # seconds between maps
+CELL = 0.03  # metres
+LEAST_AREA = 0.05  # square metres
+LEAST_SIGHTINGS = 5  # A plane that leaves the view with fewer was noise, or passing by.
+# Beyond this angle or distance an id's plane has moved, or the node has been restarted.
+SAME_DIRECTION, SAME_PLACE = np.cos(np.radians(15)), 0.25
+COLORS = {"floor": (0.3, 0.8, 0.3), "wall": (0.3, 0.6, 1.0), "support": (1.0, 0.7, 0.2)}
+
+
+class MappedPlane:
+    """All that has been seen of one plane, as a grid of cells that lies in it."""
+
+    def __init__(self, first: PlaneRecord) -> None:
+        self.kind, self.sightings = first.kind, 0
+        self.axes, self.corner = first.rotation[:, :2], first.center.copy()  # of the grid
+        self.cells = np.zeros((1, 1), np.uint8)
+        # Large views count most, since they fix the plane best.
+        self.weight, self.normal_sum, self.centroid_sum = 0, np.zeros(3), np.zeros(3)
+
+    @property
+    def normal(self) -> np.ndarray:
+        return self.normal_sum / np.linalg.norm(self.normal_sum)
+
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.centroid_sum / self.weight) @ self.normal
+
+    def fits(self, plane: PlaneRecord) -> bool:
+        is_near = abs(self.heights(plane.centroid)) < SAME_PLACE
+        return is_near and plane.normal @ self.normal > SAME_DIRECTION
+
+    def add(self, plane: PlaneRecord, outline: np.ndarray) -> None:
+        self.kind, self.sightings = plane.kind, self.sightings + 1
+        self.weight += plane.pixel_count
+        self.normal_sum += plane.pixel_count * plane.normal
+        self.centroid_sum += plane.pixel_count * plane.centroid
+
+        corners = np.rint((outline - self.corner) @ self.axes / CELL).astype(np.int32)
+        before = np.maximum(-corners.min(axis=0), 0)
+        after = np.maximum(corners.max(axis=0) + 1 - self.cells.shape[::-1], 0)
+        self.cells = np.pad(self.cells, np.column_stack([before, after])[::-1])
+        self.corner -= CELL * self.axes @ before
+        cv2.fillPoly(self.cells, [corners + before], 1)
+
+    def outline(self) -> np.ndarray:
+        """Nx3 corners of the largest piece, anticlockwise. Others join it as they are connected."""
+        pieces, _ = cv2.findContours(self.cells, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        corners = cv2.approxPolyDP(max(pieces, key=cv2.contourArea), 1.0, closed=True)[::-1, 0]
+        points = self.corner + CELL * corners @ self.axes.T
+        return points - np.outer(self.heights(points), self.normal)
+
+
+def line_marker(label: int, kind: str, outline: np.ndarray, header: Header) -> Marker:
+    red, green, blue = COLORS.get(kind, (0.7, 0.7, 0.7))
+    marker = Marker(header=header, ns=kind, id=label, type=Marker.LINE_STRIP)
+    marker.color, marker.scale.x = ColorRGBA(r=red, g=green, b=blue, a=1.0), CELL
+    marker.points = [Point(x=x, y=y, z=z) for x, y, z in np.vstack([outline, outline[0]]).tolist()]
+    return marker
 
 
 class RoomMap(Node):
     def __init__(self) -> None:
         super().__init__("room_map")
-        self.poses = self.recent(PoseStamped, "camera_pose", 200)
-        self.records = self.recent(PointCloud2, "rgbd_segmentation/planes/records", 30)
-        self.clouds = self.recent(PointCloud2, "rgbd_segmentation/planes/cloud", 5)
-        self.voxels = np.zeros((0, 4), np.int32)
-        self.publisher = self.create_publisher(PointCloud2, "room_map", 1)
-        self.create_timer(0.5, self.add_newest_frame)
+        self.header = Header()
+        self.planes: dict[int, MappedPlane] = {}
+        self.outlines = self.create_publisher(PointCloud2, "room_map", 1)
+        self.markers = self.create_publisher(MarkerArray, "room_map/markers", 1)
+        topics = {
+            "rgbd_segmentation/planes/records": PointCloud2,
+            "rgbd_segmentation/planes/outlines": PointCloud2,
+            "rgbd_segmentation/planes/camera_info": CameraInfo,
+        }
+        subscribe_together(self, topics, self.add)
+        self.create_timer(PERIOD, self.publish)
 
-    def recent(self, message_type: type, topic: str, count: int) -> deque:
-        messages = deque(maxlen=count)
-        self.create_subscription(message_type, topic, lambda m: messages.append(m), count)
-        return messages
+    def add(self, records: PointCloud2, outlines: PointCloud2, info: CameraInfo) -> None:
+        if records.header.frame_id == info.header.frame_id:
+            text = "The planes move with the camera; set the node's world_frame, such as to odom"
+            self.get_logger().error(text, throttle_duration_sec=10)
+            return
+        if records.header.frame_id != self.header.frame_id:
+            self.planes.clear()
+        self.header, rings = records.header, read_outlines(outlines)
+        for plane in read_planes(records):
+            if plane.area < LEAST_AREA:
+                continue
+            if plane.id not in self.planes or not self.planes[plane.id].fits(plane):
+                self.planes[plane.id] = MappedPlane(plane)
+            self.planes[plane.id].add(plane, rings[plane.id][0])
+        self.planes = {
+            label: plane
+            for label, plane in self.planes.items()
+            if label in rings or plane.sightings >= LEAST_SIGHTINGS
+        }
 
-    def add_newest_frame(self) -> None:
-        for cloud in reversed(self.clouds):
-            stamp = stamp_seconds(cloud)
-            records = [message for message in self.records if message.header == cloud.header]
-            poses = [pose for pose in self.poses if abs(stamp_seconds(pose) - stamp) < SLOP]
-            if records and poses:
-                self.add(cloud, records[0], poses[len(poses) // 2])
-                self.clouds.clear()
-                return
-
-    def add(self, cloud: PointCloud2, records: PointCloud2, pose: PoseStamped) -> None:
-        p, q = pose.pose.position, pose.pose.orientation
-        to_map = pose_matrix((p.x, p.y, p.z), (q.x, q.y, q.z, q.w))
-        rows, planes, found = read_cloud(cloud)[::16], read_planes(records), [self.voxels]
-        for label, kind in enumerate(KINDS):
-            chosen = rows[np.isin(rows["label"], [p.id for p in planes if p.kind == kind])]
-            points = np.column_stack([chosen[axis] for axis in "xyz"])
-            cells = np.rint((points @ to_map[:3, :3].T + to_map[:3, 3]) / VOXEL)
-            found.append(np.column_stack([cells, np.full(len(cells), label)]).astype(np.int32))
-        self.voxels = np.unique(np.concatenate(found), axis=0)
-        columns = [*self.voxels.T[:3] * VOXEL, self.voxels[:, 3]]
-        self.publisher.publish(cloud_message(np.rec.fromarrays(columns, dtype=ROW), pose.header))
+    def publish(self) -> None:
+        if not self.header.frame_id:
+            return
+        rows, markers = [], [Marker(header=self.header, action=Marker.DELETEALL)]
+        for label, plane in self.planes.items():
+            outline = plane.outline()
+            rows += [(*corner, label, 0) for corner in outline]
+            markers.append(line_marker(label, plane.kind, outline, self.header))
+        self.outlines.publish(cloud_message(np.array(rows, OUTLINE_ROW), self.header))
+        self.markers.publish(MarkerArray(markers=markers))
 
 
 if __name__ == "__main__":
