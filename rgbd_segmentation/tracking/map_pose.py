@@ -11,6 +11,7 @@ import numpy as np
 
 from rgbd_segmentation.geometry.motions import inverse, travel
 
+_STILL = 1e-6  # what rounding leaves of two equal poses
 _LEVER = 2.0  # metres to a typical surface, which turns an angle into a distance
 _AGREEMENT = 0.04  # metres between the two motions: ten times the estimate's jitter
 _AGREEMENT_SHARE = 0.1  # of the motion itself, on top
@@ -23,6 +24,10 @@ class MapPose(NamedTuple):
     turn: float  # and radians
     is_anchored: bool  # whether a pose was given, so that nothing drifts away for good
     is_lost: bool  # whether the motion since the previous frame is unknown
+
+    @property
+    def has_moved(self) -> bool:
+        return self.shift + self.turn > _STILL
 
 
 class MapFollower:

@@ -22,6 +22,7 @@ from rgbd_segmentation.tracking.tracks import (
 
 _RECOGNISED = 1e-6  # the most that such a pair scores
 _OVERLAP_DEGREES = 30.0  # between a plane and its old self, where they overlap
+_FARTHEST_STEP = 0.06  # of the distance, by which it may have moved along its normal
 _PLACE_DEGREES = 15.0  # where they do not
 _COPLANAR = 0.012  # of the distance, between the two planes
 _PLACE_RADII = 1.5  # between their middles
@@ -53,7 +54,8 @@ def _score_plane(look: np.record, track: np.record, latest: float, fullest: floa
         return 0.0
     is_unbroken = track.missed == 1 and not track.is_adrift
     if is_unbroken and latest > 0 and faces_alike(look, track.looks[LATEST], _OVERLAP_DEGREES):
-        return latest
+        # Beside a hole in the depth, whatever passes in front seems to share the place.
+        return latest * (_gap(look, track.looks[LATEST]) < _FARTHEST_STEP * look.distance)
     place = _in_place(look, track)
     if place == 0:
         return 0.0
@@ -69,12 +71,17 @@ def _in_place(look: np.record, track: np.record) -> float:
     old = track.looks[FULLEST]
     if not faces_alike(look, old, _PLACE_DEGREES):
         return 0.0
-    # The smaller one's normal is the less sure.
-    normal = as_vector(look.normal if look.radius > old.radius else old.normal)
-    gap = abs(dot(minus(as_vector(look.center), as_vector(old.center)), normal))
+    gap = _gap(look, old)
     apart = length(minus(as_vector(look.center), as_vector(track.center)))
     reach = max(_PLACE_RADII * look.radius, plane_reach(track)) + track.slack
     return max(1 - apart / reach, 0) * max(1 - gap / (_COPLANAR * look.distance + track.slack), 0)
+
+
+@inline
+def _gap(look: np.record, other: np.record) -> float:
+    """The metres between two planes, along the larger one's normal, which is the surer."""
+    normal = as_vector(look.normal if look.radius > other.radius else other.normal)
+    return abs(dot(minus(as_vector(look.center), as_vector(other.center)), normal))
 
 
 @inline

@@ -21,7 +21,7 @@ TRACK = np.dtype(
         ("age", np.int64),  # frames since it was first seen
         ("seen", np.int64),  # frames in which it was
         ("steady", np.int64),  # frames in a row, before the latest
-        ("credit", np.float64),  # up to 1: how its sightings have lately been judged
+        ("credit", np.float64),  # from 0 to 1: how its sightings have lately been judged
         ("missed", np.int64),  # frames since it last was
         ("absent", np.float64),  # those of them that showed its place without it
         ("slack", np.float64),  # metres by which the map may have drifted since the fullest look
@@ -38,7 +38,6 @@ _MUCH_THE_SAME = 0.8  # the ratio of the two looks' areas, above which one serve
 _FADING = 0.996  # of the fullest look's area, each frame, so that a look is renewed within ten seconds or so
 _BENEFIT_OF_DOUBT = 3.0  # the doubt that a track with full credit outlasts
 _CREDIT_FRAMES = 15  # of full view, in which that credit is earned or spent
-_MAX_DEBT = 0.3
 _MAX_SWOLLEN = 15  # frames, after which a merger is taken to be the truth
 
 
@@ -79,7 +78,7 @@ def judge(track: np.record, doubt: float) -> bool:
     share = track.looks[LATEST].area / max(track.looks[FULLEST].area, 1e-9)
     is_shown = doubt < _BENEFIT_OF_DOUBT**track.credit
     change = min(share, 1.0) / _CREDIT_FRAMES
-    track.credit = min(max(track.credit + (change if doubt < 1 else -change), -_MAX_DEBT), 1.0)
+    track.credit = min(max(track.credit + (change if doubt < 1 else -change), 0.0), 1.0)
     return is_shown
 
 

@@ -68,6 +68,7 @@ GENTLE_SIDES = 4.5  # at most
 
 # A narrow strip along a curve is part of it, as a cylinder's side is near its outline.
 RIM_LENGTH = 1.2  # their border, in sides of a square of the strip's area
+RIM_STEP = 36.0  # variances; across more, the curve merely stands in front of the strip
 RIM_DEGREES = 70.0
 RIM_CURVATURE = 3.0  # the most that the strip takes over
 
@@ -99,7 +100,9 @@ def measure_curvature(
         plane.nonplanarity = max(curve, doubt, MIN_FACING / facing)
     for contact in contacts:
         small, large = plane_of[contact.first], plane_of[contact.second]
-        if NO_PLANE not in (small, large) and _is_rim(contact, planes[small], planes[large]):
+        if NO_PLANE in (small, large) or _has_step(contact, groups.surfaces[contact.first], RIM_STEP):
+            continue
+        if _is_rim(contact, planes[small], planes[large]):
             planes[small].nonplanarity = max(
                 planes[small].nonplanarity, min(planes[large].nonplanarity, RIM_CURVATURE)
             )
@@ -150,9 +153,14 @@ def _add_piece(quadric: np.record, grid: CellGrid, piece: Row, plane: np.record)
 def _is_gentle(contact: np.record, small: np.record, large: np.record) -> bool:
     return (
         large.pixels < GENTLE_SIZE_RATIO * small.pixels
-        and (contact.step / contact.length) ** 2 < GENTLE_STEP * variance(small)
+        and not _has_step(contact, small, GENTLE_STEP)
         and is_within(small, large, GENTLE_DEGREES)
     )
+
+
+@inline
+def _has_step(contact: np.record, surface: np.record, variances: float) -> bool:
+    return (contact.step / contact.length) ** 2 >= variances * variance(surface)
 
 
 @inline

@@ -33,7 +33,7 @@ class Background:
         """Take in a frame's patches, before any is refitted."""
         if motion.forward is None:
             self._before[:] = 0
-        elif motion.map_pose.shift or motion.map_pose.turn:
+        elif motion.map_pose.has_moved:
             # A moved cell may land one off, and the rim of every static thing would seem to lead.
             cv2.dilate(self._now, _NEIGHBOURS, self._before)
         else:

@@ -64,6 +64,7 @@ class WarmStart:
         is_due = self._unrevised > MAX_CARRIED or self._kind is StartKind.COLD
         labelling, facets = self._cells
         lost = carry(grid, motion.back, previous, facets, labelling, not is_due) / len(grid.valid)
-        if not is_warm or lost > COLD_SHARE:
+        # Before a still camera, what a crowd leaves in view is still right.
+        if not is_warm or (lost > COLD_SHARE and motion.map_pose.has_moved):
             return StartKind.COLD
         return StartKind.REVISED if is_due or lost > REVISE_SHARE else StartKind.CARRIED
