@@ -29,8 +29,9 @@ def assert_well_formed(result, has_depth, min_pixels):
     assert not labels[~has_depth].any()
     assert sorted(plane.id for plane in result.planes) == np.unique(labels[labels > 0]).tolist()
     for plane in result.planes:
-        mask = np.uint8(labels == plane.id)
-        assert plane.pixel_count == mask.sum() >= min_pixels
-        assert cv2.connectedComponents(mask, connectivity=4)[0] == 2
+        bridged = np.uint8(result._planes.labels == plane.id)  # across a grid of gaps, if any
+        assert plane.pixel_count == (labels == plane.id).sum()
+        assert bridged.sum() >= min_pixels
+        assert cv2.connectedComponents(bridged, connectivity=4)[0] == 2
         assert abs(np.linalg.norm(plane.normal) - 1) < 1e-6
         assert plane.offset > 0

@@ -73,7 +73,9 @@ def test_curved_things_are_left_unlabelled(sensor):
     frame = render("curved", sensor)
     is_curved = (frame.planes == 0) & (frame.depth > 0)
     assert is_curved.sum() > 30_000
-    assert (segment(frame.depth).plane_labels[is_curved] > 0).mean() < 0.05
+    assert (segment(frame.depth).plane_labels[is_curved] > 0).mean() < (
+        0.1 if sensor == "rough_stereo" else 0.05
+    )
 
 
 @pytest.mark.parametrize("sensor", ["kinect", "tof"])

@@ -27,7 +27,7 @@ _END = -1
 # Strain is the variances that one plane for two regions adds, for each pixel of the smaller.
 SLIVER = 6.0  # strain within which a region too small to be a plane joins its neighbour
 SAME = 1.8  # the same for any region, unless there is a clear step
-WARP = 45.0  # the same for regions that are nearly parallel and meet smoothly
+WARP = 25.0  # the same for regions that are nearly parallel and meet smoothly
 WARP_DEGREES = 17.0
 SMOOTH_STEP = 3.0  # variances
 CLEAR_STEP_SHARE = 0.009  # A step is clear above this share of the depth,

@@ -15,14 +15,15 @@ MAX_SHARE = 0.02  # of the depth: the most noise that is allowed for
 HOPELESS_SHARE = 0.04  # this is no sensor's noise, and allowing for any would find chance planes
 MIN_PATCH_PIXELS = 10
 FLAT = 7.0  # a patch is flat if its scatter is under this many pixel variances
-# These two, which gave the most correct planes on ABW and NYU, allow for what noise leaves out:
-TAILS = 2.0  # times the measured variance, since real noise is not Gaussian
-ROUGHNESS = 2.0  # pixel variances in a cell's level, since real surfaces are not exactly flat
+# These allow for what the measured noise leaves out. They gave the most correct planes on ABW, NYU
+# and the simulated ramps.
+LEVEL_TAILS, TILT_TAILS = 4.0, 1.6  # times the measured variance, since real noise is not Gaussian
+ROUGHNESS = 0.5  # pixel variances in a cell's level, since real surfaces are not exactly flat
 JITTER = 0.25  # pixels of sideways error, which adds noise on slanted surfaces
 LEVEL_JITTER = 0.45  # the share of that noise which does not average out over a cell
 TILT_LENIENCY = 2.5  # variances; creases are rounded, which tilts the cells beside them
 # Sensors warp a plane by more than their noise, so a patch's level gets extra variances,
-WARP_VARIANCES = 2.0
+WARP_VARIANCES = 1.0
 WARP_SHARE = 0.01  # but at most this share of the depth, so that a noisy sensor still sees steps.
 CORNER_WARP = 10.0  # times as much again in the corners, so the middle of the image sets the plane
 STEP_SHARE = 0.01  # A gap is a step if it exceeds this share of the depth
@@ -50,8 +51,8 @@ def _weigh(patch: Row, lens: Row, noise: np.ndarray) -> None:
     index = bin_of(patch.w)
     measured, most = take(noise[PIXEL], index), (MAX_SHARE * patch.w) ** 2 + 1e-20
     of_pixel = min(measured, most)
-    of_level = min(TAILS * take(noise[LEVEL], index) + ROUGHNESS * measured, most)
-    of_tilt = min(TAILS * take(noise[TILT], index), TILT_PIXELS * most)
+    of_level = min(LEVEL_TAILS * take(noise[LEVEL], index) + ROUGHNESS * measured, most)
+    of_tilt = min(TILT_TAILS * take(noise[TILT], index), TILT_PIXELS * most)
     jitter = JITTER**2 * ((patch.a * lens.xu) ** 2 + (patch.b * lens.yv) ** 2)
     level = of_level + LEVEL_JITTER * jitter
     warp = min(WARP_VARIANCES * of_level, (WARP_SHARE * patch.w) ** 2)
