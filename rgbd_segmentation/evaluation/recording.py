@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.evaluation.hoover import HooverCounts, hoover_counts
 from rgbd_segmentation.evaluation.objects import ObjectScores, object_scores
 from rgbd_segmentation.evaluation.persistence import PosedLabels, id_persistence
@@ -88,16 +89,20 @@ class Scorer:
 
 
 class _IdTally:
-    """Pools points over each pair of frames, 1 or 30 apart, that both have a pose."""
+    """Pools points over each pair of frames, 1 or 30 apart, of one camera and with poses."""
 
     def __init__(self) -> None:
         self._earlier: deque[PosedLabels | None] = deque([None] * _LATER, maxlen=_LATER)
         self._kept = {_NEXT: 0, _LATER: 0}
         self._visible = {_NEXT: 0, _LATER: 0}
+        self._camera: Camera | None = None
         self._has_pair = False
         self._labelled = self._measured = 0
 
     def add(self, frame: Any, labels: np.ndarray) -> None:
+        if frame.camera != self._camera:
+            self._camera = frame.camera
+            self._earlier.extend([None] * _LATER)
         now = None if frame.pose is None else PosedLabels(labels, frame.depth, frame.pose)
         for gap in (_NEXT, _LATER):
             if now and (before := self._earlier[-gap]):

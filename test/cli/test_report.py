@@ -227,6 +227,16 @@ def test_arrow_keys_work_after_a_click_on_a_plot_or_on_play(show, boxed):
     assert page.text("#play") == "Play"
 
 
+def test_the_slider_goes_to_a_frame(show, boxed):
+    page = show(boxed)
+    first, slider = page.find("#backdrop").get_attribute("src"), page.box("#scrubber")
+
+    page.click_at((slider["right"] - 5, slider["y"] + slider["height"] / 2))
+
+    page.wait_for_frame(3)
+    assert page.find("#backdrop").get_attribute("src") != first
+
+
 def test_the_keyboard_alone_chooses_every_region(show, boxed):
     page, record, chosen = show(boxed), records(boxed)[0], set()
 

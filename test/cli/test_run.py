@@ -307,13 +307,13 @@ def test_ctrl_c_stops_jobs_that_are_still_compiling(scene, out, tmp_path):
     cache = tmp_path / "empty"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
     with subprocess.Popen(command, env=environment, start_new_session=True) as process:
-        while process.poll() is None and not any(cache.rglob("*.nbi")):
+        while process.poll() is None and not any(cache.glob("*/*/*")):
             time.sleep(0.01)
         os.killpg(process.pid, signal.SIGINT)
 
     assert process.returncode in (130, -signal.SIGINT)
     assert not out.exists()
-    assert not any(cache.rglob("outlines.*.nbi"))  # among the last to compile
+    assert not any(cache.glob("*/shapes.outlines.*"))  # among the last to compile
 
 
 def test_a_full_disk_leaves_whole_files_and_lines(rgbd_seg, scene, out):

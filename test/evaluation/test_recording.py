@@ -60,3 +60,11 @@ def test_a_camera_that_has_turned_away_gives_no_figure_over_thirty_frames():
     ids = score_recording([FRAME] * 30 + [turned], answering(*[LEFT] * 31)).plane_ids
 
     assert (ids.persistence, ids.persistence_30) == (1, None)
+
+
+def test_ids_are_not_followed_from_one_camera_to_another():
+    other = replace(FRAME, camera=replace(CAMERA, fx=2 * CAMERA.fx))
+
+    ids = score_recording([FRAME, other, other], answering(LEFT, 2 * LEFT, 2 * LEFT)).plane_ids
+
+    assert ids.persistence == 1

@@ -70,6 +70,7 @@ class Report:
             return
         run = self._heading._asdict() | {
             "parameters": vars(self._heading.parameters),
+            "stride": self.stride,
             "pictured": list(self._pictures),
             "series": {
                 name: [None if math.isnan(value) else round(value, 2) for value in values]

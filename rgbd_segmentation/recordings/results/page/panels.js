@@ -106,12 +106,14 @@ function describeRun() {
     brief: `${name} ${settingText(value)}`,
     usual: usual === null ? "" : ` (default: ${settingText(usual)})`,
   }));
-  const frames = counted(frameCount, "frame") + (frameCount < run.length ? ` of ${run.length}` : "");
-  const pictures = run.pictured.length < frameCount ? `, ${run.pictured.length} with pictures` : "";
+  const frames =
+    counted(frameCount, "frame") +
+    (frameCount < run.length ? ` of ${run.length}` : "") +
+    (run.pictured.length < frameCount ? `, ${run.pictured.length} with pictures` : "");
   document.title = `${run.title} · rgbd-seg`;
   byId("title").textContent = run.title;
   byId("summary").textContent = [
-    frames + pictures,
+    frames,
     describeTimes(),
     ...describeScores(),
     changes.map((change) => change.brief).join(", ") || "default settings",
@@ -120,7 +122,7 @@ function describeRun() {
   fillList(byId("run"), [
     ["Input", run.input],
     ["Version", `rgbd_segmentation ${run.version}`],
-    ["Frames", frames + pictures],
+    ["Frames", frames],
     ["Settings", changes.map(({ brief, usual }) => brief + usual).join(", ") || "the defaults"],
   ]);
 }

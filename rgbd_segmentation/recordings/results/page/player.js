@@ -10,17 +10,21 @@ function stopAt(frame) {
 }
 
 const stepFrames = (step) => stopAt(wantedFrame + step);
-const nextPictured = () => run.pictured.find((frame) => frame > wantedFrame);
-const previousPictured = () => run.pictured.findLast((frame) => frame < wantedFrame);
-const stepPictures = (step) => stopAt((step > 0 ? nextPictured() : previousPictured()) ?? wantedFrame);
 const togglePlay = () => update({ isPlaying: !state.isPlaying && frameCount > 1 });
+
+function stepPictures(step) {
+  const ahead = run.pictured.filter((frame) => step * (frame - wantedFrame) > 0);
+  stopAt(ahead.at(step > 0 ? 0 : -1) ?? wantedFrame);
+}
 
 /** Each picture waits for the one before, so that a slow machine plays slowly and skips none. */
 function play() {
   clearTimeout(playTimer);
   byId("play").textContent = state.isPlaying ? "Pause" : "Play";
   if (!state.isPlaying) return;
-  playTimer = setTimeout(() => goTo(nextPictured() ?? 0).then(play), PLAY_INTERVAL_MS);
+  // The slowest frames lie between the evenly spaced ones, and would make the motion jerk.
+  const next = () => run.pictured.find((frame) => frame > wantedFrame && frame % run.stride === 0);
+  playTimer = setTimeout(() => goTo(next() ?? 0).then(play), PLAY_INTERVAL_MS);
 }
 
 function drawPresence() {
@@ -35,7 +39,10 @@ function startPlayer() {
   const scrubber = byId("scrubber");
   scrubber.max = frameCount - 1;
   // Dragging is for looking, so it stops only at frames that have pictures.
-  scrubber.oninput = () => stopAt(nearestPictured(scrubber.valueAsNumber));
+  scrubber.oninput = () => {
+    const frame = scrubber.valueAsNumber;
+    stopAt(scrubber.matches(":active") ? nearestPictured(frame) : frame);
+  };
   byId("presence").setAttribute("viewBox", `0 0 ${frameCount - 1} 1`);
   byId("previous").onclick = () => stepPictures(-1);
   byId("next").onclick = () => stepPictures(1);

@@ -24,7 +24,8 @@ function roundAbove(value) {
 class Plot {
   constructor(parent, names) {
     this.names = names;
-    this.top = roundAbove(names.flatMap((name) => run.series[name]).reduce((a, b) => Math.max(a, b)));
+    const values = names.flatMap((name) => run.series[name]);
+    this.top = roundAbove(values.reduce((most, value) => Math.max(most, value), 0));
     const figure = add(parent, "figure");
     const caption = add(figure, "figcaption");
     this.readouts = names.map((name) => add(caption, "span", { class: `series-${name}` }));
@@ -68,8 +69,9 @@ class Plot {
       add(svg, "text", { x: left - 6, y: this.y(value) + 4, "text-anchor": "end" }, value);
     }
     // Only the last plot is tall enough to show these.
-    add(svg, "text", { x: left, y: bottom + 17 }, "frame 0");
-    add(svg, "text", { x: left + this.width, y: bottom + 17, "text-anchor": "end" }, frameCount - 1);
+    const y = bottom + 17;
+    add(svg, "text", { x: left, y }, "frame 0");
+    add(svg, "text", { x: left + this.width, y, "text-anchor": "end" }, frameCount - 1);
     for (const name of this.names) {
       add(svg, "path", { class: `series-${name}`, d: this.line(run.series[name]) });
     }
@@ -82,7 +84,8 @@ class Plot {
     const { top, bottom } = PLOT_BOX;
     this.cursor.setAttribute("d", `M${this.x(frame)},${top}V${bottom}`);
     const edge = (frame) => this.x(clamp(frame - 0.5, 0, frameCount - 1));
-    const band = ([start, stop]) => `M${edge(start)},${top}H${edge(stop)}V${bottom}H${edge(start)}Z`;
+    const band = ([start, stop]) =>
+      `M${edge(start)},${top}H${edge(stop)}V${bottom}H${edge(start)}Z`;
     this.exists.setAttribute("d", selected ? spansOf(selected).map(band).join("") : "");
     this.exists.style.color = selected ? cssColor(selected.color) : "";
     this.names.forEach((name, index) => {

@@ -1,6 +1,7 @@
 // A region's values as text, for the tooltip, the selection and the tables.
 
-const fixed = (value, digits) => value.toFixed(digits).replace(/^-(?=[0.]+$)/, "").replace("-", "−");
+const fixed = (value, digits) =>
+  value.toFixed(digits).replace(/^-(?=[0.]+$)/, "").replace("-", "−");
 const vector = (values, digits) => values.map((value) => fixed(value, digits)).join(", ");
 const centimetres = (size) => size.map((side) => fixed(100 * side, 1)).join(" × ");
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
