@@ -32,7 +32,7 @@ def demo_camera() -> int:
     """Publish the simulator, or a frame folder, as a driver would."""
 
     def create() -> Any:
-        from rgbd_segmentation.ros.demo_camera import DemoCamera
+        from rgbd_segmentation.ros.demo.camera import DemoCamera
 
         return DemoCamera()
 

@@ -23,5 +23,6 @@ class Moment(NamedTuple):
     def precedes(self, pair: Pair) -> bool:
         """Arriving later is not enough, since a frame may have been on its way."""
         stamp = stamp_seconds(pair.depth)
-        is_stamped_before = stamp != 0 and 0 < self.stamp - stamp < _OTHER_CLOCK
-        return pair.arrival >= self.monotonic and not is_stamped_before
+        early, late = self.stamp - stamp, pair.arrival - self.monotonic
+        was_on_its_way = stamp != 0 and early > 0 and early + late < _OTHER_CLOCK
+        return late >= 0 and not was_on_its_way

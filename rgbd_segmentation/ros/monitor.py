@@ -5,7 +5,7 @@ import time
 from rclpy.node import Node
 
 from rgbd_segmentation.ros.diagnostics import Diagnostics
-from rgbd_segmentation.ros.inputs import SILENCE
+from rgbd_segmentation.ros.inputs.topic import SILENCE
 from rgbd_segmentation.ros.problems import Level, Problems
 from rgbd_segmentation.ros.segmenters import COMPILING
 from rgbd_segmentation.ros.worker import Worker
@@ -83,8 +83,8 @@ class Monitor:
         text = f"No depth: {depth.explain_silence()}"
         if not depth.is_connectable() or depth.explain_loss(info, now):
             return Level.ERROR, text
-        if depth.was_streaming() and not on_request:
-            return Level.ERROR, text
+        if depth.was_streaming():
+            return Level.WARN if on_request else Level.ERROR, text
         if on_request or depth.arrivals:
             return Level.OK, f"Waiting for the next frame on {depth.topic}"
         return Level.WARN, f"{text}. This is normal for a camera that waits for a trigger"

@@ -22,10 +22,11 @@ from rgbd_segmentation.ros.requests import Requests
 from rgbd_segmentation.ros.worker import Worker
 
 _TICK = 0.5  # seconds
+_LAST_FRAME = 5.0  # seconds that the worker may take to finish, when the node is destroyed
 
 
 class SegmentationNode(Node):
-    """Spin it on a single-threaded executor, and `stop` it before rclpy shuts down.
+    """Spin it on a single-threaded executor. It receives and segments in threads of its own.
 
     It changes no setting of the process. `on_compiled` is called whenever kernels were loaded.
     Raises ValueError for a bad parameter.
@@ -67,6 +68,11 @@ class SegmentationNode(Node):
         self.worker.join(timeout)
         self.worker.sources.receiver.stop()
         return not self.worker.is_alive()
+
+    def destroy_node(self) -> None:
+        """Stop the threads first, since they use the node."""
+        self.stop(_LAST_FRAME)
+        super().destroy_node()
 
     def _tick(self) -> None:
         wanted = self._listen()

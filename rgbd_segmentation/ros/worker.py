@@ -10,9 +10,10 @@ from functools import partial
 import numpy as np
 from rclpy.node import Node
 
-from rgbd_segmentation.ros.color_watch import ColorWatch
 from rgbd_segmentation.ros.freshness import Moment
-from rgbd_segmentation.ros.inbox import Delivery, Inbox
+from rgbd_segmentation.ros.inputs.color_watch import ColorWatch
+from rgbd_segmentation.ros.inputs.inbox import Delivery, Inbox
+from rgbd_segmentation.ros.inputs.sources import Demand, Sources
 from rgbd_segmentation.ros.mistakes import find_mistakes, unusable_depth
 from rgbd_segmentation.ros.outputs.answer import Answer
 from rgbd_segmentation.ros.outputs.publishers import GROUND_TOPICS, Outputs, shows_picture
@@ -20,7 +21,6 @@ from rgbd_segmentation.ros.parameters import Settings
 from rgbd_segmentation.ros.problems import Level, Problems
 from rgbd_segmentation.ros.requests import Outcome, Request, Requests
 from rgbd_segmentation.ros.segmenters import Segmenters, Setup
-from rgbd_segmentation.ros.sources import Demand, Sources
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.assembly import Assembler, Images
 from rgbd_segmentation.streams.images import decode_mask

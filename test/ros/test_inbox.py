@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.stream_messages import header
-from rgbd_segmentation.ros import inbox as module
-from rgbd_segmentation.ros.inbox import Inbox
+from rgbd_segmentation.ros.inputs import inbox as module
+from rgbd_segmentation.ros.inputs.inbox import Inbox
 from rgbd_segmentation.streams.pairing import stamp_seconds
 
 

@@ -1,7 +1,7 @@
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo
 
-from rgbd_segmentation.ros.calibrations import CalibrationReader
+from rgbd_segmentation.ros.inputs.calibrations import CalibrationReader
 from rgbd_segmentation.streams.pairing import stamp_seconds
 
 

@@ -1,8 +1,10 @@
 """The executables as processes, with the launch file's parameters and remappings."""
 
+import gc
 import os
 import signal
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -38,6 +40,27 @@ def test_the_demo_streams_and_ctrl_c_ends_it_cleanly(start, tmp_path):
     write_animation(overlays[:5], tmp_path / "demo.gif")
     with PIL.Image.open(tmp_path / "demo.gif") as animation:
         assert animation.n_frames == 5
+
+
+def test_the_demo_has_the_tf_for_rviz_and_for_a_scan(start, broadcaster):  # noqa: ARG001
+    bench = start()
+    scans = bench.listen("scan")
+    with demo_camera(bench):
+        bench.wait(lambda: len(scans) > 2)
+    ahead = scans[-1].ranges[len(scans[-1].ranges) // 2]
+    assert scans[-1].header.frame_id == "base_footprint"
+    assert 0.2 < ahead < 3
+
+
+def test_the_node_leaves_the_settings_of_its_process_alone(start):
+    before, frozen = cv2.getNumThreads(), gc.get_freeze_count()
+    cv2.setNumThreads(3)
+    try:
+        start().answer()
+        assert cv2.getNumThreads() == 3
+        assert gc.get_freeze_count() <= frozen
+    finally:
+        cv2.setNumThreads(before)
 
 
 def test_ctrl_c_while_compiling_ends_cleanly(start, tmp_path, monkeypatch):

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
-from rgbd_segmentation.ros.calibrations import CalibrationReader
-from rgbd_segmentation.ros.inbox import Inbox
-from rgbd_segmentation.ros.inputs import Input
+from rgbd_segmentation.ros.inputs.calibrations import CalibrationReader
+from rgbd_segmentation.ros.inputs.inbox import Inbox
+from rgbd_segmentation.ros.inputs.receiver import Receiver
+from rgbd_segmentation.ros.inputs.topic import Input
+from rgbd_segmentation.ros.inputs.transforms import TransformListener
 from rgbd_segmentation.ros.parameters import Settings
-from rgbd_segmentation.ros.receiver import Receiver
-from rgbd_segmentation.ros.transforms import TransformListener
 from rgbd_segmentation.streams.assembly import Assembler
 from rgbd_segmentation.streams.locating import Locator
 from rgbd_segmentation.streams.pairing import Pair

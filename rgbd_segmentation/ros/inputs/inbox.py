@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rgbd_segmentation.ros.companions import Calibrations, Masks
+from rgbd_segmentation.ros.inputs.companions import Calibrations, Masks
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.clouds import is_cloud
 from rgbd_segmentation.streams.pairing import Pair, Pairer, stamp_seconds
@@ -47,6 +47,7 @@ class Inbox:
         self._pairer = Pairer()
         self._depth_infos, self._color_infos, self._masks = Calibrations(), Calibrations(), Masks()
         self._waiting: deque[_Waiting] = deque()
+        self._is_held_up = False  # whether the newest frame was incomplete when last asked for
         self._last_stamp = math.nan
         self._period = 0.0
         self._due = -math.inf
@@ -126,6 +127,8 @@ class Inbox:
             for index in reversed(range(len(self._waiting))):
                 waiting = self._waiting[index]
                 ready = max(ready_at(waiting.pair), waiting.pair.arrival + self._patience(waiting))
+                if index == len(self._waiting) - 1:
+                    self._is_held_up = ready > now
                 if ready <= now:
                     return self._deliver(index)
                 soonest = min(soonest, ready)
@@ -163,12 +166,9 @@ class Inbox:
             self._drop_overtaken()
 
     def _drop_overtaken(self) -> None:
-        """While the worker is busy, frames that have waited their longest need only one heir."""
-        waiting, expired = self._waiting, time.monotonic() - _LONGEST_WAIT
-        while len(waiting) > _FRAMES_KEPT or (
-            len(waiting) > 1 and waiting[1].pair.arrival < expired
-        ):
-            waiting.popleft()
+        """An older frame is of use only while newer ones are incomplete."""
+        while len(self._waiting) > (_FRAMES_KEPT if self._is_held_up else 2):
+            self._waiting.popleft()
             self.dropped += 1
 
     def _patience(self, waiting: _Waiting) -> float:

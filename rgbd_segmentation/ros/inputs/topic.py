@@ -14,8 +14,8 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rgbd_segmentation.ros.declarations import given_values
+from rgbd_segmentation.ros.inputs.receiver import Receiver
 from rgbd_segmentation.ros.launching import OTHER_COLOR, TOPIC_ARGUMENTS, TRANSPORTS
-from rgbd_segmentation.ros.receiver import Receiver
 from rgbd_segmentation.streams import Message
 
 SILENCE = 2.0  # seconds without a message before it is a problem
@@ -25,7 +25,7 @@ _TOPICS_LISTED = 6
 _HISTORY = 3
 _ARRIVALS_KEPT = 256
 _FEWEST_TO_COMPARE = 8  # messages within SILENCE
-_FEWEST_OF_A_STREAM = 10  # messages within SILENCE; a triggered camera sends fewer
+_FEWEST_OF_A_STREAM = 10  # messages with no silence between them; a triggered camera sends fewer
 _LOSS = (
     "Fast DDS's defaults lose best-effort images, so start the driver with this package's "
     "config/fastdds.xml (see Large messages in docs/node.md)"
@@ -103,9 +103,9 @@ class Input:
         self._publishers, self._seen, self._choice, self.connected_by = [], (), (), 0.0
 
     def was_streaming(self) -> bool:
-        """Whether the last messages came at a live camera's rate."""
+        """Whether the last messages came as a stream, and not one by one."""
         count = _FEWEST_OF_A_STREAM
-        return len(self.arrivals) >= count and self.arrivals[-1] - self.arrivals[-count] < SILENCE
+        return len(self.arrivals) >= count and self.arrivals[-count] >= self.flowing_since
 
     def is_connectable(self) -> bool:
         """Whether a publisher's messages would reach the subscription."""
@@ -120,9 +120,9 @@ class Input:
 
     def explain_loss(self, info: "Input", now: float) -> str:
         """What to change if far fewer images arrive than their small CameraInfo, else nothing."""
-        since = max(now - SILENCE, self.flowing_since)
         if not self._is_lossy():
             return ""
+        since = max(now - SILENCE, self.flowing_since)
         # Copies, since the receiver may add to them meanwhile.
         images, infos = (sum(t >= since for t in each.arrivals.copy()) for each in (self, info))
         if infos < _FEWEST_TO_COMPARE or 2 * images >= infos:

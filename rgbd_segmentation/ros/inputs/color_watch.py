@@ -2,7 +2,7 @@
 
 import math
 
-from rgbd_segmentation.ros.inputs import SILENCE
+from rgbd_segmentation.ros.inputs.topic import SILENCE
 
 
 class ColorWatch:

@@ -56,7 +56,7 @@ class DemoCamera(Node):
         }
         self._mount = None
         if find_spec("tf2_msgs"):
-            from rgbd_segmentation.ros.demo_mount import DemoMount
+            from rgbd_segmentation.ros.demo.mount import DemoMount
 
             self._mount = DemoMount(self, self._chosen.frame_id)
         self._stopping = threading.Event()

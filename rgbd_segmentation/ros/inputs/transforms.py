@@ -8,8 +8,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from rgbd_segmentation.ros.inputs import CONNECTING
-from rgbd_segmentation.ros.receiver import Receiver
+from rgbd_segmentation.ros.inputs.receiver import Receiver
+from rgbd_segmentation.ros.inputs.topic import CONNECTING
 from rgbd_segmentation.streams import Message
 from rgbd_segmentation.streams.transforms import TransformTree
 

@@ -69,7 +69,7 @@ class Masks:
         else:
             newest_stamp, _ = self._recent[-1]
             is_coming = 0 < newest_stamp < stamp and newest_stamp in self._depth_stamps
-        return _MASK_PATIENCE if is_coming and self.is_published else 0.0
+        return _MASK_PATIENCE if is_coming else 0.0
 
     def have_stopped(self) -> bool:
         """Whether a stream of masks has fallen far behind the depth images."""

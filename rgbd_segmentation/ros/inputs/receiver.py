@@ -75,9 +75,10 @@ class Receiver(threading.Thread):
 
     def stop(self) -> None:
         """Return when no callback will be called again."""
-        self._stopping = True
-        self._changed.trigger()
-        self.join()
+        if self.is_alive():
+            self._stopping = True
+            self._changed.trigger()
+            self.join()
 
     def run(self) -> None:
         while not self._stopping:

@@ -1,0 +1,1 @@
+"""A stand-in for a camera and its robot."""

@@ -1,0 +1,1 @@
+"""From the camera's topics and TF to the newest frame that is complete."""
