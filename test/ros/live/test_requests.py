@@ -44,11 +44,14 @@ def pause_and_drain(bench):
 
 
 def test_a_paused_node_publishes_each_output_once_for_a_request(start):
-    bench = start(max_rate=0.01)
+    bench = start(max_rate=0.01, request_timeout=30)
     assert bench.call(SetBool, "pause", data=True).success
     topics = "planes/labels", "overlay", "planes/records", "background", "markers"
     outputs = [bench.listen(topic) for topic in topics]
-    bench.wait(lambda: bench.node.worker.outputs.wanted() == set(topics), frame_fields())
+    worker = bench.node.worker
+    bench.wait(
+        lambda: worker.inbox.received and worker.outputs.wanted() == set(topics), frame_fields()
+    )
     for count in (1, 2):
         asked = bench.stamp
         response = bench.call(Trigger, "segment", sending=frame_fields())
@@ -93,15 +96,14 @@ def test_a_request_without_a_frame_fails_with_the_reason(start):
 def test_a_camera_that_waits_for_its_trigger_is_no_error(start):
     bench = start()
     labels = bench.listen("planes/labels")
-    bench.wait(lambda: bench.node.worker.ready and bench.node.worker.outputs.wanted())
-    bench.send(frame_fields())
-    bench.wait(lambda: bench.node.worker.sources.depth.is_published)
-    bench.wait(
-        lambda: all(p.get_subscription_count() for n, p in bench.publishers.items() if "depth" in n)
-    )
-    while not labels:
-        send_once(bench, bench.stamp)
-        bench.figures()
+
+    def trigger():
+        bench.send(frame_fields())
+        bench.figures()  # which takes a second or two
+        return labels
+
+    bench.wait(lambda: bench.node.worker.ready)
+    bench.wait(trigger)
     bench.wait(lambda: "Waiting for the next frame" in bench.log)
     bench.wait(lambda: bench.figures() and bench.statuses[-1].level == bench.statuses[-1].OK)
 
