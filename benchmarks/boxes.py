@@ -1,14 +1,22 @@
-"""The tables of docs/boxes.md: python -m benchmarks.boxes [--scenes 300]"""
+"""The tables of docs/boxes.md: python -m benchmarks.boxes [--scenes 300] [--still 5] [--bin FOLDER]
 
+Each random scene is segmented from a cold start, with `gmm` and the true up.
+"""
+
+import argparse
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.box_scenes import Trial
-from rgbd_segmentation import Result
+from benchmarks.box_scenes import NEAREST, Trial, random_trial
+from rgbd_segmentation import Result, Segmenter
+from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.result import Object
+from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 from rgbd_segmentation.simulation.solids import Shape
 from rgbd_segmentation.simulation.truth import SimulatedFrame, TrueBox
 
@@ -97,3 +105,71 @@ def summary(verdicts: Sequence[Verdict], sensor: str) -> dict[str, str]:
             [v.is_accurate(sensor) for v in complete if v.name.startswith("cylinder")]
         ),
     }
+
+
+def trial_verdicts(sensor: str, seeds: range) -> list[Verdict]:
+    """The verdicts on all objects in these random scenes."""
+    simulator, segmenter = Simulator(sensor=sensor), Segmenter(KINECT, pipeline="gmm")
+    verdicts: list[Verdict] = []
+    for seed in seeds:
+        trial = random_trial(seed, sensor)
+        truth = simulator.render(trial.scene, trial.pose)
+        segmenter.reset()
+        verdicts += judge(trial, truth, segmenter.process(truth.depth, truth.color, up=truth.up))
+    return verdicts
+
+
+def still_ranges(sensor: str, seeds: range, frames: int = 90) -> list[float]:
+    """For each object before a still camera, the most that one of its lengths varies."""
+    simulator, segmenter, ranges = Simulator(sensor=sensor), Segmenter(KINECT, pipeline="gmm"), []
+    for seed in seeds:
+        trial, sizes = random_trial(seed, sensor), defaultdict(list)
+        segmenter.reset()
+        for _ in range(frames):
+            truth = simulator.render(trial.scene, trial.pose)
+            for found in segmenter.process(truth.depth, truth.color, up=truth.up).objects:
+                sizes[found.id].append(found.size)
+        ranges += [np.ptp(rows, axis=0).max() for rows in sizes.values() if len(rows) > frames / 2]
+    return ranges
+
+
+def print_heights(path: Path) -> None:
+    """Each id's heights over a recording, and the tilt of its box from the most common support."""
+    folder = FrameFolder(path)
+    segmenter, rows = Segmenter(folder.camera, pipeline="gmm"), defaultdict(list)
+    for frame in folder:
+        result = segmenter.process(frame.depth, frame.color)
+        supports = [found.support_id for found in result.objects if found.support_id]
+        floor = max(result.planes, key=lambda plane: supports.count(plane.id))
+        for found in result.objects:
+            tilt = math.degrees(math.acos(min(abs(found.rotation[:, 2] @ floor.normal), 1)))
+            rows[found.id].append(f"{1000 * found.size[2]:.0f} mm at {tilt:.0f}°")
+    for label, row in rows.items():
+        print(f"Object {label}: {', '.join(row)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scenes", type=int, default=300, help="for each sensor")
+    parser.add_argument(
+        "--still", type=int, default=5, help="scenes that are watched for 90 frames"
+    )
+    parser.add_argument("--bin", type=Path, help="a frame folder of things in a bin")
+    arguments = parser.parse_args()
+    columns = {}
+    for index, sensor in enumerate(NEAREST):
+        first = index * arguments.scenes
+        column = summary(trial_verdicts(sensor, range(first, first + arguments.scenes)), sensor)
+        if ranges := still_ranges(sensor, range(first, first + arguments.still)):
+            steady = sum(each <= 0.005 for each in ranges)
+            column["Lengths within 5 mm over 90 still frames"] = f"{steady} of {len(ranges)}"
+        columns[sensor] = column
+    print(f"| | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
+    for row in column:
+        print(f"| {row} | {' | '.join(each[row] for each in columns.values())} |")
+    if arguments.bin:
+        print_heights(arguments.bin)
+
+
+if __name__ == "__main__":
+    main()

@@ -5,7 +5,7 @@ Whatever needs a pass over pixels is computed on first use, from this frame alon
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,142 +18,13 @@ from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.runtime.extras import require
 from rgbd_segmentation.scene.analyser import Surroundings
 from rgbd_segmentation.scene.ground import Terrain
-from rgbd_segmentation.scene.supports import Support
 from rgbd_segmentation.scene.up import NOWHERE
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.background import background
-from rgbd_segmentation.shapes.boxes import Box, plane_box
-from rgbd_segmentation.shapes.clouds import POINT, RegionPixels, Spread
-from rgbd_segmentation.shapes.estimates import Estimate
+from rgbd_segmentation.shapes.clouds import POINT, RegionPixels
 from rgbd_segmentation.shapes.faces import Faces
-from rgbd_segmentation.shapes.names import SHAPES
-from rgbd_segmentation.shapes.outlines import Border, trace
 from rgbd_segmentation.shapes.placement import Placement
-from rgbd_segmentation.shapes.sightings import Placed
-
-
-@dataclass(frozen=True, eq=False)
-class Region:
-    """What planes and objects share: an id, pixels, and an oriented box."""
-
-    id: int
-    pixel_count: int
-    _pixels: RegionPixels = field(repr=False)
-
-    @property
-    def color(self) -> tuple[int, int, int]:
-        """Its RGB colour in the overlay, clouds and markers, which it keeps while in view."""
-        return tuple(self._pixels.palette[self.id].tolist())
-
-    @property
-    def center(self) -> np.ndarray:
-        """The centre of the box."""
-        return _read_only(self._box.center)
-
-    @property
-    def rotation(self) -> np.ndarray:
-        """3x3, with the box's axes as columns. z is the plane's normal, or the object's up."""
-        return _read_only(self._box.rotation)
-
-    @property
-    def size(self) -> np.ndarray:
-        """The box's full lengths along its axes. A plane's third is 0."""
-        return _read_only(self._box.size)
-
-    @property
-    def _box(self) -> Box:
-        raise NotImplementedError
-
-
-@dataclass(frozen=True, eq=False)
-class Plane(Region):
-    """One connected flat region. `normal . p + offset = 0`, and the normal faces the camera."""
-
-    normal: np.ndarray
-    offset: float
-    kind: str
-    _track: np.void = field(repr=False)
-
-    @property
-    def centroid(self) -> np.ndarray:
-        """The mean of the measured points."""
-        return _read_only(self._spread.centroid)
-
-    @property
-    def area(self) -> float:
-        """The surface that is seen, in square metres."""
-        return self._border.area
-
-    @property
-    def rms(self) -> float:
-        """The root mean square distance of the measured points from the plane."""
-        return self._spread.rms
-
-    @property
-    def outline(self) -> np.ndarray:
-        """Nx3 corners in the plane, anticlockwise about the normal. The first is not repeated."""
-        return _read_only(self._border.outline)
-
-    @property
-    def holes(self) -> tuple[np.ndarray, ...]:
-        """Polygons inside the outline where the plane is not seen, each clockwise."""
-        return tuple(map(_read_only, self._border.holes))
-
-    @cached_property
-    def _spread(self) -> Spread:
-        return self._pixels.spread(self.id, self.normal, self.offset)
-
-    @cached_property
-    def _border(self) -> Border:
-        return trace(self._pixels, self.id, self.normal, self.offset)
-
-    @cached_property
-    def _box(self) -> Box:
-        return plane_box(self._border, self._track, abs(self._pixels.frame.camera.fx))
-
-
-@dataclass(frozen=True, eq=False)
-class Object(Region):
-    """One object.
-
-    `confidence` runs from 0 to 1, that it is one whole object. `age` counts the frames since it
-    was first seen.
-    """
-
-    confidence: float
-    age: int
-    _placed: Placed = field(repr=False)
-    _supports: tuple[Support, ...] = field(repr=False)
-    _faces: Faces = field(repr=False)
-
-    @property
-    def shape(self) -> str:
-        """`box`, `cylinder`, `sphere` or `other`. A cylinder's axis is its box's z."""
-        return SHAPES[self._estimate.shape]
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether all three lengths were seen, or follow from the shape."""
-        return self._estimate.is_complete
-
-    @property
-    def support_id(self) -> int:
-        """The id of the plane that it stands on, or 0."""
-        support = self._estimate.support
-        return 0 if support is None else support.id
-
-    @property
-    def plane_ids(self) -> tuple[int, ...]:
-        """The ids of its flat faces, largest first."""
-        return self._faces.of(self.id)
-
-    @cached_property
-    def _estimate(self) -> Estimate:
-        return self._placed.estimate(self._supports)
-
-    @property
-    def _box(self) -> Box:
-        return self._estimate.box
+from rgbd_segmentation.shapes.regions import Object, Plane, Region, read_only
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,7 +39,7 @@ class Result:
 
     def __post_init__(self) -> None:
         for array in (self._planes.labels, self._planes.normals, self._objects.labels):
-            _read_only(array)
+            read_only(array)
 
     def __repr__(self) -> str:
         return f"Result({len(self._planes.ids)} planes, {len(self._objects.ids)} objects)"
@@ -181,7 +52,8 @@ class Result:
     @property
     def plane_labels(self) -> np.ndarray:
         """HxW uint16 plane ids, 0 for none."""
-        return self._planes.labels
+        is_bridged = self._frame.is_measured is not None
+        return self._plane_pixels.measured.labels if is_bridged else self._planes.labels
 
     @property
     def object_labels(self) -> np.ndarray:
@@ -191,22 +63,31 @@ class Result:
     @cached_property
     def object_mask(self) -> np.ndarray:
         """HxW uint8: 255 on objects, else 0."""
-        return _read_only((self.object_labels != 0).view(np.uint8) * np.uint8(255))
+        return read_only((self.object_labels != 0).view(np.uint8) * np.uint8(255))
 
     @cached_property
     def planes(self) -> tuple[Plane, ...]:
         """The planes, from most pixels to fewest."""
-        found, tracks = self._planes, self._surroundings.planes
-        pixels = RegionPixels(self._frame, found.labels, self._colors.plane_palette)
-        kinds = self._surroundings.kinds()
+        found, pixels = self._planes, self._plane_pixels
+        counts = found.pixel_counts
+        if self._frame.is_measured is not None:
+            size = int(found.ids.max(initial=0)) + 1
+            counts = np.bincount(self.plane_labels.ravel(), minlength=size)[found.ids]
         rows = zip(
-            found.ids, found.pixel_counts, tracks, found.normals, found.offsets, kinds, strict=True
+            found.ids.tolist(),
+            counts.tolist(),
+            found.normals,
+            found.offsets.tolist(),
+            self._surroundings.kinds(),
+            found.errors.tolist(),
+            self._surroundings.planes,
+            strict=True,
         )
-        # Through a list: a tuple grown from a generator adds to CPython's free lists every frame.
         planes = [
-            Plane(int(label), int(count), pixels, normal, float(offset), kind, track)
-            for label, count, track, normal, offset, kind in rows
+            Plane(label, count, pixels, normal, offset, kind, normal_error, offset_error, track)
+            for label, count, normal, offset, kind, (normal_error, offset_error), track in rows
         ]
+        planes.sort(key=lambda plane: -plane.pixel_count)
         return tuple(planes)
 
     @cached_property
@@ -217,14 +98,12 @@ class Result:
             self._frame, found.labels, self._colors.object_palette, found.has_own_depth
         )
         faces = Faces(self._planes, found)
-        rows = zip(
-            found.ids, found.pixel_counts, found.confidences, found.ages, places, strict=True
-        )
+        columns = found.ids, found.pixel_counts, found.confidences, found.ages
+        rows = zip(*(column.tolist() for column in columns), places, strict=True)
+        # Through a list: a tuple grown from a generator adds to CPython's free lists every frame.
         objects = [
-            Object(
-                int(label), int(count), pixels, float(confidence), int(age), place, supports, faces
-            )
-            for label, count, confidence, age, place in rows
+            Object(label, count, pixels, confidence, age, placed, supports, faces)
+            for label, count, confidence, age, placed in rows
         ]
         return tuple(objects)
 
@@ -241,22 +120,22 @@ class Result:
     @property
     def ground(self) -> np.ndarray:
         """Thinned points that are known to be floor, Nx3 float32."""
-        return _read_only(self._terrain.ground)
+        return read_only(self._terrain.ground)
 
     @property
     def obstacles(self) -> np.ndarray:
         """Thinned points of everything else, without flying pixels, Nx3 float32."""
-        return _read_only(self._terrain.obstacles)
+        return read_only(self._terrain.obstacles)
 
     @property
     def drop_offs(self) -> np.ndarray:
         """Points on the edges of drops, raised above the floor, Nx3 float32. They are obstacles."""
-        return _read_only(self._terrain.drop_offs)
+        return read_only(self._terrain.drop_offs)
 
     @cached_property
     def background(self) -> np.ndarray:
         """Thinned points that are on no object and not ignored, Nx3 float32."""
-        return _read_only(background(self._frame, self._planes.noise, self.object_labels))
+        return read_only(background(self._frame, self._planes.noise, self.object_labels))
 
     def points(self, region: Region) -> np.ndarray:
         """The points measured on a plane or an object: a new Nx3 float32 array."""
@@ -293,6 +172,10 @@ class Result:
         ]
 
     @cached_property
+    def _plane_pixels(self) -> RegionPixels:
+        return RegionPixels(self._frame, self._planes.labels, self._colors.plane_palette)
+
+    @cached_property
     def _terrain(self) -> Terrain:
         return self._surroundings.terrain(self._frame, self._planes)
 
@@ -303,9 +186,4 @@ class Result:
     def _pixels_of(self, region: Region) -> RegionPixels:
         if not isinstance(region, Region) or region._pixels.frame is not self._frame:
             raise ValueError(f"{region!r} is not one of this result's planes or objects")
-        return region._pixels
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.setflags(write=False)
-    return array
+        return region._pixels.measured

@@ -18,23 +18,23 @@ PIECES = 8  # Piece k of true plane p has the id p * PIECES + k.
 class TrueSegmenter:
     """Takes simulated frames. Set `knows_motion` to False to pretend that the camera is still."""
 
-    def __init__(self, camera, knows_motion=True):
-        self.scene, self.placer = (
-            SceneAnalyser(camera, Parameters()),
-            ObjectPlacer(camera, Parameters()),
-        )
+    def __init__(self, camera, knows_motion=True, **parameters):
+        self.scene = SceneAnalyser(camera, Parameters(**parameters))
+        self.placer = ObjectPlacer(camera, Parameters(**parameters))
         self.knows_motion = knows_motion
         self.pose = None
 
-    def process(self, truth, up=NOWHERE, object_labels=None):
+    def process(
+        self, truth, up=NOWHERE, object_labels=None, has_own_depth=None, pose=None, ignore=None
+    ):
         motion = None
         if self.pose is not None:
             motion = np.linalg.inv(truth.pose) @ self.pose if self.knows_motion else np.eye(4)
         self.pose = truth.pose
-        frame = Frame(truth.camera, Parameters(), truth.depth, truth.color)
+        frame = Frame(truth.camera, Parameters(), truth.depth, truth.color, pose, ignore)
         planes = true_planes(truth, motion)
         labels = truth.objects.copy() if object_labels is None else object_labels
-        objects = true_objects(labels)
+        objects = true_objects(labels)._replace(has_own_depth=has_own_depth)
         surroundings = self.scene.update(frame, planes, tuple(up))
         placement = self.placer.update(frame, planes, objects, surroundings.up)
         colors = ColorKeeper().update(planes.ids, placement.objects.ids)
@@ -71,6 +71,7 @@ def true_planes(truth, motion):
         np.int64(counts),
         motion,
         assumed_noise(),
+        errors=np.zeros((len(rows), 2)),
     )
 
 

@@ -29,7 +29,10 @@ EXTENT = np.dtype(
 
 def find_extents(frame: Frame, objects: FoundObjects) -> np.ndarray:
     """An `EXTENT` for each object."""
-    extents, row_of = np.zeros(len(objects.ids), EXTENT), np.empty(objects.ids.max() + 1, np.int64)
+    extents, row_of = (
+        np.zeros(len(objects.ids), EXTENT),
+        np.empty(int(objects.ids.max()) + 1, np.int64),
+    )
     row_of[objects.ids] = range(len(extents))
     extents["bounds"] = [[np.inf], [-np.inf]]
     extents["top"], extents["left"] = frame.camera.shape

@@ -26,6 +26,7 @@ EDGE = np.dtype(
         ("depth", "f8"),  # of the object just inside; 0 if it has none
         ("beyond", "f8", 3),  # the first point outside; zeros if there is none
         ("plane", "i8"),  # the id of the plane outside, or 0
+        ("is_by_object", "?"),  # whether what is outside is another object
         ("is_cut", "?"),  # by the image's edge, or by ignored pixels
     ],
     align=True,
@@ -114,7 +115,9 @@ def _sample_surface(
             if z == 0 or count == len(points):
                 continue
             limit = jump_limit(images.noise, z, images.slope)
-            if is_solid(depth, images.units, row, column, z, limit):
+            if is_solid(depth, images.units, row, column, z, limit) and not _is_spill(
+                depth, images, row, column, z, limit
+            ):
                 ray = images.rays[row, column]
                 point = ray[0] * z, ray[1] * z, z
                 store(points[count], point)
@@ -122,6 +125,23 @@ def _sample_surface(
     mean, noise = scaled(total, 1 / max(count, 1)), images.noise
     z = mean[2] or 1.0
     return count, mean, math.hypot(pixel_deviation(noise, z), level_deviation(noise, z))
+
+
+@inline
+def _is_spill(
+    depth: np.ndarray, images: _Images, row: int, column: int, z: float, limit: float
+) -> bool:
+    """Whether a pixel near the mask's border goes with what is outside, behind what is inside."""
+    slip = _SLIP * images.zoom
+    for outward in ((0.0, 1.0), (0.0, -1.0), (1.0, 0.0), (-1.0, 0.0)):
+        r, c, _ = _stepped(depth, row, column, outward, slip)
+        if images.labels[r, c] != images.labels[row, column]:
+            is_joined = abs(metres(depth[r, c], images.units) - z) < limit
+            r, c, _ = _stepped(depth, row, column, outward, -slip)
+            is_inside = images.labels[r, c] == images.labels[row, column]
+            if is_joined and is_inside and metres(depth[r, c], images.units) < z - limit:
+                return True
+    return False
 
 
 @kernel
@@ -189,7 +209,10 @@ def _describe_edge(
         z = np.float64(metres(depth[r, c], images.units))
         if z and edge.beyond[2] == 0:
             store(edge.beyond, (images.rays[r, c, 0] * z, images.rays[r, c, 1] * z, z))
-            stop = step + slip
+            stop, edge.is_by_object = (
+                step + slip,
+                0 != images.labels[r, c] != images.labels[row, column],
+            )
         if z:
             edge.plane = images.planes[r, c] or edge.plane
         step += 1
@@ -218,17 +241,25 @@ def _last_step(
             continue
         limit = jump_limit(images.noise, z, images.slope)
         if previous and z < previous - limit and step > 0:
-            break  # Something nearer begins.
+            return last, own  # Something nearer begins.
         if previous and z > previous + limit and not (is_past_jump and step > 1):
             is_flying = is_past_jump and previous_step == last + 1 == step - 1
             if not is_flying:
-                last, own = min(max(previous_step, 0), step - 1), previous
+                # A hole between the two may be a shadow, or a rim that gave no depth.
+                last, own = (
+                    min(max(previous_step, previous_step // 2), step - 1),
+                    own if previous_step <= 0 < own else previous,
+                )
             landing, is_past_jump = z, True
         elif is_past_jump and step <= 1 and abs(z - landing) > limit:
             last, is_past_jump = 0, False
         if not is_past_jump and step <= 0 and _is_own(images, r, c):
-            own = z if images.labels[r, c] == images.labels[row, column] else own
+            # A flying pixel lies behind the one inside it.
+            nearer = previous if z - limit < previous < z else z
+            own = nearer if images.labels[r, c] == images.labels[row, column] else own
         previous, previous_step = z, step
+    if previous and not is_past_jump and previous_step < slip:  # The hole goes on.
+        last = max(previous_step, previous_step // 2)
     return last, own
 
 

@@ -18,7 +18,7 @@ _STEEPEST = math.cos(math.radians(25))  # Most things slide off more; a bin's wa
 _CONTACT = 0.008  # metres of its base that an object's mask may leave to the support
 # Seen from straight above, a tall thing and a lifted one look the same. With more than this many
 # of its lengths unseen below it, a thing is taken to be lifted.
-_TALLEST_UNSEEN = 2.5
+_TALLEST_UNSEEN = 2.0
 _GRID = 8  # pixels between those that tell whether a plane is an object's face
 _LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
 _ONE_SIDED = 0.6  # the length of the mean of unit vectors; over half a circle it is 0.64
@@ -83,7 +83,7 @@ def planes_under(samples: Samples, supports: Sequence[Support]) -> list[Support]
     is the highest one below that is no object's face.
     """
     edges, tolerance = samples.edges, contact_tolerance(samples)
-    ranked = []
+    is_close, ranked = _is_close(samples), []
     for support in supports:
         is_beside = edges["plane"] == support.id
         neighbours = np.count_nonzero(is_beside)
@@ -93,7 +93,8 @@ def planes_under(samples: Samples, supports: Sequence[Support]) -> list[Support]
         low, high = height_range(samples.points, support)
         if low < -tolerance or (support.is_on_object and high < tolerance / 2):
             continue
-        runs_under = is_neighbour and (low < tolerance or _surrounds(edges["ray"], is_beside))
+        is_met = low < tolerance and np.count_nonzero(is_beside & is_close) >= _LEAST_NEIGHBOURS
+        runs_under = is_met or (is_neighbour and _surrounds(edges["ray"], is_beside))
         if runs_under or not support.is_on_object:
             # Of planes that it seems to touch, the one that borders it most wins.
             rank = runs_under, is_neighbour, -max(low, tolerance), neighbours
@@ -107,7 +108,10 @@ def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
     depth, beyond = edges["depth"], edges["beyond"]
     if len(samples.points):
         depth = np.where(depth > 0, depth, samples.middle[2])
-    margin = 3 * (samples.deviation + samples.pixel_angle * depth)
+    # Of two objects that touch, the one that is at all nearer may well hide some of the other.
+    margin = np.where(edges["is_by_object"], 0.5, 3.0) * (
+        samples.deviation + samples.pixel_angle * depth
+    )
     is_nearer = (beyond[:, 2] > 0) & (beyond[:, 2] < depth - margin)
     if support is not None:
         is_nearer &= abs(support.heights(beyond)) > contact_tolerance(samples)
@@ -144,10 +148,17 @@ def _rests_on_another(samples: Samples, support: Support, bottom: float) -> bool
     edges, tolerance = samples.edges, contact_tolerance(samples)
     inner = edges["ray"] * edges["depth"][:, None]
     is_low = (edges["depth"] > 0) & (support.heights(inner) < bottom + tolerance)
-    is_met = np.linalg.norm(edges["beyond"] - inner, axis=1) < 2 * tolerance
-    is_met &= support.heights(edges["beyond"]) > tolerance
+    is_met = _is_close(samples) & (support.heights(edges["beyond"]) > tolerance)
     # From straight above, the whole silhouette is that low, and what it meets is beside it.
     return bool(0 < is_low.mean() < 0.7 and is_met[is_low].mean() > 0.6)
+
+
+def _is_close(samples: Samples) -> np.ndarray:
+    """By edge sample, whether the object touches what is outside, or has no depth to tell."""
+    edges = samples.edges
+    gaps = edges["beyond"] - edges["ray"] * edges["depth"][:, None]
+    is_near = np.square(gaps).sum(axis=1) < (2 * contact_tolerance(samples)) ** 2
+    return is_near | (edges["depth"] == 0)
 
 
 def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:

@@ -31,7 +31,7 @@ class Box(NamedTuple):
 
 def plane_box(border: Border, track: np.void, focal: float) -> Box:
     """The rectangle around a plane, with each side in the middle of its ragged edge."""
-    rotation = lined_up(border.outline, track["x_axis"], track["z_axis"])
+    rotation = lined_up(border.outline, track["x_axis"], track["z_axis"], _TRUSTED_TURN)
     local = border.samples @ rotation
     low_x, high_x, low_y, high_y = (
         _ragged_side(local, axis, sign, _RAGGED_PIXELS / focal)
@@ -106,18 +106,29 @@ def axes(x_axis: np.ndarray, z_axis: np.ndarray) -> np.ndarray:
     return lined_up(_NO_POINTS, x_axis, z_axis)
 
 
-def lined_up(points: np.ndarray, x_axis: np.ndarray, z_axis: np.ndarray) -> np.ndarray:
-    """The rotation with this z axis that lines a box up with points, with x near `x_axis`."""
+def lined_up(
+    points: np.ndarray, x_axis: np.ndarray, z_axis: np.ndarray, trusted: float = 0.0
+) -> np.ndarray:
+    """The rotation with this z axis that lines a box up with points, with x near `x_axis`.
+
+    Halfway between two quarter turns, noise would flip a box that is found anew in every frame.
+    If `trusted` is given, a turn of more radians than that fades out.
+    """
     rotation = np.empty((3, 3))
-    axes = tuple(x_axis.tolist()), tuple(z_axis.tolist())
+    given = tuple(x_axis.tolist()), tuple(z_axis.tolist())
     bounds = np.empty((2, _SPREAD.shape[1]), np.float32)
-    _line_up(np.array(points, float, order="C"), *axes, bounds, rotation)
+    _line_up(np.array(points, float, order="C"), *given, trusted, bounds, rotation)
     return rotation
 
 
 @kernel
 def _line_up(
-    points: np.ndarray, x_axis: Vector, z_axis: Vector, bounds: np.ndarray, rotation: np.ndarray
+    points: np.ndarray,
+    x_axis: Vector,
+    z_axis: Vector,
+    trusted: float,
+    bounds: np.ndarray,
+    rotation: np.ndarray,
 ) -> None:
     if length(cross(x_axis, z_axis)) < 1e-6:
         x_axis = (1.0, 0.0, 0.0) if abs(z_axis[0]) < 0.7 else (0.0, 1.0, 0.0)
@@ -131,8 +142,7 @@ def _line_up(
     for i in range(len(low)):
         widths[i] -= low[i]
     turn = best_turn(widths, _SPREAD, _NOISE)
-    # Halfway between two quarter turns, noise would flip the box. Fade out before that.
-    fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - _TRUSTED_TURN)
+    fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - trusted) if trusted else 1.0
     x_axis = turned(x_axis, z_axis, turn * min(fade, 1.0))
     store(rotation[:, 0], x_axis)
     store(rotation[:, 1], cross(z_axis, x_axis))

@@ -36,7 +36,7 @@ class Spread(NamedTuple):
 class RegionPixels:
     """Finds regions by id. A region is kept as runs of pixels, so its size sets its cost.
 
-    Pixels where `has_own_depth` is False are left out, since their depth is the background's.
+    Pixels are left out where `mask` is False.
     """
 
     def __init__(
@@ -44,19 +44,17 @@ class RegionPixels:
         frame: Frame,
         labels: np.ndarray,
         palette: np.ndarray,
-        has_own_depth: np.ndarray | None = None,
+        mask: np.ndarray | None = None,
     ) -> None:
         self.frame = frame
         self._all_labels = labels
         self.palette = palette
-        self._has_own_depth = has_own_depth
+        self._mask = mask
 
     @cached_property
     def labels(self) -> np.ndarray:
         """The label image, read-only, without the pixels that are left out."""
-        labels = self._all_labels
-        if self._has_own_depth is not None:
-            labels = labels * self._has_own_depth
+        labels = self._all_labels if self._mask is None else self._all_labels * self._mask
         labels.setflags(write=False)
         return labels
 
@@ -92,12 +90,23 @@ class RegionPixels:
         count, total, squares = _sum_over_plane(self.runs(label), plane, depth, units, rays)
         return Spread(np.array(total) / count, math.sqrt(squares / count))
 
-    @cached_property
+    @property
+    def measured(self) -> "RegionPixels":
+        """These regions without the pixels whose depth only bridges a gap."""
+        return self if self.frame.is_measured is None else self._without_bridges
+
+    @property
     def without_speckle(self) -> "RegionPixels":
         """These regions, with their pinholes closed if there are enough to slow down outlines."""
+        return self if self._changes < _SPECKLED * len(self.labels) else self._closed
+
+    @cached_property
+    def _without_bridges(self) -> "RegionPixels":
+        return RegionPixels(self.frame, self.labels, self.palette, self.frame.is_measured)
+
+    @cached_property
+    def _closed(self) -> "RegionPixels":
         labels = self.labels
-        if self._changes < _SPECKLED * len(labels):
-            return self
         closed = cv2.morphologyEx(labels, cv2.MORPH_CLOSE, np.ones((_PINHOLE + 1,) * 2, np.uint8))
         closed *= labels == 0
         closed += labels

@@ -6,36 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.scene.samples import Samples
-from rgbd_segmentation.scene.supports import (
-    Support,
-    contact_tolerance,
-    height_range,
-    is_occluded,
-    may_stand,
-    planes_under,
-)
-from rgbd_segmentation.shapes.boxes import (
-    THINNEST,
-    Box,
-    axes,
-    bounding_box,
-    lined_up,
-    without_strays,
+from rgbd_segmentation.scene.supports import Support, contact_tolerance, is_occluded, planes_under
+from rgbd_segmentation.shapes.boxes import THINNEST, Box, axes, bounding_box, lined_up
+from rgbd_segmentation.shapes.irregular import (
+    bounding_points,
+    is_seen_whole,
+    own_points,
+    reaching_down,
 )
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, OTHER, SPHERE
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive
-from rgbd_segmentation.shapes.recognition import best_primitive
+from rgbd_segmentation.shapes.recognition import Likeness, best_primitive, likeness
 from rgbd_segmentation.shapes.silhouettes import outline_points, upright_primitive
 from rgbd_segmentation.shapes.standing import settle
 
 _LEAST_POINTS = 15
-_EDGE_PIXELS = 1.2
-_FORM = 0.001, 0.008
-_ROUGH = 0.28
-_TRUE_MISFIT, _TRUE_EDGE = 0.37, 0.2
-_LENGTH_ERROR = 0.005
-_UNKNOWN = 0.02
-_UNSEEN = 0.008
+_EDGE_PIXELS = 1.2  # the deviation of a silhouette
+# The deviation of a real can or carton from its primitive: metres, plus a share of its length.
+_FORM_METRES, _FORM_SHARE = 0.001, 0.008
+# Standard deviations of a length, in metres: under the first it is seen, over the second unknown.
+_SEEN, _UNKNOWN = 0.005, 0.02
+_MOST_CUT = 0.1  # share of the silhouette; with more out of view, so may be another part
 
 
 class Estimate(NamedTuple):
@@ -47,6 +38,14 @@ class Estimate(NamedTuple):
     is_complete: bool
 
 
+class _View(NamedTuple):
+    samples: Samples
+    support: Support | None  # the likeliest; whether the object reaches it is not yet known
+    is_free: np.ndarray  # for each edge sample, whether the object ends there
+    x_axis: np.ndarray
+    up: np.ndarray
+
+
 def estimate(
     samples: Samples, supports: Sequence[Support], x_axis: np.ndarray, up: np.ndarray
 ) -> Estimate:
@@ -54,27 +53,32 @@ def estimate(
     candidates = planes_under(samples, supports)
     support = candidates[0] if candidates else None
     up = up if support is None else support.normal
-    is_free = ~is_occluded(samples, support)
+    view = _View(samples, support, ~is_occluded(samples, support), x_axis, up)
     if not _has_depth(samples, support):
-        return _without_depth(samples, support, is_free, x_axis, up)
+        return _without_depth(view)
 
-    points = _without_background(samples.points, samples, support)
-    seen = bounding_box(points, lined_up(points, x_axis, up), samples.deviation)
-    evidence = _evidence(samples, samples.points, is_free, seen)
+    points = own_points(samples.points, samples, support)
+    seen = _upright_box(points, view)
+    evidence = _evidence(view, seen, samples.points, view.is_free & ~_is_at_foot(view))
     primitive = best_primitive(evidence, points, seen)
-    is_true = _is_true_to_shape(primitive, up)
-    if not (is_true or _is_telling(primitive, up)):
-        return _irregular(samples, support, is_free, x_axis, up)
+    how_like = likeness(primitive, up)
+    if how_like is Likeness.NONE:
+        return _irregular(view)
+
     primitive, support = settle(primitive, evidence, samples, candidates, up)
-    if not is_true:
-        points = _without_background(_with_rim(samples, support), samples, support)
-    errors = primitive.length_errors()
-    shape, box = _reconciled(primitive, errors, points, evidence, is_true)
-    box = _turned(shape, box, x_axis, up)
-    is_complete = errors.max() < _LENGTH_ERROR and box.size.min() > 2 * samples.deviation
-    if not is_true:
-        is_complete = support is not None and _is_seen_whole(samples, box, is_free, up)
-    return Estimate(shape, box, support, bool(is_complete))
+    errors, noise = primitive.length_errors(), evidence.depth_deviation + evidence.form_deviation
+    if how_like is Likeness.ROUGH:
+        _, box = _holding(primitive, errors, bounding_points(samples, support), noise)
+        box = _turned(OTHER, box, view)
+        is_complete = support is not None and is_seen_whole(box, samples, view.is_free, up)
+        return Estimate(OTHER, box, support, is_complete)
+    shape, box = _holding(primitive, errors, points, 3 * noise)
+    is_complete = (
+        errors.max() < _SEEN
+        and box.size.min() > 2 * samples.deviation
+        and samples.edges["is_cut"].mean() < _MOST_CUT
+    )
+    return Estimate(shape, _turned(shape, box, view), support, bool(is_complete))
 
 
 def _has_depth(samples: Samples, support: Support | None) -> bool:
@@ -85,99 +89,83 @@ def _has_depth(samples: Samples, support: Support | None) -> bool:
     return len(points) >= _LEAST_POINTS
 
 
-def _is_telling(primitive: Primitive, up: np.ndarray) -> bool:
-    """Whether a rough fit still tells more than the points do: a round back, or a tilt."""
-    shape, (_, rotation, size) = primitive.shape, primitive.box
-    is_round = shape == SPHERE or (shape == CYLINDER and abs(rotation[:, 2] @ up) > 0.95)
-    is_close = max(primitive.surface_misfit, primitive.edge_misfit / 2) < _ROUGH
-    return is_close and (is_round or size.max() > 2 * size.min())
+def _without_depth(view: _View) -> Estimate:
+    """A standing primitive if the silhouette is clearly one's, and else a flat box."""
+    outline = outline_points(view.samples, view.support)
+    flat = _upright_box(outline, view)
+    if view.support is not None:
+        evidence = _evidence(view, flat, view.samples.points[:0], view.is_free)
+        if found := upright_primitive(outline, flat, evidence, view.support):
+            return Estimate(found.shape, _turned(found.shape, found.box, view), view.support, False)
+    return Estimate(OTHER, flat, view.support, False)
 
 
-def _is_true_to_shape(primitive: Primitive, up: np.ndarray) -> bool:
-    """Whether an object deserves a primitive's name, and is not only roughly like it."""
-    is_lying = primitive.shape == CYLINDER and abs(primitive.box.rotation[:, 2] @ up) < 0.5
-    limit = _TRUE_MISFIT * (0.75 if is_lying or primitive.shape == BOX else 1.0)
-    return primitive.misfit < limit and primitive.edge_misfit < _TRUE_EDGE
-
-
-def _is_seen_whole(samples: Samples, box: Box, is_free: np.ndarray, up: np.ndarray) -> bool:
-    """Whether a shapeless thing is in the open, and seen from so high that it hides little."""
-    sine = -up @ box.center / np.linalg.norm(box.center)
-    return (
-        box.size[2] / 2 * (1 - sine) < _UNSEEN and is_free.mean() > 0.95 and samples.coverage > 0.6
+def _irregular(view: _View) -> Estimate:
+    """The upright box around what is seen, down to the support."""
+    samples, support = view.samples, view.support
+    box = _upright_box(bounding_points(samples, support), view)
+    standing = support and reaching_down(box, samples, support)
+    if standing is None:
+        return Estimate(OTHER, box, None, False)
+    return Estimate(
+        OTHER, standing, support, is_seen_whole(standing, samples, view.is_free, view.up)
     )
 
 
-def _with_rim(samples: Samples, support: Support | None) -> np.ndarray:
-    """The points of the surface and of the silhouette, which borrows depth where it has none."""
-    points, rays, depths = samples.points, samples.edges["ray"], samples.edges["depth"]
-    tolerance = contact_tolerance(samples)
-    spots = points[:, :2] / points[:, 2:]
-    nearest = points[(np.square(spots).sum(axis=1) - 2 * rays[:, :2] @ spots.T).argmin(axis=1), 2]
-    is_sound = abs(depths - nearest) < 2 * tolerance
-    depths = np.where(is_sound, depths, nearest)
-    if support is not None:
-        on_support = outline_points(samples, support)[:, 2]
-        is_flat = height_range(points, support)[1] < tolerance
-        depths = np.where(is_flat & ~is_sound, on_support, np.minimum(depths, on_support))
-    return np.concatenate([points, rays * depths[:, None]])
+def _upright_box(points: np.ndarray, view: _View) -> Box:
+    return bounding_box(points, lined_up(points, view.x_axis, view.up), view.samples.deviation)
 
 
-def _evidence(samples: Samples, points: np.ndarray, is_free: np.ndarray, seen: Box) -> Evidence:
+def _is_at_foot(view: _View) -> np.ndarray:
+    """The edge samples on the support of a tall object, where no jump corrects the mask."""
+    samples, support, edges = view.samples, view.support, view.samples.edges
+    if support is None or support.heights(samples.middle) < contact_tolerance(samples):
+        return np.zeros(len(edges), bool)
+    return abs(support.heights(edges["ray"] * edges["depth"][:, None])) < 2 * samples.deviation
+
+
+def _evidence(view: _View, seen: Box, points: np.ndarray, is_used: np.ndarray) -> Evidence:
+    samples = view.samples
     return Evidence(
         points,
-        samples.edges["ray"][is_free],
-        len(is_free),
+        samples.edges["ray"][is_used],
+        len(is_used),
         samples.deviation,
         _EDGE_PIXELS * samples.pixel_angle * float(seen.center[2]),
-        _FORM[0] + _FORM[1] * float(seen.size.max()),
+        _FORM_METRES + _FORM_SHARE * float(seen.size.max()),
     )
 
 
-def _without_background(
-    points: np.ndarray, samples: Samples, support: Support | None
-) -> np.ndarray:
-    """The points but for those where the mask spills onto the support, or onto what is behind."""
-    if support is not None:
-        is_raised = support.heights(points) > 2 * samples.deviation
-        # A card is as low as the support's own points; of anything taller, those are strays.
-        if np.count_nonzero(is_raised) > len(points) / 2:
-            points = points[is_raised]
-    return without_strays(points, 2 * contact_tolerance(samples))
-
-
-def _reconciled(
-    primitive: Primitive, errors: np.ndarray, points: np.ndarray, evidence: Evidence, is_true: bool
+def _holding(
+    primitive: Primitive, errors: np.ndarray, points: np.ndarray, margin: float
 ) -> tuple[int, Box]:
-    """The shape, and a box that also holds what sticks out, such as a neck or a handle.
+    """The shape, and a box that also holds what sticks out past a margin, as a neck or handle does.
 
     Along an axis whose length nothing fixes, the box covers what is seen and no more.
     """
     shape, (center, rotation, size) = primitive.shape, primitive.box
-    local = np.sort((points - center) @ rotation, axis=0)
-    strays = len(points) // (50 if is_true else 200) + 1
+    local, strays = np.sort((points - center) @ rotation, axis=0), len(points) // 100 + 1
     seen = np.array([-local[strays], local[-1 - strays]])  # to the low and the high side
-    sticks_out = seen - size / 2 > (evidence.depth_deviation + evidence.form_deviation) * (
-        3 if is_true else 1
-    )
+    sticks_out = seen - size / 2 > margin
     is_straight = np.array([shape == BOX, shape == BOX, shape != SPHERE])
     is_unknown = is_straight & (errors > _UNKNOWN) & (size > seen.sum(axis=0))
     if not (sticks_out.any() or is_unknown.any()):
-        return shape if is_true else OTHER, primitive.box
+        return shape, primitive.box
     low, high = np.where(sticks_out | is_unknown, seen, size / 2)
     box = Box(center + rotation @ (high - low) / 2, rotation, np.maximum(low + high, THINNEST))
-    return OTHER if (sticks_out & ~is_straight).any() or not is_true else shape, box
+    return OTHER if (sticks_out & ~is_straight).any() else shape, box
 
 
-def _turned(shape: int, box: Box, x_axis: np.ndarray, up: np.ndarray) -> Box:
-    """The same box, with z as near to `up` and x as near to `x_axis` as its shape allows."""
-    center, rotation, size = box
-    if shape == SPHERE and size[0] == size[1] == size[2]:
+def _turned(shape: int, box: Box, view: _View) -> Box:
+    """The same box, with z as near to up and x as near to the view's as its shape allows."""
+    (center, rotation, size), x_axis, up = box, view.x_axis, view.up
+    if shape == SPHERE:
         return Box(center, axes(x_axis, up), size)
-    if shape == CYLINDER and size[0] == size[1]:
+    if shape == CYLINDER:
         axis = rotation[:, 2]
         if abs(axis @ up) > 0.5:
             return Box(center, axes(x_axis, axis * np.sign(axis @ up)), size)
+        # It lies, so x points up, and the axis keeps to one side of the x that is followed.
         along = max(axis @ axes(x_axis, up)[:, :2], key=abs)
         return Box(center, axes(up, axis * np.sign(along)), size)
     to_x, to_up = x_axis @ rotation, up @ rotation
@@ -185,42 +173,3 @@ def _turned(shape: int, box: Box, x_axis: np.ndarray, up: np.ndarray) -> Box:
     x = max((i for i in range(3) if i != z), key=lambda i: abs(to_x[i]))
     rotation = axes(rotation[:, x] * np.sign(to_x[x]), rotation[:, z] * np.sign(to_up[z]))
     return Box(center, rotation, size[[x, 3 - x - z, z]])
-
-
-def _irregular(
-    samples: Samples,
-    support: Support | None,
-    is_free: np.ndarray,
-    x_axis: np.ndarray,
-    up: np.ndarray,
-) -> Estimate:
-    """The box around what is seen, down to the support."""
-    tolerance = contact_tolerance(samples)
-    points = _without_background(_with_rim(samples, support), samples, support)
-    box = bounding_box(points, lined_up(points, x_axis, up), samples.deviation)
-    if support is None:
-        return Estimate(OTHER, box, None, False)
-    gap = support.heights(box.center) - box.size[2] / 2
-    if gap > tolerance and not may_stand(samples, support, box.center, box.size.max(), gap):
-        return Estimate(OTHER, box, None, False)
-    size = np.maximum(box.size + np.array([0, 0, gap]), THINNEST)
-    box = Box(box.center - up * gap / 2, box.rotation, size)
-    return Estimate(OTHER, box, support, bool(_is_seen_whole(samples, box, is_free, up)))
-
-
-def _without_depth(
-    samples: Samples,
-    support: Support | None,
-    is_free: np.ndarray,
-    x_axis: np.ndarray,
-    up: np.ndarray,
-) -> Estimate:
-    """A standing primitive if the silhouette is clearly one's, and else a flat box."""
-    outline = outline_points(samples, support)
-    flat = bounding_box(outline, lined_up(outline, x_axis, up), 0.0)
-    if support is not None:
-        evidence = _evidence(samples, samples.points[:0], is_free, flat)
-        if primitive := upright_primitive(outline, evidence, support):
-            box = _turned(primitive.shape, primitive.box, x_axis, up)
-            return Estimate(primitive.shape, box, support, False)
-    return Estimate(OTHER, flat, support, False)

@@ -1,6 +1,7 @@
 """Which primitive fits an object best, tried from a few starts."""
 
 from collections.abc import Iterator
+from enum import Enum, auto
 
 import numpy as np
 
@@ -13,9 +14,38 @@ _STEPS, _FINAL_STEPS = 8, 4
 _PARALLEL = 0.9  # the cosine within which two axes give the same start
 # The rest are misfits. A price on freedom keeps a shape from winning by fitting the noise.
 _PRICES = {SPHERE: 0.0, CYLINDER: 0.015, BOX: 0.02}
-_CLOSE = 0.06  # by which thinning may put the best start behind another
-_PLAIN = 0.1  # No wrong shape fits this well, if it is larger than
-_PLAIN_SIZE = 15  # so many deviations of depth and silhouette.
+_CLOSE = 0.1  # by which thinning may put the best start behind another
+_PLAIN = 0.1  # No wrong shape fits a thing this well, unless it is small.
+_PLAIN_SIZE = 25  # deviations
+# These part the cans, fruit, cartons and pens of HOTS and UOC from their bananas, tools and mugs.
+_TRUE, _TRUE_ROUND, _TRUE_EDGE, _ROUGH = 0.28, 0.37, 0.2, 0.28
+_BOWL = 0.13  # A bowl passes for a low cup, but its floor fits worse than this.
+
+
+class Likeness(Enum):
+    """How like an object is to its best primitive."""
+
+    TRUE = auto()  # It deserves the name.
+    ROUGH = auto()  # It does not, but the fit shows what its points do not: a round back or a tilt.
+    NONE = auto()
+
+
+def likeness(primitive: Primitive, up: np.ndarray) -> Likeness:
+    """How well a primitive describes its object."""
+    shape, (_, rotation, size) = primitive.shape, primitive.box
+    is_upright = shape == CYLINDER and abs(rotation[:, 2] @ up) > _PARALLEL
+    if shape == CYLINDER and size[2] < size[0] / 2 and primitive.surface_misfit > _BOWL:
+        return Likeness.NONE
+    is_round = shape == SPHERE or is_upright
+    if (
+        primitive.misfit < (_TRUE_ROUND if is_round else _TRUE)
+        and primitive.edge_misfit < _TRUE_EDGE
+    ):
+        return Likeness.TRUE
+    is_close = primitive.surface_misfit < _ROUGH and primitive.edge_misfit < 2 * _ROUGH
+    return (
+        Likeness.ROUGH if is_close and (is_round or size.max() > 2 * size.min()) else Likeness.NONE
+    )
 
 
 def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Primitive:
@@ -28,7 +58,7 @@ def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Prim
         rays=evidence.rays[::_THINNING].copy(),
         ray_count=evidence.ray_count // _THINNING + 1,
     )
-    plain_size = _PLAIN_SIZE * max(evidence.depth_deviation, evidence.edge_deviation)
+    plain_size = _PLAIN_SIZE * max(evidence.depth_deviation, evidence.form_deviation)
     fits = []
     for fit in _trial_fits(thinned, points, upright):
         fits.append(fit)
@@ -45,10 +75,13 @@ def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterato
     up, mean = upright.rotation[:, 2], points.mean(axis=0)
 
     def cylinder(axis: np.ndarray) -> Primitive:
-        # It is as deep as it looks wide, behind its nearest points.
+        # It is as deep as it looks wide, behind its nearest points. Quartiles pass over a handle.
         rotation = axes(mean, axis)
         center, _, (depth, width, height) = bounding_box(points, rotation, evidence.depth_deviation)
-        center = center + rotation[:, 0] * (width - depth) / 2
+        sideways = np.sort((points - center) @ rotation[:, 1])
+        left, right = sideways[len(points) // 4], sideways[-1 - len(points) // 4]
+        width = min(width, 2 * (right - left))
+        center = center + rotation @ ((width - depth) / 2, (left + right) / 2, 0)
         start = Box(center, rotation, np.array([width, width, height]))
         return fit_primitive(CYLINDER, start, evidence, _STEPS)
 
@@ -70,4 +103,5 @@ def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterato
 
 
 def _cost(primitive: Primitive) -> float:
-    return primitive.misfit + _PRICES[primitive.shape]
+    """The surface counts twice, since a handle or a poor mask spoils mostly the silhouette."""
+    return primitive.surface_misfit + primitive.misfit + _PRICES[primitive.shape]

@@ -26,7 +26,7 @@ _HARMONICS *= np.array([1, 2, 2, 4]) / len(_HARMONICS)
 # it in one frame of ten.
 _CHANGE_PIXELS, _CHANGE_METRES = 2.0, 0.002
 _PLAIN_CHANGE = 2.5  # tolerances; a smaller change may be a flicker of the mask
-_PATIENCE = 4  # frames for which a smaller one must last
+_PATIENCE = 3  # frames for which a smaller one must last
 _PLAIN_STEP = math.radians(0.5)  # a turn of the camera in one frame that is not noise
 _NEW_VIEW = math.radians(8)  # a turn of the camera that may show more of an object
 _SAME_AXIS = math.cos(math.radians(2.5))

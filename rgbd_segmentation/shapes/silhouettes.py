@@ -4,14 +4,14 @@ import numpy as np
 
 from rgbd_segmentation.scene.samples import Samples
 from rgbd_segmentation.scene.supports import Support
-from rgbd_segmentation.shapes.boxes import Box, axes, bounding_box, lined_up
+from rgbd_segmentation.shapes.boxes import Box, axes, bounding_box
 from rgbd_segmentation.shapes.names import BOX, CYLINDER
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive
 
 _STEPS = 12
 _GRAZING = 0.05  # the least sine between a ray and the support
 _MOST_SLENDER = 4.0  # height over width; a pen that points at the camera is not standing
-_CLEAR_LEAD = 0.6  # share of the misfit of a flat thing
+_CLEAR_LEAD = 0.08  # in misfit, over a flat thing
 _WORST_MISFIT = 0.25
 
 
@@ -24,12 +24,13 @@ def outline_points(samples: Samples, support: Support | None) -> np.ndarray:
 
 
 def upright_primitive(
-    outline: np.ndarray, evidence: Evidence, support: Support
+    outline: np.ndarray, flat: Box, evidence: Evidence, support: Support
 ) -> Primitive | None:
     """The standing cylinder or box with this silhouette; None if a flat thing has it as well."""
     up, plane = support.normal, (tuple(support.normal.tolist()), support.offset)
     away = axes(outline.mean(axis=0), up)
-    (middle, side, base), (length, width, _) = _local(bounding_box(outline, away, 0.0))
+    shadow = bounding_box(outline, away, 0.0)  # what it hides of the support
+    (middle, side, base), (length, width, _) = shadow.center @ away, shadow.size
     near, far = middle - length / 2, middle + length / 2
     if near <= 0 or length <= width:  # From straight above, nothing shows its height.
         return None
@@ -37,15 +38,11 @@ def upright_primitive(
     height = support.offset * (1 - (near + width) / far)
     center = away @ (near + width / 2, side, base + height / 2)
     size = np.array([width, width, height])
-    flat = bounding_box(outline, lined_up(outline, away[:, 0], up), 0.0)
     diagonal = axes(away[:, 0] + away[:, 1], up)
     starts = (CYLINDER, Box(center, away, size)), (BOX, Box(center, diagonal, size))
     fits = [fit_primitive(*start, evidence, _STEPS, plane=plane, level_axis=2) for start in starts]
     best = min(fits, key=lambda fit: fit.misfit)
-    is_plausible = best.box.size[2] < _MOST_SLENDER * best.box.size[:2].min()
-    limit = min(_CLEAR_LEAD * fit_primitive(BOX, flat, evidence, 0).misfit, _WORST_MISFIT)
+    size = best.box.size
+    is_plausible = size[2] < _MOST_SLENDER * size[:2].min() and size[:2].max() < length
+    limit = min(fit_primitive(BOX, flat, evidence, 0).misfit - _CLEAR_LEAD, _WORST_MISFIT)
     return best if is_plausible and best.misfit < limit else None
-
-
-def _local(box: Box) -> tuple[np.ndarray, np.ndarray]:
-    return box.center @ box.rotation, box.size

@@ -13,6 +13,7 @@ from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primiti
 
 _STEPS = 3
 _NO_WORSE = 0.04  # of misfit: as if one observation in 25 had become an outlier
+_IN_PROPORTION = 1.2  # Real things fit less well, and their misfit is less sure.
 _MOST_TILT = math.cos(math.radians(20))  # that noise gives a small, distant thing
 
 
@@ -30,19 +31,27 @@ def settle(
         return primitive, None
     gaps = [each.heights(box.center) - reach(shape, box, each.normal) for each in candidates]
     # A neighbour's lid may seem to run under an object whose sides then turn out to pass it.
-    choice = next((i for i, gap in enumerate(gaps) if gap > -tolerance), 0)
+    fitting = (
+        i for i, gap in enumerate(gaps) if gap > -tolerance or not candidates[i].is_on_object
+    )
+    choice = next(fitting, 0)
     support, gap = candidates[choice], gaps[choice]
-    is_touching = min(gap, height_range(samples.points, support)[0]) < tolerance
+    # A rough fit may stop a little short of points that do touch.
+    is_touching = gap < tolerance * (
+        2 if height_range(samples.points, support)[0] < tolerance else 1
+    )
     # A tilted thing may as well lie on a heap, so only its own thickness is taken on trust.
-    is_too_high = level_axis < 0 and gap > np.median(box.size) * 0.8
+    is_too_high = level_axis < 0 and gap > 0.8 * np.median(box.size)
     if not is_touching and (
         is_too_high or not may_stand(samples, support, box.center, box.size.max(), gap)
     ):
         return primitive, None
     plane = tuple(support.normal.tolist()), support.offset
     standing = fit_primitive(shape, box, evidence, _STEPS + 1, plane=plane, level_axis=level_axis)
-    # Real things fit less well, and their misfit is less sure, in proportion.
-    if standing.misfit < (primitive.misfit + _NO_WORSE) * 1.2 + 2 * _NO_WORSE * is_touching:
+    if (
+        standing.misfit
+        < (primitive.misfit + _NO_WORSE) * _IN_PROPORTION + 2 * _NO_WORSE * is_touching
+    ):
         return standing, support
     return primitive, support if is_touching else None
 
@@ -51,7 +60,7 @@ def _levelled(free: Primitive, evidence: Evidence, up: np.ndarray) -> tuple[Prim
     """A primitive with one of its axes along `up`, and that axis; -1 if it is seen to tilt."""
     center, rotation, size = free.box
     if free.shape == SPHERE:
-        return free, -1
+        return free._replace(box=Box(center, axes(rotation[:, 0], up), size)), 2
     if free.shape == CYLINDER and abs(up @ rotation[:, 2]) < math.sqrt(0.5):
         rotation = axes(up, rotation[:, 2])  # It lies, so any radius can be the level axis.
     cosines = up @ rotation

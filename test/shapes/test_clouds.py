@@ -50,3 +50,14 @@ def test_a_cloud_holds_each_regions_points_label_and_colour(truth):
     for rows, colors in ((cloud, id_colors), (photo, truth.color[pixels_of(points, KINECT)])):
         np.testing.assert_array_equal(rows["rgb"].copy().view("u4"), colors @ [65536, 256, 1])
         assert np.isfinite(rows["rgb"]).all()
+
+
+def test_depth_that_only_bridges_a_gap_gives_no_label_and_no_point(truth):
+    depth = truth.depth.copy()
+    depth[::2] = depth[:, ::2] = 0
+    result = Segmenter(truth.camera).process(depth)
+    assert not result.plane_labels[depth == 0].any()
+    counts = [plane.pixel_count for plane in result.planes]
+    assert counts == sorted(counts, reverse=True)
+    assert counts == [len(result.points(plane)) for plane in result.planes]
+    assert sum(counts) == np.count_nonzero(result.plane_labels) > 0.8 * np.count_nonzero(depth)

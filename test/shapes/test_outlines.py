@@ -32,7 +32,8 @@ def polygon_of(mask):
         np.array([0, 0, -1.0]),
         1.0,
     )
-    assert 1e4 * area == pytest.approx(mask.sum(), rel=0.05, abs=0.51)
+    is_speckled = np.count_nonzero(np.diff(mask)) >= 24 * len(mask)
+    assert is_speckled or 1e4 * area == pytest.approx(mask.sum(), rel=0.05, abs=0.51)
     return shapely.Polygon(in_pixels(outline), [*map(in_pixels, holes)])
 
 
@@ -72,6 +73,17 @@ def test_a_frame_keeps_its_window_and_loses_its_specks():
     (window,) = polygon.interiors
     assert len(polygon.exterior.coords) == len(window.coords) == 5
     assert polygon.area == pytest.approx(60 * 80 - 20 * 30, rel=0.015)
+
+
+def test_a_speckled_plane_has_the_outline_of_a_whole_one():
+    mask = np.zeros((100, 200), bool)
+    mask[10:90, 10:190] = np.random.default_rng(0).random((80, 180)) > 0.3
+    mask[30:60, 50:100] = False
+    pieces = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)[1]
+    polygon = polygon_of(pieces == np.bincount(pieces.ravel())[1:].argmax() + 1)
+    assert len(polygon.interiors) == 1
+    assert len(polygon.exterior.coords) < 20
+    assert polygon.area == pytest.approx(80 * 180 - 30 * 50, rel=0.04)
 
 
 def test_a_table_has_its_outline_and_a_hole_for_the_lid():

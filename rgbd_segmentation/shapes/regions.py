@@ -1,0 +1,153 @@
+"""The planes and objects of a result. Their costly members are computed on first use."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from rgbd_segmentation.scene.supports import Support
+from rgbd_segmentation.shapes.boxes import Box, plane_box
+from rgbd_segmentation.shapes.clouds import RegionPixels, Spread
+from rgbd_segmentation.shapes.estimates import Estimate
+from rgbd_segmentation.shapes.faces import Faces
+from rgbd_segmentation.shapes.names import SHAPES
+from rgbd_segmentation.shapes.outlines import Border, trace
+from rgbd_segmentation.shapes.sightings import Placed
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """What planes and objects share: an id, pixels, and an oriented box."""
+
+    id: int
+    pixel_count: int
+    _pixels: RegionPixels = field(repr=False)
+
+    @property
+    def color(self) -> tuple[int, int, int]:
+        """Its RGB colour in the overlay, clouds and markers, which it keeps while in view."""
+        return tuple(self._pixels.palette[self.id].tolist())
+
+    @property
+    def center(self) -> np.ndarray:
+        """The centre of the box."""
+        return read_only(self._box.center)
+
+    @property
+    def rotation(self) -> np.ndarray:
+        """3x3, with the box's axes as columns.
+
+        z is a plane's normal, a cylinder's axis, or else the axis that is nearest to up.
+        """
+        return read_only(self._box.rotation)
+
+    @property
+    def size(self) -> np.ndarray:
+        """The box's full lengths along its axes. A plane's third is 0."""
+        return read_only(self._box.size)
+
+    @property
+    def _box(self) -> Box:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Plane(Region):
+    """One connected flat region. `normal . p + offset = 0`, and the normal faces the camera.
+
+    `normal_error` and `offset_error` are one standard deviation of each, in radians and metres.
+    """
+
+    normal: np.ndarray
+    offset: float
+    kind: str
+    normal_error: float
+    offset_error: float
+    _track: np.void = field(repr=False)
+
+    @property
+    def centroid(self) -> np.ndarray:
+        """The mean of the measured points."""
+        return read_only(self._spread.centroid)
+
+    @property
+    def area(self) -> float:
+        """The surface that is seen, in square metres."""
+        return self._border.area
+
+    @property
+    def rms(self) -> float:
+        """The root mean square distance of the measured points from the plane."""
+        return self._spread.rms
+
+    @property
+    def outline(self) -> np.ndarray:
+        """Nx3 corners in the plane, anticlockwise about the normal. The first is not repeated."""
+        return read_only(self._border.outline)
+
+    @property
+    def holes(self) -> tuple[np.ndarray, ...]:
+        """Polygons inside the outline where the plane is not seen, each clockwise."""
+        return tuple(map(read_only, self._border.holes))
+
+    @cached_property
+    def _spread(self) -> Spread:
+        return self._pixels.spread(self.id, self.normal, self.offset)
+
+    @cached_property
+    def _border(self) -> Border:
+        return trace(self._pixels, self.id, self.normal, self.offset)
+
+    @cached_property
+    def _box(self) -> Box:
+        return plane_box(self._border, self._track, abs(self._pixels.frame.camera.fx))
+
+
+@dataclass(frozen=True, eq=False)
+class Object(Region):
+    """One object.
+
+    `confidence` runs from 0 to 1, that it is one whole object. `age` counts the frames since it
+    was first seen.
+    """
+
+    confidence: float
+    age: int
+    _placed: Placed = field(repr=False)
+    _supports: tuple[Support, ...] = field(repr=False)
+    _faces: Faces = field(repr=False)
+
+    @property
+    def shape(self) -> str:
+        """`box`, `cylinder`, `sphere` or `other`. A cylinder's axis is its box's z."""
+        return SHAPES[self._estimate.shape]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all three lengths were seen, or follow from the shape."""
+        return self._estimate.is_complete
+
+    @property
+    def support_id(self) -> int:
+        """The id of the plane that it stands on, or 0."""
+        support = self._estimate.support
+        return 0 if support is None else support.id
+
+    @property
+    def plane_ids(self) -> tuple[int, ...]:
+        """The ids of its flat faces, largest first."""
+        return self._faces.of(self.id)
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        return self._placed.estimate(self._supports)
+
+    @property
+    def _box(self) -> Box:
+        return self._estimate.box
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """The same array, locked against writing."""
+    array.setflags(write=False)
+    return array
