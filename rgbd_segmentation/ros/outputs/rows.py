@@ -71,8 +71,8 @@ def _plane_row(plane: Plane, slot: int, view: View) -> tuple[float, ...]:
         plane.rms,
         KINDS.index(plane.kind),
         slot,
-        getattr(plane, "normal_error", np.nan),
-        getattr(plane, "offset_error", np.nan),
+        plane.normal_error,
+        plane.offset_error,
     )
 
 

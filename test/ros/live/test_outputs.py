@@ -119,7 +119,7 @@ def test_records_read_back_as_the_results_values(exchange, result):
     got = exchange(result)
     planes, objects = read_planes(got["planes/records"]), read_objects(got["objects/records"])
     for record, region in zip([*planes, *objects], [*result.planes, *result.objects], strict=True):
-        for name in vars(record).keys() - {"slot", "kind", "shape", "normal_error", "offset_error"}:
+        for name in vars(record).keys() - {"slot", "kind", "shape"}:
             np.testing.assert_allclose(getattr(record, name), getattr(region, name), atol=1e-5)
     assert [found.shape for found in objects] == [found.shape for found in result.objects]
     assert [plane.kind for plane in planes] == [plane.kind for plane in result.planes]
