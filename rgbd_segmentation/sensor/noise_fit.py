@@ -22,15 +22,15 @@ _MIN_SAMPLES = 8
 _MIN_BROAD_SAMPLES = 30
 _QUANTILE = 0.4  # of the samples; below the median, because edges and clutter only add
 # By the chi-squared law that each kind of sample follows: from that quantile to the variance,
-_TO_VARIANCE = (1.1, 1 / (6 * 0.275), 1 / (2 * 1.02))
-_OUTLIER = (5.0, 5.3, 3.8)  # and the octaves above it that one sample in a thousand reaches.
+_TO_VARIANCE = (1.1, 1 / (6 * 0.42), 1 / (2 * 1.02))
+_OUTLIER = (5.0, 4.4, 3.8)  # and the octaves above it that one sample in a thousand reaches.
 _FIT_ROUNDS = 16
 _STEEPEST_LAW = 4.0  # variance goes as w^0 for triangulation, and w^4 for a constant error in z
 _LEAST_LAW = (0.0, -1.0, -1.0)  # stereo's blobs grow stronger as its pattern fades with distance
 _MIN_SHARE = 0.0002  # of the depth; no surface is flatter, and float32 sums are no finer
-# A sensor changes slowly, so a variance rises by at most this from one estimate to the next,
-_MAX_RISE = 1.12
-_MAX_BLIND_RISE = 1.02  # or by this with no broad surface in view.
+# One frame's few samples leave a variance a fifth unsure, and a sensor changes slowly. So each
+# estimate moves it by this share, and it rises by at most this, or less with no broad surface seen.
+_GAIN, _MAX_RISE, _MAX_BLIND_RISE = 0.25, 1.15, 1.02
 
 
 class NoiseSamples(NamedTuple):
@@ -77,8 +77,11 @@ def fit_noise(
         w, fitted = 2.0**log_w, 2.0 ** (at_one_metre + power * log_w) * _TO_VARIANCE[kind]
         widening, growth = 2 ** (1 / BINS_PER_OCTAVE), 2.0 ** (power / BINS_PER_OCTAVE)
         for index in range(len(noise[kind])):
-            most = rise * earlier[kind][index] if len(earlier) and kind != PIXEL else np.inf
-            noise[kind][index] = max(min(fitted, most), pixels * _least(rounding, w, kind))
+            variance = fitted
+            if len(earlier) and kind != PIXEL:
+                old = earlier[kind][index]
+                variance = min(old + _GAIN * (fitted - old), rise * old)
+            noise[kind][index] = max(variance, pixels * _least(rounding, w, kind))
             w, fitted = w * widening, fitted * growth
     for index in range(len(noise[LEVEL])):
         noise[LEVEL][index] = min(noise[LEVEL][index], _BROADEST_BLOB * noise[TILT][index])

@@ -31,6 +31,7 @@ SURE_AGREEMENT, CLEAR_LEAD = 0.8, 0.1
 SIGNIFICANT = (
     40.0  # variances that a motion must explain; noise gives 6, and blobs of it twice that
 )
+MIN_UNHIDDEN = 0.1  # the share of the patches that must still show the old scene
 _STILL = np.eye(4)
 
 
@@ -49,6 +50,14 @@ class CameraMotion(NamedTuple):
     back: np.ndarray  # takes this frame's points to the previous frame
     forward: np.ndarray | None
     map_pose: MapPose
+
+
+class _Fit(NamedTuple):
+    """How well a motion fits the patches that land on a plane."""
+
+    agreement: float  # the share of them that lie in it
+    unhidden_agreement: float  # the same of those that are not in front of it
+    gain: float  # the variances that a correction would explain
 
 
 class MotionEstimator:
@@ -91,9 +100,13 @@ class MotionEstimator:
             if unposed > max(SURE_AGREEMENT, agreement + CLEAR_LEAD):
                 return unposed, unposed_back
         # Far planes leave the estimate a centimetre unsure, and a still camera would drift.
-        prior_agreement, gain = _fit_step(*frames, prior, LAST_TOLERANCE, self._sums)
-        if gain < SIGNIFICANT and prior_agreement > agreement - CLEAR_LEAD / 2:
-            return max(agreement, prior_agreement), prior
+        fit = _fit_step(*frames, prior, LAST_TOLERANCE, self._sums)
+        if fit.gain < SIGNIFICANT and fit.agreement > agreement - CLEAR_LEAD / 2:
+            agreement, back = max(agreement, fit.agreement), prior
+        # Something may have stepped in front of most of the scene, and left the rest as it was.
+        is_covered = fit.unhidden_agreement > SURE_AGREEMENT and fit.agreement > MIN_UNHIDDEN
+        if agreement < MIN_AGREEMENT and is_covered:
+            return fit.unhidden_agreement, prior
         return agreement, back
 
 
@@ -113,7 +126,7 @@ def _align(
     """
     tolerance, agreement = FIRST_TOLERANCE, 0.0
     for _ in range(_MAX_ROUNDS):
-        agreement, _ = _fit_step(samples, size, previous, back, tolerance, sums)
+        agreement = _fit_step(samples, size, previous, back, tolerance, sums).agreement
         turn = sums[0, UNKNOWNS], sums[1, UNKNOWNS], sums[2, UNKNOWNS]
         shift = sums[3, UNKNOWNS], sums[4, UNKNOWNS], sums[5, UNKNOWNS]
         compose(back, turn, shift)
@@ -131,33 +144,12 @@ def _fit_step(
     back: np.ndarray,
     tolerance: float,
     sums: np.ndarray,
-) -> tuple[float, float]:
-    """Leave the best correction to `back` in the last column of `sums`.
-
-    Returns the share of the patches that agree with `back`, and the variances that it explains.
-    """
-    agreement, variance = _gather(samples, size, previous, back, tolerance, sums)
-    eliminate(sums)
-    explained = 0.0
-    for unknown in range(UNKNOWNS):
-        explained += sums[UNKNOWNS, unknown]
-    return agreement, explained / max(variance, 1e-12)
-
-
-@inline
-def _gather(
-    samples: Table,
-    size: int,
-    previous: PlaneImage,
-    back: np.ndarray,
-    tolerance: float,
-    sums: np.ndarray,
-) -> tuple[float, float]:
-    """Add up the normal equations. Returns the share that agree, and the variance of an error."""
+) -> _Fit:
+    """Leave the best correction to `back` in the last column of `sums`."""
     sums[:] = 0
     for unknown in range(UNKNOWNS):
         sums[unknown, unknown] = DAMPING
-    landed, agreeing, squares = 0, 0, 0.0
+    landed, agreeing, hidden, squares = 0, 0, 0, 0.0
     for start in range(0, size, BATCH):
         sample = batch(samples, start)
         ray = moved_ray(back, (sample.x, sample.y, 1.0), sample.w)
@@ -177,4 +169,10 @@ def _gather(
         squares += total((error * trust) ** 2)
         landed += count(has_landed)
         agreeing += count(has_landed & (abs(error) < 2 * LAST_TOLERANCE))
-    return agreeing / max(landed, _MIN_LANDED), squares / max(landed, _MIN_LANDED)
+        hidden += count(has_landed & (error > FIRST_TOLERANCE))
+    eliminate(sums)
+    explained, landed = 0.0, max(landed, _MIN_LANDED)
+    for unknown in range(UNKNOWNS):
+        explained += sums[UNKNOWNS, unknown]
+    gain = explained * landed / max(squares, 1e-12)
+    return _Fit(agreeing / landed, agreeing / max(landed - hidden, _MIN_LANDED), gain)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.planes import error_coverage
 from rgbd_segmentation import Camera, Segmenter
 from rgbd_segmentation.planar.assemble.assembler import MAX_PLANES
 from rgbd_segmentation.simulation.scenes import SCENES
@@ -129,10 +130,44 @@ def test_pure_noise_has_no_planes(spread):
     assert not segment(depth).planes
 
 
-def test_the_graph_cut_decides_the_labels():
-    depth = render("room").depth
-    rough, smooth = (segment(depth, smoothness=value).plane_labels for value in (5, 1000))
-    assert not np.array_equal(rough > 0, smooth > 0)
+@pytest.mark.parametrize("sensor", ["kinect", "tof"])
+@pytest.mark.parametrize("zoom", [1.05, 1.3, 2, 3])
+def test_depth_projected_into_a_finer_image_gives_the_same_planes(sensor, zoom):
+    frame, is_kept = render("lid", sensor), np.zeros(KINECT.shape, bool)
+    is_kept[np.ix_(*(np.arange(0, side, zoom).astype(int) for side in KINECT.shape))] = True
+    result = segment(frame.depth * is_kept)
+    assert not result.plane_labels[~is_kept].any()
+    for name in ("table", "lid"):
+        is_face = (frame.planes == SCENES["lid"].plane_id(name)) & (frame.depth > 0) & is_kept
+        plane, iou = best_match(result, is_face)
+        assert iou > 0.9
+        assert len(result.points(plane)) == plane.pixel_count
+
+
+@pytest.mark.parametrize("focal_baseline", [20, 40])
+@pytest.mark.parametrize("sensor", ["ideal", "kinect"])
+def test_whole_pixels_of_disparity_do_not_cut_a_table_into_terraces(sensor, focal_baseline):
+    frame = render("empty_table", sensor)
+    disparity = np.rint(1000 * focal_baseline / frame.depth.clip(1))
+    depth = np.uint16(1000 * focal_baseline / disparity + 0.5) * (frame.depth > 0)
+    is_table = (frame.planes == SCENES["empty_table"].plane_id("table")) & (depth > 0)
+    assert best_match(segment(depth), is_table)[1] > 0.85
+
+
+def test_saturated_depth_is_no_surface():
+    depth = np.full(KINECT.shape, 65535, np.uint16)
+    assert not segment(depth, max_depth=100).planes
+    assert not segment(depth, replace(KINECT, depth_scale=0.0001)).planes
+
+
+def test_a_masked_array_is_missing_where_it_is_masked():
+    result = segment(np.ma.masked_where(X > 0, np.full(KINECT.shape, 1500, np.uint16)))
+    assert np.array_equal(result.plane_labels > 0, X <= 0)
+
+
+@pytest.mark.parametrize("sensor", ["kinect", "stereo", "tof"])
+def test_two_deviations_hold_most_of_the_true_errors(sensor):
+    assert 0.9 <= min(shares := error_coverage(sensor, views=8)) <= max(shares) <= 0.99
 
 
 def test_solvers_and_threads_change_nothing():

@@ -34,8 +34,8 @@ CLEAR_STEP_SHARE = 0.009  # A step is clear above this share of the depth,
 CLEAR_STEP = 0.7  # and these variances,
 STEP_PIXELS = 120.0  # and one more for each time that its border fits in this length.
 # Last frame's verdict stands unless this frame is well against it.
-TOGETHER_LENIENCY = 2.0
-APART_LENIENCY = 0.8
+TOGETHER_LENIENCY = 3.0
+APART_LENIENCY = 0.5
 APART_DEGREES = 40.0  # two narrow faces of a post can fit one plane by chance
 NECK = 1.0  # a flickering plane stays apart while the border is under this share of its width
 

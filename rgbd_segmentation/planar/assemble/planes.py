@@ -23,14 +23,15 @@ PLANE = np.dtype(
         *((name, np.float64) for name in ("x", "y", "z")),  # a point in its middle
         ("radius", np.float64),  # rough, in metres
         ("nonplanarity", np.float64),  # above 1 it is curved, lumpy or lost in noise
-        ("doubt", np.float64),  # the same, leaning towards the previous frame's verdict
+        ("steadied", np.float64),  # the same, blended with what lay there before
+        ("doubt", np.float64),  # and then leaning towards the previous frame's verdict
         ("stray", np.float64),  # of its cells from its plane, in inverse depth
         ("pixels", np.int32),
         ("region", np.int32),  # its leader
         ("age", np.int32),  # frames since it appeared, or came back
         ("id", np.uint16),
         ("has_returned", np.bool_),
-        ("is_recalled", np.bool_),  # those two are the previous frame's
+        ("is_recalled", np.bool_),  # `nonplanarity` and `stray` are the previous frame's
         ("is_moving", np.bool_),  # it has lately come in front of what was there
         ("is_shown", np.bool_),  # curved ones are tracked, but not shown
     ],
@@ -114,5 +115,5 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
     plane.age = plane.id = 0
-    plane.nonplanarity = plane.doubt = plane.stray = 0.0
+    plane.nonplanarity = plane.steadied = plane.doubt = plane.stray = 0.0
     plane.is_moving = plane.is_shown = plane.has_returned = plane.is_recalled = False

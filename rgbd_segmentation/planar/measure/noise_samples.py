@@ -5,7 +5,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.tables import Row, batch, one
 from rgbd_segmentation.compiler.simd.tiles import count
-from rgbd_segmentation.planar.measure.grid import CellGrid, batches, steps
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches
 from rgbd_segmentation.planar.measure.patches import tilt
 from rgbd_segmentation.planar.measure.terraces import disparity_step
 from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, TILT, Noise, rough_log2
@@ -49,18 +49,21 @@ def _measure(
 
 @inline
 def _sample(grid: CellGrid, skip: int, samples: NoiseSamples) -> int:
-    """Measure cells in rows of three, and count them."""
-    taken, patches = 0, grid.patches
-    for cell in range(_SPAN * grid.stride, len(patches) - _SPAN * grid.stride, skip):
-        step, patch = _SPAN * steps(grid)[taken % 2], one(patches, cell)
-        before, after = one(patches, cell - step), one(patches, cell + step)
-        fewest = min(before.pixels, patch.pixels, after.pixels)
+    """Measure cells against those around them in a cross, and count them."""
+    taken, patches, down = 0, grid.patches, _SPAN * grid.stride
+    for cell in range(down, len(patches) - down, skip):
+        patch = one(patches, cell)
+        left, right = one(patches, cell - _SPAN), one(patches, cell + _SPAN)
+        above, below = one(patches, cell - down), one(patches, cell + down)
+        fewest = min(patch.pixels, left.pixels, right.pixels, above.pixels, below.pixels)
         if fewest < _MIN_SAMPLE_PIXELS or taken == len(samples.w):
             continue
+        kinks = _kink(left, patch, right) ** 2 + _kink(above, patch, below) ** 2
+        other = right if taken % 2 else below
         samples.w[taken], samples.is_broad[taken] = rough_log2(patch.w), _is_broad(grid, cell)
         samples.variances[PIXEL, taken] = rough_log2(patch.scatter)
-        samples.variances[LEVEL, taken] = rough_log2(_kink(before, patch, after) ** 2)
-        samples.variances[TILT, taken] = rough_log2(tilt(patch, after.a, after.b))
+        samples.variances[LEVEL, taken] = rough_log2(kinks / 2)
+        samples.variances[TILT, taken] = rough_log2(tilt(patch, other.a, other.b))
         taken += 1
     return taken
 

@@ -152,7 +152,7 @@ def note_history(facets: np.ndarray, size: np.ndarray, planes: np.ndarray) -> No
         if facet.origin != NO_PLANE:
             plane = planes[facet.origin]
             doubtful = YOUNG_CURVATURE if plane.age < PROBATION_FRAMES else DOUBTFUL_CURVATURE
-            facet.is_curved = not plane.is_shown or plane.nonplanarity > doubtful
+            facet.is_curved = not plane.is_shown or plane.steadied > doubtful
             facet.is_moving = plane.is_moving
             facet.is_flickering = plane.has_returned and plane.age < FLICKER_FRAMES
 

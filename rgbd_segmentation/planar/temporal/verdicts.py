@@ -29,12 +29,11 @@ def weigh_doubt(planes: np.ndarray, old_planes: np.ndarray, overlaps: np.ndarray
         pixels = scores = shown = 0.0
         for old, old_plane in enumerate(old_planes):
             shared = overlaps[new][old]
-            pixels, scores = pixels + shared, scores + shared * old_plane.nonplanarity
+            pixels, scores = pixels + shared, scores + shared * old_plane.steadied
             shown += shared * old_plane.is_shown
-        limit = 1.0
+        plane.steadied, limit = plane.nonplanarity, 1.0
         if pixels > 0:
             share = min(2 * pixels / plane.pixels, 1)
-            change = scores / pixels - plane.nonplanarity
-            plane.nonplanarity += CURVATURE_MEMORY * share * change
+            plane.steadied += CURVATURE_MEMORY * share * (scores / pixels - plane.nonplanarity)
             limit = CURVATURE_MARGIN ** (share if 2 * shown > pixels else -share)
-        plane.doubt = plane.nonplanarity / limit
+        plane.doubt = plane.steadied / limit
