@@ -6,72 +6,180 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.compiler.decorators import stage
-from rgbd_segmentation.geometry.vectors import Vector, dot, rotated
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    as_vector,
+    dot,
+    length,
+    minus,
+    plus,
+    rotated,
+    store,
+    unit,
+)
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.scene.ground import Terrain, split_ground
-from rgbd_segmentation.scene.kinds import FLOOR, NO_FLOOR, classify
+from rgbd_segmentation.scene import problems
+from rgbd_segmentation.scene.floor import floor_at_height, floor_from_scene, is_no_wall
+from rgbd_segmentation.scene.ground import Terrain, split_terrain
+from rgbd_segmentation.scene.kinds import NO_FLOOR, classify_by_slope, name_floor
+from rgbd_segmentation.scene.levels import BELIEF, NOWHERE, Planes
 from rgbd_segmentation.scene.names import KINDS
-from rgbd_segmentation.scene.up import NOWHERE, up_from_scene
+from rgbd_segmentation.scene.patches import Footing
+from rgbd_segmentation.scene.problems import (
+    BODY_FRAME,
+    FINE,
+    diagnose,
+    from_body_frame,
+    is_in_body_frame,
+)
+from rgbd_segmentation.scene.specks import Earlier
+from rgbd_segmentation.scene.underfoot import FEW_SAMPLES, NONE, Floor, near_part
+from rgbd_segmentation.scene.up import SURE, judge_up, take_up
+from rgbd_segmentation.sensor.depth import depth_units
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.tracking.survey import Surveyor
+from rgbd_segmentation.tracking.survey import Samples, Surveyor
+
+_Floor = tuple[Vector, float, int]  # a normal or NOWHERE, an offset, and a row or NO_FLOOR
 
 _STILL = np.eye(4)
+_AS_EXPECTED = 0.025  # metres
+_FINEST_STEP = 0.01  # metres; no floor is flatter, as a depth camera sees it
 
 
 class Surroundings(NamedTuple):
-    """How one frame's planes lie. It is small, and holds no earlier frame alive."""
+    """How one frame's planes lie. Of earlier frames it holds only the last one's depth."""
 
     up: Vector  # a unit vector, or NOWHERE
-    floor: int  # the row of the floor's largest piece, or NO_FLOOR
     planes: np.ndarray  # a TRACK for each
-    floor_problem: str = ""  # why the ground is unknown or doubtful, and the fix
+    floor_problem: str  # why the ground is unknown or doubtful, and the fix
+    footing: Footing
+    earlier: Earlier | None
 
     def kinds(self) -> list[str]:
         """The kind of each plane."""
         return [KINDS[kind] for kind in self.planes["kind"].tolist()]
 
     def terrain(self, frame: Frame, planes: FoundPlanes) -> Terrain:
-        """The ground and the obstacles of this frame."""
-        if self.floor == NO_FLOOR:
-            return split_ground(frame, planes.labels, [], NOWHERE, math.inf)
-        pieces = planes.ids[self.planes["kind"] == FLOOR].tolist()
-        normal, offset = planes.normals[self.floor].tolist(), float(planes.offsets[self.floor])
-        return split_ground(frame, planes.labels, pieces, tuple(normal), offset)
+        """The ground, the obstacles and the drops of this frame."""
+        return split_terrain(frame, planes, self.footing, self.earlier)
 
 
 class SceneAnalyser:
     """Carries axes, kinds, up and the floor's place along with the camera's motion."""
 
-    def __init__(self, camera: Camera, _parameters: Parameters) -> None:
-        self._planes = Surveyor(camera, samples=64 * 48, by_border=True, gain=0.2)
-        self._up = NOWHERE
-        self._camera_height = math.nan
+    def __init__(self, camera: Camera, parameters: Parameters) -> None:
+        self._surveyor = Surveyor(camera, samples=64 * 48, by_border=True, gain=0.2)
+        self._limits = (
+            max(parameters.max_step, _FINEST_STEP),
+            math.tan(math.radians(parameters.max_slope)),
+        )
+        self._belief = np.zeros(1, BELIEF)
+        self._earlier: Earlier | None = None
+        self._pose: np.ndarray | None = None
 
     def update(
         self, frame: Frame, planes: FoundPlanes, up: Vector, camera_height: float = 0.0
     ) -> Surroundings:
         """Take in the next frame. An `up` of NOWHERE, or a height of 0, is left to the scene."""
-        normals, offsets, counts = planes.normals, planes.offsets, planes.pixel_counts
         motion = _STILL if planes.motion is None else planes.motion
-        if planes.motion is None:
-            self._up, self._camera_height = NOWHERE, math.nan
-        carried, rise = _carry_up(self._up, motion)
-        self._camera_height += rise
-        if up == NOWHERE:
-            up = up_from_scene(normals, offsets, counts, carried)
-        self._up = up
-        tracks = self._planes.update(frame, planes.labels, planes.ids, normals, motion)
-        height = camera_height or self._camera_height
-        floor = classify(tracks, offsets, counts, up, height, camera_height > 0)
-        if floor != NO_FLOOR:
-            self._camera_height = float(offsets[floor])
-        return Surroundings(up, floor, tracks)
+        tracks = self._surveyor.update(frame, planes.labels, planes.ids, planes.normals, motion)
+        rise = math.nan
+        if frame.pose is not None and self._pose is not None:
+            rise = float(frame.pose[2, 3] - self._pose[2, 3])
+        is_cut = planes.motion is None or self._earlier is None
+        _carry(self._belief, motion, is_cut, rise)
+        found = tracks, planes.offsets, planes.pixel_counts, planes.noise
+        samples = self._surveyor.samples
+        up, (normal, offset, row), problem, measured = _judge(
+            self._belief, *found, samples, up, float(camera_height)
+        )
+        earlier, self._earlier = self._earlier, Earlier(frame.depth, depth_units(frame))
+        self._pose = frame.pose
+        text = problems.sentence(problem, camera_height, measured)
+        footing = Footing(normal, offset, row, offset - (camera_height or offset), *self._limits)
+        return Surroundings(up, tracks, text, footing, earlier)
 
 
 @stage
-def _carry_up(up: Vector, motion: np.ndarray) -> tuple[Vector, float]:
-    """Up after the camera's motion, and how far the camera rose."""
-    up = rotated(up, motion)
-    return up, -dot(up, (motion[0, 3], motion[1, 3], motion[2, 3]))
+def _carry(beliefs: np.ndarray, motion: np.ndarray, is_cut: bool, rise: float) -> None:
+    """Move the belief into this frame. `rise` is the camera's by its poses, or NaN."""
+    belief = beliefs[0]
+    up = NOWHERE if is_cut else rotated(as_vector(belief.up), motion)
+    store(belief.up, up)
+    store(belief.rival, NOWHERE if is_cut else rotated(as_vector(belief.rival), motion))
+    if math.isnan(rise) and not is_cut:
+        rise = -dot(up, (motion[0, 3], motion[1, 3], motion[2, 3]))
+    belief.height += rise
+
+
+@stage
+def _judge(
+    beliefs: np.ndarray,
+    tracks: np.ndarray,
+    offsets: np.ndarray,
+    pixel_counts: np.ndarray,
+    noise: np.ndarray,
+    samples: Samples,
+    given_up: Vector,
+    stated_height: float,
+) -> tuple[Vector, _Floor, int, float]:
+    """Up, the floor under the robot, and the problem with its figure."""
+    belief = beliefs[0]
+    planes = Planes(tracks, offsets, pixel_counts, max(pixel_counts.sum(), 1), noise)
+    is_given, problem, measured = length(given_up) > 0, FINE, 0.0
+    if not is_given:
+        judge_up(belief, planes, stated_height)
+    elif is_in_body_frame(planes, given_up, stated_height):
+        # Only the stated height is proof enough to overrule the user.
+        take_up(belief, from_body_frame(given_up) if stated_height else given_up)
+        problem = BODY_FRAME
+    else:
+        take_up(belief, given_up)
+    classify_by_slope(planes, as_vector(belief.up))
+
+    seen, lowest = NONE, NO_FLOOR
+    if stated_height:
+        seen = floor_at_height(belief, planes, samples, stated_height)
+        lowest = seen.row
+    elif belief.odds >= SURE:
+        lowest, is_underfoot = floor_from_scene(belief, planes, samples)
+        if lowest != NO_FLOOR and is_no_wall(belief, planes, lowest) and is_underfoot:
+            seen = near_part(planes, samples, lowest)
+    floor = _settle_floor(belief, planes, seen, is_given, stated_height)
+    name_floor(planes, lowest, stated_height or belief.height)
+
+    up = as_vector(belief.up)
+    is_confirmed = seen.row != NO_FLOOR or (belief.is_measured and length(floor.normal) > 0)
+    if problem == FINE and not is_confirmed:
+        problem, measured = diagnose(
+            planes, up, stated_height, lowest != NO_FLOOR and belief.is_furnished
+        )
+    return up, (floor.normal, floor.offset, floor.row), problem, measured
+
+
+@inline
+def _settle_floor(
+    belief: np.record, planes: Planes, seen: Floor, is_given: bool, stated_height: float
+) -> Floor:
+    """The floor to go by: as it is seen, or as it is expected where little or none of it is."""
+    up, is_carried = as_vector(belief.up), math.isfinite(belief.height)
+    expected = Floor(
+        unit(plus(up, as_vector(belief.tilt))) if is_given else up,
+        stated_height + belief.height_error if stated_height else belief.height,
+        seen.row,
+    )
+    if seen.row == NO_FLOOR:
+        return expected if stated_height and (is_given or is_carried) else NONE
+    track = planes.tracks[seen.row]
+    # A sliver tells where the floor is, but its tilt would be wrong a metre further on.
+    misfit = dot(as_vector(track.centroid), expected.normal) + expected.offset
+    if track.samples < FEW_SAMPLES and is_carried and abs(misfit) < _AS_EXPECTED:
+        return expected
+    belief.height = seen.offset
+    if is_given:
+        store(belief.tilt, minus(seen.normal, up))
+    else:
+        store(belief.up, seen.normal)
+    return seen

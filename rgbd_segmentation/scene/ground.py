@@ -1,49 +1,33 @@
-"""A frame thinned to two clouds: the floor, and everything else."""
+"""A frame thinned to three clouds: the ground, the obstacles, and the edges of drops."""
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.geometry.vectors import Vector, dot, store
-from rgbd_segmentation.sensor.depth import (
-    Units,
-    depth_units,
-    grid_step,
-    is_joined,
-    is_solid,
-    metres,
-    steepest_slope,
+from rgbd_segmentation.geometry.vectors import dot, plus, scaled, store
+from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.scene.cells import CELL, Optics, middle_rays, sample_cells
+from rgbd_segmentation.scene.drops import find_edges
+from rgbd_segmentation.scene.levels import NOWHERE
+from rgbd_segmentation.scene.margins import add_margins
+from rgbd_segmentation.scene.patches import (
+    PATCH,
+    Footing,
+    Lanes,
+    lay_lanes,
+    measure_patches,
+    patch_of,
 )
+from rgbd_segmentation.scene.reach import NEAR, TRAIL, find_ground
+from rgbd_segmentation.scene.slopes import SLOPE, describe_slopes
+from rgbd_segmentation.scene.specks import Earlier, remove_specks, speck_room
+from rgbd_segmentation.sensor.continuity import steepest_slope
+from rgbd_segmentation.sensor.depth import depth_units, grid_step
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.tracking.ids import MAX_ID
 
 _CELLS = 160 * 120  # each gives at most one point
-_LEAST_TOLERANCE, _NEAR_TOLERANCE = 0.015, 0.02  # metres
-_NEAR = 2.5  # metres; up to here the tolerance is well under a 3 cm obstacle
-_INVERSE_DEPTH_ERROR = 0.007  # 1/m
-_MOST_WARP = 3.0  # tolerances
-_WARP_REACH = 6  # cells; an obstacle's rim stands out from the floor this far away
-
-
-@inline
-def floor_tolerance(z: float, camera_height: float) -> float:
-    """How far above the floor noise and warp can put a point of it, at depth z."""
-    error = _INVERSE_DEPTH_ERROR * z * camera_height
-    return max(min(error, _NEAR_TOLERANCE), _LEAST_TOLERANCE) * max(z / _NEAR, 1.0) ** 2
-
-
-class _Scene(NamedTuple):
-    """Depth stays outside: Numba 0.57 confuses long tuples that differ in an early type."""
-
-    units: Units
-    rays: np.ndarray
-    labels: np.ndarray
-    is_floor: np.ndarray  # by label
-    normal: Vector
-    offset: float
+_MARK_HEIGHT = 0.1  # metres above the highest step; costmaps leave out points near the floor
 
 
 class Terrain(NamedTuple):
@@ -54,95 +38,96 @@ class Terrain(NamedTuple):
     drop_offs: np.ndarray  # `obstacles` holds these too
 
 
-def split_ground(
-    frame: Frame, labels: np.ndarray, floor_ids: Sequence[int], normal: Vector, offset: float
+def split_terrain(
+    frame: Frame, planes: FoundPlanes, footing: Footing, earlier: Earlier | None
 ) -> Terrain:
-    """With no floor, `offset` is infinite."""
-    camera = frame.camera
-    is_floor = np.zeros(MAX_ID + 1, bool)
-    is_floor[list(floor_ids)] = True
-    scene = _Scene(depth_units(frame), camera.rays, labels, is_floor, normal, offset)
-    cell = grid_step(camera, _CELLS)
-    points = np.empty((camera.width * camera.height // cell**2, 3), np.float32)
-    ground, obstacles = _split(frame.depth, scene, cell, steepest_slope(camera), points)
-    return Terrain(points[:ground], points[len(points) - obstacles :], points[:0])
+    """With no floor, the footing's offset is infinite, and so every point is an obstacle."""
+    camera, units = frame.camera, depth_units(frame)
+    side = grid_step(camera, _CELLS)
+    rows, columns = (max(pixels - 2, 0) // (2 * side) for pixels in camera.shape)
+    optics = Optics(
+        camera.rays,
+        middle_rays(camera, side),
+        units,
+        planes.noise,
+        steepest_slope(camera),
+        side,
+        camera.fx,
+        camera.fy,
+    )
+    cells = np.empty((2 * rows, 2 * columns), CELL)
+    sample_cells(frame.depth, optics, footing.normal, footing.offset, cells)
+    earlier = earlier or Earlier(frame.depth[:0], units)
+    motion = np.eye(4) if planes.motion is None else planes.motion
+    remove_specks(cells, optics, footing.max_step, *earlier, motion, speck_room())
+
+    lanes = lay_lanes(rows, columns, footing.normal, camera.fy)
+    patches = np.zeros((lanes.count, lanes.length), PATCH)
+    if footing.normal != NOWHERE and patches.size:
+        measure_patches(cells, optics, footing, lanes, planes.labels, planes.ids, patches.ravel())
+        slopes = np.zeros(len(planes.ids) + 1, SLOPE)
+        shares = planes.pixel_counts / frame.depth.size
+        describe_slopes(planes.normals, planes.offsets, shares, footing, lanes, slopes)
+        find_ground(patches, slopes, footing, np.empty(1, TRAIL))
+        add_margins(patches, slopes, footing.max_step)
+        find_edges(patches, footing, float(frame.farthest * frame.metres_per_unit))
+
+    points, marks = np.empty((2, cells.size, 3), np.float32)
+    ground, obstacles, drops = _emit(cells, patches.ravel(), lanes, footing, points, marks)
+    first = len(points) - obstacles - drops
+    points[first : first + drops] = marks[:drops]
+    return Terrain(points[:ground], points[first:], points[first : first + drops])
 
 
 @kernel
-def _split(
-    depth: np.ndarray, scene: _Scene, cell: int, slope: float, points: np.ndarray
-) -> tuple[int, int]:
-    """Fill `points` with ground from the front and obstacles from the back, and count them."""
-    rows, columns = depth.shape
-    ground, obstacles = 0, 0
-    for top in range(1, rows - cell, cell):
-        for left in range(1, columns - cell, cell):
-            row, column, z = _sample(depth, scene.units, top, left, cell, slope)
-            if z == 0:
-                continue
-            height, tolerance = _height(depth, scene, row, column), floor_tolerance(z, scene.offset)
-            if abs(height) <= tolerance:
-                if _is_at_a_foot(depth, scene, row, column, cell, tolerance):
-                    continue
-                slot, ground = ground, ground + 1
-            elif _is_warp(depth, scene, row, column, cell, tolerance):
-                continue
-            else:
-                obstacles += 1
-                slot = len(points) - obstacles
-            x, y = scene.rays[row, column, 0], scene.rays[row, column, 1]
-            store(points[slot], (x * z, y * z, z))
-    return ground, obstacles
+def _emit(
+    cells: np.ndarray,
+    patches: np.ndarray,
+    lanes: Lanes,
+    footing: Footing,
+    points: np.ndarray,
+    marks: np.ndarray,
+) -> tuple[int, int, int]:
+    """Fill `points` with ground from the front and obstacles from the back, and `marks` with drops.
 
-
-@inline
-def _sample(
-    depth: np.ndarray, units: Units, top: int, left: int, cell: int, slope: float
-) -> tuple[int, int, float]:
-    """The row, column and depth of a solid pixel on the nearest surface in a cell.
-
-    Walking the diagonal meets every pole and cable that crosses the cell. Depth 0 means none.
+    Returns the three counts.
     """
-    best_step, best = 0, 0.0
-    for step in range(cell):
-        row, column = top + step, left + step
-        z = metres(depth[row, column], units)
-        is_in_front = not best or (z < best and not is_joined(z, best, slope * cell))
-        if z and is_in_front and is_solid(depth, units, row, column, z, slope):
-            best_step, best = step, z
-    return top + best_step, left + best_step, best
+    ground, obstacles, drops, step = 0, 0, 0, footing.max_step
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            cell, patch = cells[row, column], patch_of(patches, lanes, row, column)
+            ray, rise = (cell.x, cell.y, np.float32(1)), cell.height - patch.level
+            if cell.is_solid and cell.height > patch.ceiling:
+                obstacles += 1
+                store(points[len(points) - obstacles], scaled(ray, cell.z))
+            elif patch.is_clear and cell.z > 0 and abs(rise) <= step:
+                store(points[ground], scaled(ray, cell.z))
+                ground += 1
+            elif patch.is_edge and (cell.z == 0 or rise < -_fall(patch, step)):
+                drops += _mark(cells, row, column, patch, footing, marks[drops])
+    return ground, obstacles, drops
 
 
 @inline
-def _is_at_a_foot(
-    depth: np.ndarray, scene: _Scene, row: int, column: int, cell: int, tolerance: float
+def _fall(patch: np.record, step: float) -> float:
+    return max(step, 3 * patch.deviation)
+
+
+@inline
+def _mark(
+    cells: np.ndarray, row: int, column: int, patch: np.record, footing: Footing, mark: np.ndarray
 ) -> bool:
-    """Whether a low point may be the bottom of an obstacle, since one is right beside it."""
-    for down, right in ((-2, 0), (-1, 0), (0, -1), (0, 1), (1, 0)):
-        if _height(depth, scene, row + down * cell, column + right * cell) > tolerance:
-            return True
+    """Place a mark if a cell is the first past the edge: where the ground ends, and raised."""
+    cell, step, level = cells[row, column], footing.max_step, patch.level
+    for down, right in ((1, 0), (0, 1), (0, -1), (-1, 0)):
+        is_inside = 0 <= row + down < cells.shape[0] and 0 <= column + right < cells.shape[1]
+        other = cells[row + down, column + right] if is_inside else cell
+        if not is_inside or (other.z > 0 and other.height - level >= -_fall(patch, step)):
+            # At a glancing angle a ragged edge moves far, so far marks keep off the ground.
+            other = cell if patch.distance > NEAR else other
+            ray = (cell.x + other.x) / 2, (cell.y + other.y) / 2, 1.0
+            z = (level - footing.offset) / dot(ray, footing.normal)
+            lift = step + _MARK_HEIGHT - min(level, 0)
+            store(mark, plus(scaled(ray, z), scaled(footing.normal, lift)))
+            return 0 < z < np.inf
     return False
-
-
-@inline
-def _is_warp(
-    depth: np.ndarray, scene: _Scene, row: int, column: int, cell: int, tolerance: float
-) -> bool:
-    """Whether a point is where the sensor bends the floor: a little off level, but by no step."""
-    if not scene.is_floor[scene.labels[row, column]]:
-        return False
-    height, reach = _height(depth, scene, row, column), _WARP_REACH * cell
-    for down, right in ((-1, 0), (0, -1), (0, 1), (1, 0)):
-        if height - _height(depth, scene, row + down * reach, column + right * reach) > tolerance:
-            return False
-    return abs(height) < _MOST_WARP * tolerance
-
-
-@inline
-def _height(depth: np.ndarray, scene: _Scene, row: int, column: int) -> float:
-    """The height above the floor of the nearest pixel in the image; NaN if it has no depth."""
-    rows, columns = depth.shape
-    row, column = min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)
-    z = metres(depth[row, column], scene.units)
-    ray = scene.rays[row, column, 0], scene.rays[row, column, 1], 1.0
-    return dot(ray, scene.normal) * z + scene.offset if z else math.nan

@@ -44,6 +44,7 @@ TRACK = np.dtype(
         ("centroid", "f8", 3),
         ("area", "f8"),  # square metres times the plane's offset
         ("span", "f8"),  # its greatest width
+        ("breadth", "f8"),  # and its least
         ("low", "f4", _DIRECTIONS),
         ("high", "f4", _DIRECTIONS),
         ("id", "i8"),
@@ -56,8 +57,17 @@ TRACK = np.dtype(
 )
 
 
+class Samples(NamedTuple):
+    """A frame on the coarse grid."""
+
+    depth: np.ndarray  # float32, in the image's unit
+    units: Units
+    rays: np.ndarray
+    labels: np.ndarray
+    row_of: np.ndarray  # by id: its row among the tracks
+
+
 class _Lattice(NamedTuple):
-    step: int
     rays: np.ndarray
     sample_area: float  # at a depth of 1 m
     by_border: bool
@@ -79,8 +89,9 @@ class Surveyor:
         pixels = np.meshgrid(*(np.arange(step // 2, side, step) for side in camera.shape[::-1]))
         rays = camera.rays_at(np.dstack(pixels)).astype(np.float32)
         area, row_of = step * step / abs(camera.fx * camera.fy), np.zeros(MAX_ID + 1, np.int32)
-        self._lattice = _Lattice(step, rays, area, by_border, gain, row_of)
+        self._lattice = _Lattice(rays, area, by_border, gain, row_of)
         self._tracks = np.zeros(0, TRACK)
+        self.samples: Samples  # of the latest frame
 
     def update(
         self,
@@ -95,7 +106,9 @@ class Surveyor:
         previous, self._tracks = self._tracks, np.zeros(len(ids), TRACK)
         _carry(self._tracks, previous, self._lattice.row_of, ids, z_axes, motion, up)
         depth = frame.depth[self._pixels].astype(np.float32, order="C")
-        _survey(self._tracks, self._lattice, labels, depth, depth_units(frame))
+        rays, row_of = self._lattice.rays, self._lattice.row_of
+        self.samples = Samples(depth, depth_units(frame), rays, labels[self._pixels].copy(), row_of)
+        _survey(self._tracks, self._lattice, self.samples)
         return self._tracks
 
 
@@ -129,11 +142,9 @@ def _carry(
 
 
 @stage
-def _survey(
-    tracks: np.ndarray, lattice: _Lattice, image: np.ndarray, depth: np.ndarray, units: Units
-) -> None:
-    step, rays, _, by_border, _, row_of = lattice
-    labels = image[step // 2 :: step, step // 2 :: step]
+def _survey(tracks: np.ndarray, lattice: _Lattice, samples: Samples) -> None:
+    depth, units, rays, labels, row_of = samples
+    by_border = lattice.by_border
     height, width = labels.shape
     for row in range(height):
         above, below = labels[max(row - 1, 0)], labels[min(row + 1, height - 1)]
@@ -164,10 +175,10 @@ def _line_up(tracks: np.ndarray, sample_area: float, gain: float) -> None:
         track = tracks[row]
         store(track.centroid, scaled(as_vector(track.centroid), 1 / max(track.samples, 1)))
         track.area *= sample_area
-        widths = track.high
+        widths, track.breadth = track.high, math.inf
         for i in range(_DIRECTIONS):
             widths[i] -= track.low[i]
-            track.span = max(track.span, widths[i])
+            track.span, track.breadth = max(track.span, widths[i]), min(track.breadth, widths[i])
         if track.samples < _MIN_SAMPLES:
             continue
         turn = best_turn(widths, _SPREAD, _NOISE) * max(1 / (track.age + 1), gain)

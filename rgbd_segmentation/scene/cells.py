@@ -1,0 +1,98 @@
+"""A frame thinned to a grid of cells, each with one point on its nearest surface."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rgbd_segmentation.camera import Camera
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.geometry.vectors import Vector
+from rgbd_segmentation.sensor.continuity import is_solid, jump_limit
+from rgbd_segmentation.sensor.depth import Units, metres
+from rgbd_segmentation.sensor.noise import Noise
+
+CELL = np.dtype(
+    [
+        ("x", "f4"),  # with y, its ray; the point is z times (x, y, 1)
+        ("y", "f4"),
+        ("z", "f4"),  # 0 for none
+        ("height", "f4"),  # above the plane that the robot stands on
+        ("group", "u2"),  # for the search for specks; 0 until that has met it
+        ("is_solid", "?"),  # and not a flying pixel
+    ],
+    align=True,
+)
+
+
+class Optics(NamedTuple):
+    """What kernels need to know of the camera. Depth stays outside, as its type varies."""
+
+    rays: np.ndarray
+    middle_rays: np.ndarray  # those of the middle of each cell, close together in memory
+    units: Units
+    noise: Noise
+    steepest: float  # see `steepest_slope`
+    side: int  # of a cell, in pixels
+    fx: float
+    fy: float
+
+
+@lru_cache(maxsize=8)
+def middle_rays(camera: Camera, side: int) -> np.ndarray:
+    first = 1 + side // 2
+    return camera.rays[first::side, first::side].copy()
+
+
+@kernel
+def sample_cells(
+    depth: np.ndarray, optics: Optics, normal: Vector, offset: float, cells: np.ndarray
+) -> None:
+    """Fill `cells`. They start one pixel in from the image's top and left."""
+    side, units = optics.side, optics.units
+    spread = np.float32(1 + optics.steepest * side / 2)
+    a, b, c = np.float32(normal[0]), np.float32(normal[1]), np.float32(normal[2])
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            top, left = 1 + row * side, 1 + column * side
+            # Walking the diagonal meets every pole and cable that crosses the cell.
+            low = high = metres(depth[top, left], units)
+            for step in range(1, side):
+                z = metres(depth[top + step, left + step], units)
+                low, high = min(low, z), max(high, z)
+            cell, step, solid = cells[row, column], side // 2, high > 0
+            x, y = optics.middle_rays[row, column, 0], optics.middle_rays[row, column, 1]
+            if solid and (side < 3 or (high > low * spread and not _is_smooth(optics, low, high))):
+                step, solid = _nearest(depth, optics, top, left)
+                x, y = (
+                    optics.rays[top + step, left + step, 0],
+                    optics.rays[top + step, left + step, 1],
+                )
+            z = metres(depth[top + step, left + step], units)
+            cell.x, cell.y, cell.z, cell.group, cell.is_solid = x, y, z, 0, solid
+            cell.height = (a * x + b * y + c) * z + np.float32(offset)
+
+
+@inline
+def _is_smooth(optics: Optics, low: float, high: float) -> bool:
+    return low > 0 and high - low < jump_limit(optics.noise, low, optics.steepest * optics.side / 2)
+
+
+@inline
+def _nearest(depth: np.ndarray, optics: Optics, top: int, left: int) -> tuple[int, bool]:
+    """The step along the diagonal to the nearest solid pixel and True, or else to any and False."""
+    best_step, tried = 0, np.float32(0)
+    while True:
+        nearest = np.float32(np.inf)
+        for step in range(optics.side):
+            z = metres(depth[top + step, left + step], optics.units)
+            is_nearer = (tried < z) & (z < nearest)
+            best_step, nearest = step if is_nearer else best_step, z if is_nearer else nearest
+        if nearest == np.inf:
+            return best_step, False
+        limit = jump_limit(optics.noise, nearest, optics.steepest)
+        for step in range(best_step, optics.side):
+            is_tied = metres(depth[top + step, left + step], optics.units) == nearest
+            if is_tied and is_solid(depth, optics.units, top + step, left + step, nearest, limit):
+                return step, True
+        tried = nearest

@@ -1,0 +1,259 @@
+"""What the robot can reach: each lane is followed outwards, from the floor under the camera.
+
+A lane carries the ground's level along. A patch within one step of that level is ground. Any
+other is a sure step up or down, or else it is left unsure.
+"""
+
+import math
+
+import numpy as np
+
+from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.scene.patches import ABOVE, BELOW, GROUND, UNSURE, VOID, Footing
+from rgbd_segmentation.scene.slopes import count_votes, height_on, is_ramp, step_between
+
+# Where a lane has got to.
+TRAIL = np.dtype(
+    [
+        ("level", "f8"),  # the ground's height where it was last seen
+        ("ahead", "f8"),  # and that place
+        ("aside", "f8"),
+        ("surface", "f8"),  # the level, and past a doubtful step, how ground might have gone on
+        ("farthest", "f8"),  # ahead, of the patches since
+        ("plane", "i8"),  # of the last ground that had a drivable one
+        ("gap", "i8"),  # patches since the last ground
+        ("others", "i8"),  # those of them that have depth
+        ("recent", "f8"),  # the mean height of the last few of those
+        ("is_blocked", "?"),  # whether one of those was a sure step
+    ],
+    align=True,
+)
+
+# Metres.
+NEAR = 1.5  # further off, a gap that could hide a drivable ramp is not yet called a drop
+_NEAR_RUN = 0.05  # nearer, a slope is allowed for over no more than this between two patches
+_RAGGED = 0.008  # by which the ragged edge of a step seems higher than it is
+_LAST_LOOK = 1.1  # a step must be marked by here
+# Deviations of the noise for a sure step: at the last look, and from a metre further on.
+# benchmarks/ground.py's drives fixed them.
+_NEAR_DEVIATIONS, _FAR_DEVIATIONS = 4.8, 8.5
+_RARE = 2.5  # fewer deviations do on top of `max_step`, since few floors have just that step
+_PLANE_DOUBT = 0.4  # a plane needs this share of a patch's margin
+_LOST = 2  # patches without ground, after which it need not go on from where it was
+_FORESHORTENED = 1.2  # a ray that dips less than this times a ramp sees next to nothing of it
+_OTHER_LEVEL = 4  # patches off the ground in a row that are no blotch of noise
+_ALIKE = 0.3  # the least ratio of two grades on one slope
+_GAIN = 0.7  # the share of a patch's height, beyond its noise, that the level takes on
+
+
+@kernel
+def find_ground(
+    patches: np.ndarray, slopes: np.ndarray, footing: Footing, trails: np.ndarray
+) -> None:
+    """Set each patch's `state`, `level` and `ceiling`. `trails` is room for one `TRAIL`."""
+    # What some lanes have reached is ground in the others too, such as a ramp behind a box.
+    for _ in range(2):
+        for lane in range(len(patches)):
+            _follow(patches[lane], slopes, footing, trails[0])
+        if count_votes(slopes):
+            break
+
+
+@inline
+def _follow(lane: np.ndarray, slopes: np.ndarray, footing: Footing, trail: np.record) -> None:
+    trail.level = trail.surface = 0.0
+    trail.plane, trail.gap, trail.is_blocked = len(slopes) - 1, 0, False
+    trail.others, is_first = 0, True
+    for index in range(len(lane)):
+        patch = lane[index]
+        if patch.state == VOID:
+            patch.level, trail.gap = trail.level, trail.gap + 1
+            continue
+        slope = slopes[patch.plane]
+        if is_first:
+            trail.level = trail.surface = _first_level(patch, slope, footing)
+            trail.ahead, trail.aside, trail.farthest = patch.ahead, patch.aside, patch.ahead
+            trail.gap, is_first = _LOST, False
+        expected = _expected_level(trail, lane, index, slope, footing)
+        step = 0.0 if slope.is_reached else step_between(slopes[trail.plane], slope, patch)
+        is_level = max(abs(patch.height - expected), abs(step)) <= footing.max_step
+        if is_level and (trail.others < _OTHER_LEVEL or _steps_back(trail, lane, index, footing)):
+            _step_onto(trail, lane, index, slope, expected, footing)
+        else:
+            _stop_at(trail, patch, slope, step, footing)
+        if is_resolved(patch):
+            slope.patches, slope.ground = slope.patches + 1, slope.ground + (patch.state == GROUND)
+
+
+@inline
+def is_resolved(patch: np.record) -> bool:
+    """Whether a low step would show here: the patch is within 5 m, and its noise under 15 mm."""
+    return patch.ahead < 5.0 and patch.deviation < 0.015
+
+
+@inline
+def _first_level(patch: np.record, slope: np.record, footing: Footing) -> float:
+    """The ground's level where a lane comes into view."""
+    if slope.is_floor:
+        # The floor's plane may have been fitted to a ramp as well, and so miss the floor here.
+        return _clamp(patch.height, 0.0, footing.misfit)
+    # A ramp may begin too near to be seen.
+    height = height_on(slope, patch)
+    return height if is_ramp(slope) and slope.base * height < 0 else 0.0
+
+
+@inline
+def _expected_level(
+    trail: np.record, lane: np.ndarray, index: int, slope: np.record, footing: Footing
+) -> float:
+    """The level that a patch must be near to be ground."""
+    patch, level = lane[index], trail.level
+    if trail.gap < _LOST or patch.plane == trail.plane:
+        rise = slope.ahead * (patch.ahead - trail.ahead) + slope.aside * (patch.aside - trail.aside)
+        # A plane may span a floor and a ramp, so its slope is allowed, and not demanded.
+        level = _clamp(patch.height, level, level + rise)
+    misfit = abs(patch.height - level)
+    if trail.gap == 0 and misfit > 2 * patch.deviation and _is_on_a_slope(lane, index, footing):
+        return _clamp(patch.height, level, trail.level + patch.height - lane[index - 1].height)
+    # Behind an obstacle, the ground may go on at the robot's own level, or on a reached plane.
+    if trail.gap >= _LOST and misfit > footing.max_step:
+        if abs(patch.height) <= footing.max_step:
+            return 0.0
+        if slope.is_reached:
+            return height_on(slope, patch)
+    return level
+
+
+@inline
+def _clamp(value: float, one_end: float, other_end: float) -> float:
+    return min(max(value, min(one_end, other_end)), max(one_end, other_end))
+
+
+@inline
+def _is_on_a_slope(lane: np.ndarray, index: int, footing: Footing) -> bool:
+    """Whether the way to a patch is one of three in a row that plainly have one drivable slope.
+
+    A ramp that is seen at a glancing angle has no plane. A step spans no more than two.
+    """
+    own, in_a_row = _grade(lane, index, footing), 1
+    if own == 0:
+        return False
+    for way in (-1, 1):
+        for steps in (1, 2):
+            if _grade(lane, index + way * steps, footing) / own < _ALIKE:
+                break
+            in_a_row += 1
+    return in_a_row >= 3
+
+
+@inline
+def _grade(lane: np.ndarray, index: int, footing: Footing) -> float:
+    """The slope from the patch before to this one; 0 unless it is drivable and no noise."""
+    if not 0 < index < len(lane) or VOID in (lane[index - 1].state, lane[index].state):
+        return 0.0
+    patch, before = lane[index], lane[index - 1]
+    rise = patch.height - before.height
+    run = math.sqrt((patch.ahead - before.ahead) ** 2 + (patch.aside - before.aside) ** 2)
+    return rise / run if 2 * patch.deviation < abs(rise) < footing.max_grade * run else 0.0
+
+
+@inline
+def _step_onto(
+    trail: np.record, lane: np.ndarray, index: int, slope: np.record, level: float, footing: Footing
+) -> None:
+    """Take a patch as ground. It bends the level a little, so that uneven ground is followed."""
+    patch = lane[index]
+    excess = abs(patch.height - level) - patch.deviation
+    if excess > 0 and _goes_on(lane, index, level, footing):
+        bend = min(_GAIN * excess, _climb(trail, patch, slope, footing))
+        level += math.copysign(bend, patch.height - level)
+    patch.state, patch.level = UNSURE if slope.is_steep else GROUND, level
+    # Seen at a glancing angle, one patch of a ramp spans much height.
+    highest = max(level, trail.level) if trail.gap == 0 else level
+    patch.ceiling = highest + _sure_step(patch, footing)
+    trail.level = trail.surface = level
+    trail.ahead, trail.aside, trail.farthest = patch.ahead, patch.aside, patch.ahead
+    trail.gap, trail.others, trail.is_blocked = 0, 0, False
+    trail.plane = patch.plane if slope.is_drivable else trail.plane
+
+
+@inline
+def _stop_at(
+    trail: np.record, patch: np.record, slope: np.record, step: float, footing: Footing
+) -> None:
+    """Judge a patch that is no ground. `step` is the rise of its plane, where that is known."""
+    if not trail.is_blocked:
+        climb = fall = _climb(trail, patch, slope, footing)
+        could_hide_a_ramp = patch.dip < _FORESHORTENED * footing.max_grade and patch.distance > NEAR
+        if could_hide_a_ramp:
+            slant = math.sqrt(1 + (patch.aside / patch.ahead) ** 2)
+            fall = footing.max_grade * max(patch.ahead - trail.farthest, 0.0) * slant
+        has_drifted = abs(trail.surface - trail.level) > footing.max_step
+        if has_drifted or (could_hide_a_ramp and step < 0):
+            step = 0.0  # A ramp may join the two planes.
+        trail.surface += min(max(patch.height - trail.surface, -fall), climb)
+    highest = lowest = _sure_step(patch, footing)
+    # Noise makes small planes of its own, but a large plane's height is far surer than a patch's.
+    doubt = _PLANE_DOUBT * (highest - footing.max_step)
+    blotch = 0.0 if slope.is_large else _FAR_DEVIATIONS * patch.deviation
+    if abs(step) > max(footing.max_step + doubt, blotch):
+        trail.level = trail.surface = height_on(slope, patch) - step
+        highest, lowest = (footing.max_step, lowest) if step > 0 else (highest, footing.max_step)
+    rise = patch.height - trail.surface
+    patch.state = ABOVE if rise > highest else BELOW if rise < -lowest else UNSURE
+    trail.is_blocked |= patch.state != UNSURE
+    if trail.is_blocked and trail.gap <= _LOST:
+        trail.surface = trail.level  # The patches since the ground were this step's face.
+    patch.level, patch.ceiling = trail.level, max(trail.level, trail.surface) + highest
+    trail.farthest, trail.gap = max(trail.farthest, patch.ahead), trail.gap + 1
+    trail.others += 1
+    recent = trail.recent if trail.others > 1 else patch.height
+    is_jump = abs(patch.height - recent) > 2 * footing.max_step + 3 * patch.deviation
+    trail.recent = (
+        patch.height
+        if is_jump
+        else recent + (patch.height - recent) / min(trail.others, _OTHER_LEVEL)
+    )
+
+
+@inline
+def _steps_back(trail: np.record, lane: np.ndarray, index: int, footing: Footing) -> bool:
+    """Whether a lane leaves another level by a step. Warp can bring that level near the ground's."""
+    height, count = 0.0, 0
+    for following in range(index, min(index + 3, len(lane))):
+        if lane[following].state != VOID:
+            height, count = height + lane[following].height, count + 1
+    return abs(height / count - trail.recent) > footing.max_step / 2 + lane[index].deviation
+
+
+@inline
+def _climb(trail: np.record, patch: np.record, slope: np.record, footing: Footing) -> float:
+    """The most that drivable ground can rise on the way to a patch. What is unseen is level."""
+    longest = patch.spacing if patch.distance > NEAR else min(patch.spacing, _NEAR_RUN)
+    run = min(max(patch.ahead - trail.farthest, 0.0), longest)
+    return 0.0 if slope.is_steep else footing.max_grade * run
+
+
+@inline
+def _sure_step(patch: np.record, footing: Footing) -> float:
+    """The height that neither noise alone explains, nor noise on top of a drivable step.
+
+    Far things get another look before the robot meets them, so they need more proof.
+    """
+    far = min(max(patch.distance - _LAST_LOOK, 0.0), 1.0)
+    noise = (_NEAR_DEVIATIONS + far * (_FAR_DEVIATIONS - _NEAR_DEVIATIONS)) * patch.deviation
+    return max(
+        noise + max(footing.max_step - _RARE * patch.deviation, 0.0), footing.max_step + _RAGGED
+    )
+
+
+@inline
+def _goes_on(lane: np.ndarray, index: int, level: float, footing: Footing) -> bool:
+    """Whether the next patches could be ground too, so that this one is no foot of a step."""
+    for following in range(index + 1, min(index + 3, len(lane))):
+        patch = lane[following]
+        run = min(max(patch.ahead - lane[index].ahead, 0), 2 * lane[index].spacing)
+        reach = footing.max_step + footing.max_grade * run
+        if patch.state != VOID and abs(patch.height - level) > reach:
+            return False
+    return True
