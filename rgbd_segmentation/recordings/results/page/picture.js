@@ -141,7 +141,7 @@ function drawNotice() {
   const isStandIn = picture.frame !== frame;
   const showsTerrain = Object.keys(TERRAIN).some((name) => layers[name]);
   const lines = [
-    isStandIn && `Frame ${frame} has no picture. This and the tables are frame ${picture.frame}.`,
+    isStandIn && `Frame ${frame} has no picture. You see its neighbour, frame ${picture.frame}.`,
     KINDS.every((kind) => !picture[kind].length) && "Nothing was found in this frame.",
     showsTerrain && picture.floorProblem,
   ].filter(Boolean);
