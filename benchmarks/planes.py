@@ -136,7 +136,7 @@ def _real_rows(data: Path) -> Iterator[str]:
     with without_the_cut():
         abw = plane_counts(data / "abw_a", data / "abw_b", min_plane_pixels=100)
         nyu = plane_counts(data / "nyu")
-    yield f"Without the cut | ABW {abw.correct} from {abw.found}, NYU {nyu.correct} from {nyu.found}"
+    yield f"Without the cut | ABW {abw.correct} correct, NYU {nyu.correct}"
     tables = plane_counts(data / "mosd_test")
     yield f"mOSD, the table as one plane | {tables.correct} of {tables.true}"
     yield f"TUM xyz | {id_scores(data / 'tum_xyz')}"

@@ -16,6 +16,8 @@ settings.load_profile("seeded")
 def data():
     """The folder of real frame folders, which is not part of the repository."""
     folder = os.environ.get("RGBD_SEGMENTATION_DATA")
+    if not folder and os.environ.get("CI") == "true":
+        pytest.fail("RGBD_SEGMENTATION_DATA is not set, and CI must run the tests on real frames")
     if not folder:
         pytest.skip("RGBD_SEGMENTATION_DATA is not set")
     return Path(folder)

@@ -2,6 +2,8 @@ import gc
 import subprocess
 import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,15 @@ CAMERA = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
 BOTH = pytest.mark.parametrize("pipeline", ["planar", "gmm"])
 BOX_VALUES = ("id", "pixel_count", "center", "rotation", "size")
 PLANE_VALUES = (*BOX_VALUES, "normal", "offset", "centroid", "area", "rms", "kind", "outline")
+OBJECT_VALUES = (
+    *BOX_VALUES,
+    "support_id",
+    "shape",
+    "is_complete",
+    "confidence",
+    "age",
+    "plane_ids",
+)
 
 
 @pytest.fixture(scope="module")
@@ -25,12 +36,13 @@ def frames():
 
 def everything(result):
     values = [result.plane_labels, result.object_labels, result.object_mask, result.up]
-    values += [result.ground, result.obstacles, result.overlay()]
+    values += [result.ground, result.obstacles, result.drop_offs, result.background]
+    values += [result.overlay()]
     for plane in result.planes:
         values += [getattr(plane, name) for name in PLANE_VALUES]
         values += [*plane.holes, result.points(plane)]
     for found in result.objects:
-        values += [getattr(found, name) for name in (*BOX_VALUES, "support_id")]
+        values += [getattr(found, name) for name in OBJECT_VALUES]
     return [None if value is None else np.asarray(value).tobytes() for value in values]
 
 
@@ -144,13 +156,16 @@ def test_bad_input_is_named_and_costs_nothing(frames):
     earlier = segmenter.process(depth, color)
     untouched.process(depth, color)
     for arguments, message in [
-        ((depth,), "gmm pipeline needs a colour image"),
         ((depth[1:], color), r"\(239, 320\).*\(240, 320\)"),
         ((depth.astype(np.int32), color), "int32.*uint16"),
         ((depth, color, (0, 1)), r"up is \(0, 1\); it must be 3 numbers"),
         ((depth, color, (0, np.nan, 0)), "3 numbers"),
         ((depth, color, "0 1"), "3 numbers"),
         ((depth, color, None, -1), "camera_height is -1"),
+        ((depth, color, None, None, np.eye(3)), r"pose has shape \(3, 3\)"),
+        ((depth, color, None, None, 2 * np.eye(4)), "must hold a rotation"),
+        ((depth, color, None, None, np.diag([1, 1, -1, 1])), "must hold a rotation"),
+        ((depth, color, None, None, None, depth), "ignore is uint16; it must be bool"),
     ]:
         with pytest.raises(ValueError, match=message):
             segmenter.process(*arguments)
@@ -188,3 +203,46 @@ def test_a_second_thread_changes_no_object(frames):
     for frame in frames:
         expected = everything(alone.process(frame.depth, frame.color))
         assert everything(shared.process(frame.depth, frame.color)) == expected
+
+
+@BOTH
+def test_ignored_pixels_get_no_label_and_give_no_point(frames, pipeline):
+    ignore = np.zeros(CAMERA.shape, bool)
+    ignore[:, :160] = True
+    result = Segmenter(CAMERA, pipeline=pipeline).process(
+        frames[0].depth, frames[0].color, ignore=ignore
+    )
+    assert result.planes
+    assert not (result.plane_labels | result.object_labels)[ignore].any()
+    for points in (result.ground, result.obstacles, result.background):
+        assert (points[:, 0] > 0).all()
+
+
+def test_a_pose_gives_up(frames):
+    result = Segmenter(CAMERA).process(frames[0].depth, pose=frames[0].pose)
+    assert result.up == pytest.approx(frames[0].pose[2, :3], abs=0.02)
+
+
+def test_a_second_caller_gets_an_error_and_harms_nothing(frames, monkeypatch):
+    segmenter, depth, errors = Segmenter(CAMERA), frames[0].depth, []
+    process = segmenter._planar.process
+
+    def interrupted(frame):
+        with ThreadPoolExecutor(1) as other:
+            errors.append(other.submit(segmenter.process, depth).exception())
+        return process(frame)
+
+    monkeypatch.setattr(segmenter._planar, "process", interrupted)
+    assert everything(segmenter.process(depth)) == everything(Segmenter(CAMERA).process(depth))
+    assert "in use by another thread" in str(errors[0])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_two_threads_work_after_a_fork(frames):
+    segmenter = Segmenter(CAMERA, pipeline="gmm", threads=2)
+    segmenter.process(frames[0].depth, frames[0].color)
+    arguments = frames[1].depth, frames[1].color
+    child = get_context("fork").Process(target=segmenter.process, args=arguments, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0

@@ -22,6 +22,7 @@ class MapPose(NamedTuple):
     to_map: np.ndarray  # 4x4, from the optical frame
     shift: float  # metres that the camera has moved since the previous frame
     turn: float  # and radians
+    jolt: float  # metres by which a given pose has corrected the estimate
     is_anchored: bool  # whether a pose was given, so that nothing drifts away for good
     is_lost: bool  # whether the motion since the previous frame is unknown
 
@@ -47,16 +48,17 @@ class MapFollower:
     def update(self, pose: np.ndarray | None, back: np.ndarray, is_lost: bool) -> MapPose:
         """Move on by the estimated motion, and then to the given pose if that is credible."""
         expected, self._last_pose = self.expected_motion(pose), pose
-        self._to_map = self._to_map @ back
+        self._to_map, jolt = self._to_map @ back, 0.0
         if pose is not None and self._world_to_map is None:
             self._world_to_map = self._to_map @ inverse(pose)
         elif pose is not None and (expected is None or _agree(expected, back)):
             given = self._world_to_map @ pose
-            if expected is None or _distance(inverse(given) @ self._to_map) < _JUMP:
-                self._to_map, is_lost = given, False
+            apart = _distance(inverse(given) @ self._to_map)
+            if expected is None or apart < _JUMP:
+                self._to_map, jolt, is_lost = given, apart, False
             else:
                 self._world_to_map = self._to_map @ inverse(pose)
-        return MapPose(self._to_map, *travel(back), pose is not None, is_lost)
+        return MapPose(self._to_map, *travel(back), jolt, pose is not None, is_lost)
 
 
 def _agree(expected: np.ndarray, back: np.ndarray) -> bool:

@@ -10,7 +10,13 @@ from rgbd_segmentation.sensor.noise import Noise
 from rgbd_segmentation.tracking.evidence import weigh_track
 from rgbd_segmentation.tracking.ids import match_by_overlap, next_id
 from rgbd_segmentation.tracking.map_pose import MapPose
-from rgbd_segmentation.tracking.matching import drop_doubtful, is_heir, plane_reach, prefer_own_looks, score_pair
+from rgbd_segmentation.tracking.matching import (
+    drop_doubtful,
+    is_heir,
+    plane_reach,
+    prefer_own_looks,
+    score_pair,
+)
 from rgbd_segmentation.tracking.sightings import SIGHTING, View, describe
 from rgbd_segmentation.tracking.tracks import (
     FULLEST,
@@ -93,7 +99,7 @@ def _age_tracks(tracks: np.ndarray, pose: MapPose, from_map: np.ndarray, nearby:
     for slot, track in enumerate(tracks):
         center = moved(from_map, as_vector(track.center))
         drift = share * (pose.shift + pose.turn * length(center))
-        track.slack = min(track.slack + drift, MAX_SLACK)
+        track.slack = min(max(track.slack + drift, pose.jolt), MAX_SLACK)
         track.age, track.missed = track.age + 1, track.missed + 1
         track.is_adrift |= pose.is_lost
         track.is_taken = track.is_disturbed = track.is_vacated = False
