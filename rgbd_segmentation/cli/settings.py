@@ -43,7 +43,17 @@ class Settings(NamedTuple):
         frames = self.frames(recording, parts)
         if any(self.parameters.workspace) and self.poses != "off" and "poses" in recording.truths:
             frames = _only_posed(frames, recording.path)
-        return segment(frames, self.parameters, self.poses)
+        has_noted = False
+        for segmented in segment(frames, self.parameters, self.poses):
+            frame, result, _ = segmented
+            # Over a table the floor is always unknown, which matters only if it was described.
+            is_described = (
+                frame.up is not None or frame.camera_height or self.parameters.camera_height
+            )
+            if is_described and not has_noted and result.floor_problem:
+                _log.warning("%s, frame %s: %s", recording.path, frame.name, result.floor_problem)
+                has_noted = True
+            yield segmented
 
     def frames(self, recording: Recording, parts: Parts) -> Iterator[RecordedFrame]:
         """These parts and what the pipeline needs, with a note if the depth unit looks wrong."""
