@@ -13,6 +13,7 @@ FIRST_BEARING = -math.pi
 
 _FREE = np.finfo(np.float32).max  # Ground was seen. It sorts between obstacles and the unseen.
 _UNSEEN = np.inf
+_LEAST_REACH = 0.5  # of the farthest ground; a wide image's corners reach 1.4 times its middle
 # About z. It puts the first bearing at OpenCV's angle of zero.
 _HALF_TURN = np.array([[-1], [-1], [1]], np.float32)
 
@@ -27,7 +28,7 @@ def scan(
     """
     ranges = np.full(BEARINGS, _UNSEEN, np.float32)
     to_base = mount[:3].astype(np.float32)
-    ranges[_polar(ground, to_base)[0]] = _FREE
+    ranges[_is_open(ground, to_base)] = _FREE
     _keep_nearest(ranges, *_polar(obstacles, to_base), robot_height)
     # Thinned points can miss a bearing, through which a costmap would then clear a wall.
     ring = np.concatenate([ranges[-1:], ranges, ranges[:1]])
@@ -35,6 +36,17 @@ def scan(
     ranges[ranges == _UNSEEN] = np.nan
     ranges[ranges == _FREE] = np.inf
     return ranges
+
+
+def _is_open(ground: np.ndarray, to_base: np.ndarray) -> np.ndarray:
+    """The bearings along which the ground is seen about as far as the camera sees it at all.
+
+    At the edge of the view, a bearing only cuts a corner of the ground, and may end at a wall.
+    """
+    indices, distances, heights = _polar(ground, to_base)
+    negated = np.zeros(BEARINGS, np.float32)
+    _keep_nearest(negated, indices, -distances, heights, math.inf)
+    return negated < _LEAST_REACH * negated.min()
 
 
 def _polar(points: np.ndarray, to_base: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

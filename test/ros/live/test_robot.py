@@ -41,6 +41,16 @@ def test_base_footprint_gives_the_ground_and_the_scan_with_no_setting(start, bro
     bench.wait(lambda: bench.peer.count_subscribers("/tf") == 0)
 
 
+def test_what_is_wrong_with_the_floor_is_reported_while_the_ground_is_wanted(start, broadcaster):
+    bench = start(gravity_frame="base_footprint")
+    broadcaster(bench, "/tf_static")(transform("base_footprint", "optical", (0, 0, HEIGHT)))
+    bench.answer(depth_only())
+    assert "x forward" not in bench.log
+    bench.listen("obstacles")
+    status = bench.complaint("x forward", "optical frame", sending=depth_only())
+    assert status.level > status.OK
+
+
 def test_a_late_pose_is_waited_for_and_interpolated(start, broadcaster):
     bench = start(world_frame="odom")
     records, ground = bench.listen("planes/records"), bench.listen("ground")
