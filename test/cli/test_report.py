@@ -15,6 +15,8 @@ from rgbd_segmentation.cli.main import main
 from rgbd_segmentation.recordings import playback
 from rgbd_segmentation.recordings.images import read_labels, write_image
 from rgbd_segmentation.recordings.results import report
+from rgbd_segmentation.simulation import terrain
+from rgbd_segmentation.simulation.simulator import Simulator
 from test.cli.scenes import CAMERA, frames, lengthen, records, write_scene
 
 webdriver = pytest.importorskip("selenium.webdriver")
@@ -81,6 +83,14 @@ def assert_answers_equal(page, planes, objects):
     assert page.answers(pixels) == [name_at(planes, objects, pixel) for pixel in pixels]
 
 
+def drawn_with(page, layer):
+    """The colours of the labels with this layer switched on, and where there are any."""
+    page.find(f"[name={layer}]").click()
+    drawn = page.drawn()
+    page.find(f"[name={layer}]").click()
+    return drawn[..., :3], drawn[..., 3] > 0
+
+
 def is_in_window(box, size):
     return (
         min(box["left"], box["top"]) >= 0 and box["right"] <= size[0] and box["bottom"] <= size[1]
@@ -132,28 +142,15 @@ def test_values_appear_beside_the_pointer_and_scrolling_keeps_the_picture(show, 
 
 def test_each_layer_can_be_switched_and_the_photo_is_untinted(show, boxed):
     page, (planes, objects) = show(boxed), labels(boxed)
-    result = Segmenter(CAMERA, pipeline="gmm").process(frames()[0].depth, frames()[0].color)
     for name in ("planes", "objects", "trueObjects"):
         page.find(f"[name={name}]").click()
 
-    def alone(name):
-        page.find(f"[name={name}]").click()
-        drawn = page.drawn()
-        page.find(f"[name={name}]").click()
-        return drawn[..., :3], drawn[..., 3] > 0
-
     for kind, image in (("planes", planes), ("objects", objects)):
-        colors, is_drawn = alone(kind)
+        colors, is_drawn = drawn_with(page, kind)
         np.testing.assert_array_equal(is_drawn, image > 0)
         for region in records(boxed)[0][kind]:
             assert np.abs(colors[image == region["id"]] - region["color"]).max() <= 1
-    for name in ("ground", "obstacles"):
-        points = getattr(result, name)
-        pixels = np.rint(CAMERA.pixels_at(points[:, :2] / points[:, 2:])).astype(int)
-        seen = {(u, v) for u, v in pixels if 0 <= u < CAMERA.width and 0 <= v < CAMERA.height}
-        assert {tuple(pixel) for pixel in np.argwhere(alone(name)[1])[:, ::-1]} <= seen
-    assert alone("obstacles")[1].sum() > 1000
-    outline, true = alone("trueObjects")[1], (frames()[0].objects > 0).view(np.uint8)
+    outline, true = drawn_with(page, "trueObjects")[1], (frames()[0].objects > 0).view(np.uint8)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     np.testing.assert_array_equal(outline, true > cv2.erode(true, cross))
 
@@ -164,6 +161,25 @@ def test_each_layer_can_be_switched_and_the_photo_is_untinted(show, boxed):
     shot = cv2.imdecode(np.frombuffer(page.find("#sheet").screenshot_as_png, np.uint8), 1)
     photo = cv2.resize(shot, CAMERA.shape[::-1], interpolation=cv2.INTER_AREA)[..., ::-1]
     assert np.median(np.abs(photo - frames()[0].color.astype(int))) < 5
+
+
+def test_ground_obstacles_and_drops_are_drawn_at_their_points(show, rgbd_seg, scene, out):
+    pose, image = terrain.mounted(0, -1.2, 0.6, pitch=15), scene / "depth/0000.png"
+    write_image(image, depth := Simulator(CAMERA).render(terrain.stairs(-0.17), pose).depth)
+    assert rgbd_seg("run", image, "--out", out, "--camera-height", 0.6).status == 0
+    result = Segmenter(CAMERA, camera_height=0.6).process(depth)
+    page = show(out)
+    page.find("[name=planes]").click()
+
+    for layer, points in (("ground", result.ground), ("drops", result.drop_offs)):
+        columns, rows = np.rint(CAMERA.pixels_at(points[:, :2] / points[:, 2:])).astype(int).T
+        is_inside = (columns >= 0) & (columns < CAMERA.width)
+        expected = np.zeros(CAMERA.shape, np.uint8)
+        expected[rows[is_inside], columns[is_inside]] = 1
+        is_drawn = drawn_with(page, layer)[1]
+        assert is_drawn[expected > 0].mean() > 0.95  # A drop may cover a point of the ground.
+        assert cv2.dilate(expected, np.ones((3, 3)))[is_drawn].all()
+    assert drawn_with(page, "obstacles")[1][: CAMERA.height // 8].sum() > 500  # the far wall
 
 
 def test_a_box_is_drawn_where_the_camera_sees_its_corners(show, boxed):

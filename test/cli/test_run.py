@@ -42,7 +42,8 @@ def test_files_hold_what_the_python_api_returns(rgbd_seg, scene, out, pipeline):
                 assert values.pop(name, None) == getattr(region, name, None)
             assert len(values.pop("holes", ())) == len(getattr(region, "holes", ()))
             for name, value in values.items():
-                np.testing.assert_allclose(value, getattr(region, name), atol=1e-4)
+                rounding = 0.005 if name.endswith("_error") else 0
+                np.testing.assert_allclose(value, getattr(region, name), atol=1e-4, rtol=rounding)
 
 
 def test_version_1_keeps_its_fields(rgbd_seg, scene, out):

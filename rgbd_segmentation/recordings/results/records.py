@@ -1,6 +1,7 @@
 """`frames.jsonl`: one line of JSON per frame. Fields may be added, but never changed or removed."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,8 @@ def _plane(plane: Plane) -> dict[str, Any]:
         "color": plane.color,
         "outline": _rounded(plane.outline, _COARSE),
         "holes": [_rounded(hole, _COARSE) for hole in plane.holes],
+        "normal_error": _error(plane.normal_error),
+        "offset_error": _error(plane.offset_error),
     }
 
 
@@ -82,6 +85,11 @@ def _object(found: Object) -> dict[str, Any]:
         "age": found.age,
         "plane_ids": found.plane_ids,
     }
+
+
+def _error(deviation: float) -> float | None:
+    """Three digits, however small it is. JSON has no infinity."""
+    return float(f"{deviation:.3g}") if math.isfinite(deviation) else None
 
 
 def _rounded(values: np.ndarray, decimals: int = _EXACT) -> list:
