@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.planes import error_coverage
+from benchmarks.planes import error_coverage, without_the_cut
 from rgbd_segmentation import Camera, Segmenter
 from rgbd_segmentation.planar.assemble.assembler import MAX_PLANES
 from rgbd_segmentation.simulation.scenes import SCENES
@@ -168,6 +168,27 @@ def test_a_masked_array_is_missing_where_it_is_masked():
 @pytest.mark.parametrize("sensor", ["kinect", "stereo", "tof"])
 def test_two_deviations_hold_most_of_the_true_errors(sensor):
     assert 0.9 <= min(shares := error_coverage(sensor, views=8)) <= max(shares) <= 0.99
+
+
+def cell_border_length(depth):
+    """In sides of cells, before the borders are refined to pixels."""
+    segmenter = Segmenter(KINECT)
+    segmenter.process(depth)
+    labels = segmenter._planar._warm_start._cells.labelling.labels
+    cells = labels[: 62 * 82].reshape(62, 82)[1:-1, 1:-1]
+    return (cells[1:] != cells[:-1]).sum() + (cells[:, 1:] != cells[:, :-1]).sum()
+
+
+@pytest.mark.parametrize(("sensor", "fold"), [("kinect", 0.1), ("rough_stereo", 0.2)])
+def test_the_graph_cut_straightens_the_border_along_a_shallow_fold(sensor, fold):
+    metres = np.float32(1 / (0.7 - fold * abs(X - 0.3 * Y)))
+    depths = [SENSORS[sensor].measure(metres, KINECT, seed) for seed in range(3)]
+    straight = 60 + 0.3 * 60
+    with_cut = np.mean([cell_border_length(depth) for depth in depths])
+    with without_the_cut():
+        without_cut = np.mean([cell_border_length(depth) for depth in depths])
+    assert with_cut < 1.07 * straight
+    assert without_cut > 1.15 * with_cut
 
 
 def test_solvers_and_threads_change_nothing():
