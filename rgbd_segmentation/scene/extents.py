@@ -84,4 +84,4 @@ def _labelled_span(labels: np.ndarray) -> tuple[int, int]:
         at, is_labelled = np.int32(column), labels[column] != 0
         start = min(start, at if is_labelled else np.int32(len(labels)))
         end = max(end, at if is_labelled else np.int32(0))
-    return np.int64(start), np.int64(end) + 1
+    return int(start), int(end) + 1

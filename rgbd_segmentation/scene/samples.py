@@ -76,7 +76,7 @@ class ObjectSampler:
             max(round(camera.width / 640), 1),
         )
 
-    def sample(self, label: int, pixel_count: int, extent: np.void) -> Samples:
+    def sample(self, label: int, pixel_count: int, extent: np.record) -> Samples:
         """The samples of the object with this id and `EXTENT`."""
         points, edges = np.empty((3 * _SURFACE_SAMPLES, 3)), np.zeros(_EDGE_SAMPLES + 4, EDGE)
         stride = max(round(math.sqrt(pixel_count / _SURFACE_SAMPLES)), 1)
@@ -123,8 +123,8 @@ def _sample_surface(
                 store(points[count], point)
                 count, total = count + 1, plus(total, point)
     mean, noise = scaled(total, 1 / max(count, 1)), images.noise
-    z = mean[2] or 1.0
-    return count, mean, math.hypot(pixel_deviation(noise, z), level_deviation(noise, z))
+    away = mean[2] or 1.0
+    return count, mean, math.hypot(pixel_deviation(noise, away), level_deviation(noise, away))
 
 
 @inline
@@ -155,7 +155,7 @@ def _sample_edges(
     count = 0
     for down, across in ((0, 1), (0, -1), (1, 0), (-1, 0)):
         lines, length = (columns, rows) if down else (rows, columns)
-        for line in range((lines - 1) % spacing // 2, lines, spacing):
+        for line in range(0, lines, spacing):  # The first always meets the object.
             row = (top if down > 0 else bottom) if down else top + line
             column = left + line if down else (left if across > 0 else right)
             for _ in range(length):

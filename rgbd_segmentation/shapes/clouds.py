@@ -119,7 +119,7 @@ class RegionPixels:
 
     @cached_property
     def _changes(self) -> int:
-        return np.count_nonzero(self.labels[:, 1:] != self.labels[:, :-1])
+        return int(np.count_nonzero(self.labels[:, 1:] != self.labels[:, :-1]))
 
     @cached_property
     def _runs_by_label(self) -> dict[int, np.ndarray]:

@@ -69,7 +69,7 @@ def _on_plane(pixels: np.ndarray, frame: Frame, normal: np.ndarray, offset: floa
 def _area(
     sides: np.ndarray,
     rings: np.ndarray,
-    plane: tuple[float, float, float, float],
+    plane: tuple[float, ...],
     focal: tuple[float, float],
     depth: np.ndarray,
     units: Units,
@@ -79,7 +79,7 @@ def _area(
 
     Seen along the normal, a strip of a box's side that was labelled with its top adds nothing.
     """
-    total, normal = 0.0, plane[:3]
+    total, normal = 0.0, (plane[0], plane[1], plane[2])
     for ring in rings:
         previous = (0.0, 0.0, 0.0)
         for side in sides[ring[FIRST] : ring[END]]:
