@@ -10,6 +10,7 @@ from rgbd_segmentation.scene.supports import Support, contact_tolerance, is_occl
 from rgbd_segmentation.shapes.boxes import THINNEST, Box, axes, bounding_box, lined_up
 from rgbd_segmentation.shapes.irregular import (
     bounding_points,
+    irregular_axes,
     is_seen_whole,
     own_points,
     reaching_down,
@@ -101,9 +102,10 @@ def _without_depth(view: _View) -> Estimate:
 
 
 def _irregular(view: _View) -> Estimate:
-    """The upright box around what is seen, down to the support."""
+    """The box around what is seen, down to the support."""
     samples, support = view.samples, view.support
-    box = _upright_box(bounding_points(samples, support), view)
+    points = bounding_points(samples, support)
+    box = bounding_box(points, irregular_axes(points, view.x_axis, view.up), samples.deviation)
     standing = support and reaching_down(box, samples, support)
     if standing is None:
         return Estimate(OTHER, box, None, False)

@@ -1,12 +1,18 @@
 """The points that bound an object, and the box of a thing that is no primitive."""
 
+import math
+
 import numpy as np
 
 from rgbd_segmentation.scene.samples import Samples
 from rgbd_segmentation.scene.supports import Support, contact_tolerance, height_range, may_stand
-from rgbd_segmentation.shapes.boxes import THINNEST, Box, without_strays
+from rgbd_segmentation.shapes.boxes import THINNEST, Box, axes, lined_up, without_strays
 from rgbd_segmentation.shapes.silhouettes import outline_points
 
+_ROD, _SLAB = 2.0, 4.0  # length over width, and width over thickness; half a ball has 2
+# Degrees. A box tilts fully between the middle two. Less may be a taper, and more may be the
+# front of something that stands.
+_SLANTS = 4, 10, 45, 55
 _MOST_UNSEEN = 0.008  # metres of its back that a thing may hide, and be complete
 _LEAST_FREE = 0.95  # share of its silhouette
 _LEAST_COVERAGE = 0.6
@@ -37,14 +43,36 @@ def bounding_points(samples: Samples, support: Support | None) -> np.ndarray:
     return own_points(np.concatenate([points, rays * depths[:, None]]), samples, support)
 
 
+def irregular_axes(points: np.ndarray, x_axis: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """The rotation of a thing's box. It is upright, unless a rod or a slab lies on a slant."""
+    spokes = points - points.mean(axis=0)
+    (thin, middle, long), directions = np.linalg.eigh(spokes.T @ spokes)
+    normal, _, axis = directions.T
+    # In each case, the length of `leaning` is the cosine of the slant.
+    if long > _ROD**2 * middle:
+        leaning = up - (up @ axis) * axis
+    else:
+        leaning = normal * (up @ normal) if middle > _SLAB**2 * thin else up
+    slant = math.degrees(math.acos(min(np.linalg.norm(leaning), 1.0)))
+    z_axis = up + np.interp(slant, _SLANTS, (0, 1, 1, 0)) * (leaning - up)
+    z_axis /= np.linalg.norm(z_axis)
+    if long > _ROD**2 * middle and slant < _SLANTS[-1]:
+        # A rod with pointed ends has no sides to line up with.
+        return axes(axis * math.copysign(1, axis @ x_axis), z_axis)
+    return lined_up(points, x_axis, z_axis)
+
+
 def reaching_down(box: Box, samples: Samples, support: Support) -> Box | None:
-    """An upright box, extended to its support. None if the object does not stand on that."""
-    gap = support.heights(box.center) - box.size[2] / 2
+    """A box, extended along its z to its support. None if the object does not stand on that."""
+    center, rotation, size = box
+    cosines = abs(support.normal @ rotation)
+    gap = support.heights(center) - cosines @ size / 2
     is_touching = gap < contact_tolerance(samples)
-    if not (is_touching or may_stand(samples, support, box.center, box.size.max(), gap)):
+    if not (is_touching or may_stand(samples, support, center, size.max(), gap)):
         return None
-    size = np.maximum(box.size + np.array([0, 0, gap]), THINNEST)
-    return Box(box.center - support.normal * (size[2] - box.size[2]) / 2, box.rotation, size)
+    # A corner of a slanted box may pass through the plane, though its object does not.
+    growth = max(gap / cosines[2], THINNEST - size[2] if cosines[2] > 0.999 else 0.0)
+    return Box(center - rotation[:, 2] * growth / 2, rotation, size + np.array([0, 0, growth]))
 
 
 def is_seen_whole(box: Box, samples: Samples, is_free: np.ndarray, up: np.ndarray) -> bool:

@@ -26,7 +26,7 @@ class Likeness(Enum):
     """How like an object is to its best primitive."""
 
     TRUE = auto()  # It deserves the name.
-    ROUGH = auto()  # It does not, but the fit shows what its points do not: a round back or a tilt.
+    ROUGH = auto()  # It does not, but it is round enough for the fit to show its back.
     NONE = auto()
 
 
@@ -43,9 +43,7 @@ def likeness(primitive: Primitive, up: np.ndarray) -> Likeness:
     ):
         return Likeness.TRUE
     is_close = primitive.surface_misfit < _ROUGH and primitive.edge_misfit < 2 * _ROUGH
-    return (
-        Likeness.ROUGH if is_close and (is_round or size.max() > 2 * size.min()) else Likeness.NONE
-    )
+    return Likeness.ROUGH if is_round and is_close else Likeness.NONE
 
 
 def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Primitive:

@@ -125,3 +125,17 @@ def test_a_sample_of_the_random_trials(sensor):
     assert np.mean([verdict.has_right_support for verdict in verdicts]) > 0.93
     assert len(complete) > 0.8 * len(verdicts)
     assert np.mean(complete) > 0.95
+
+
+def test_a_long_thing_of_no_shape_tilts_its_box():
+    slope = np.array([np.cos(0.5), 0, np.sin(0.5)])
+    beads = [
+        thing((0.04,) * 3, SPHERE, (i * 0.04 - 0.08) * slope + (0, i % 2 * 0.02, 0.038), str(i))
+        for i in range(5)
+    ]
+    truth = photograph(seen_from(70), *beads)
+    labels = (truth.objects > 0) * np.uint16(truth.scene.object_id("0"))
+    found = found_in(truth, "0", object_labels=labels)
+    assert found.shape == "other"
+    assert abs(found.rotation[:, 0] @ truth.pose[:3, :3].T @ slope) > 0.99
+    np.testing.assert_allclose(found.size, (0.2, 0.06, 0.04), atol=0.015)
