@@ -36,7 +36,7 @@ def main(arguments: Namespace) -> int:
         require("open3d")
     folders = _output_folders(arguments.input, arguments.out)
     for folder in folders.values():
-        check_folder(folder, options)
+        check_folder(folder, options, arguments.input)
     status = 0
     task = partial(_run, folders=folders, settings=settings, options=options)
     for summary in each_outcome(task, list(folders), arguments.jobs):

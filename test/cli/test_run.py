@@ -168,6 +168,9 @@ def test_any_folder_name_takes_a_video_and_clouds(scene, tmp_path, name):
 def test_ground_truth_is_never_overwritten(rgbd_seg, scene, out):
     rgbd_seg("run", scene, "--out", scene, "--overwrite").assert_fails("is a recording")
 
+    (scene / "depth/0000.png").rename(scene / "color/0000-depth.png")
+    rgbd_seg("run", scene / "color", "--out", scene / "color").assert_fails("is a recording")
+
     out.mkdir()
     (scene / "planes").rename(out / "planes")
     rgbd_seg("run", scene, "--out", out, "--overwrite").assert_fails("not from an earlier run")

@@ -47,9 +47,9 @@ class OutputOptions:
         return bool(self.cloud_format or self.video_rate)
 
 
-def check_folder(folder: Path, options: OutputOptions) -> None:
+def check_folder(folder: Path, options: OutputOptions, inputs: Iterable[Path] = ()) -> None:
     """Raise ValueError if writing here would lose anything that the user did not give up."""
-    if entry(folder, "depth").is_dir():
+    if entry(folder, "depth").is_dir() or folder.resolve() in map(Path.resolve, inputs):
         raise ValueError(f"{folder}: is a recording, where labels would pass for ground truth")
     if not (folder / RECORDS).exists():
         for kind in LABEL_FOLDERS:  # They may be somebody's ground truth.
@@ -143,9 +143,8 @@ class _FrameWriter:
             ("objects", result.object_labels, result.objects),
         ):
             png = encode(labels, ".png") if regions else _blank_png(labels.shape)
-            files[label_path(self._folder, kind, name)] = functools.partial(
-                write_whole, content=png
-            )
+            path = label_path(self._folder, kind, name)
+            files[path] = functools.partial(write_whole, content=png)
             for region in regions if self._cloud_format else ():
                 path = cloud_path(self._folder, kind, name, region.id, self._cloud_format)
                 files[path] = functools.partial(write_cloud, result=result, region=region)
