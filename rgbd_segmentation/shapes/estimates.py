@@ -27,6 +27,7 @@ _EDGE_PIXELS = 1.2  # the deviation of a silhouette
 _FORM_METRES, _FORM_SHARE = 0.001, 0.008
 # Standard deviations of a length, in metres: under the first it is seen, over the second unknown.
 _SEEN, _UNKNOWN = 0.005, 0.02
+_LEAST_COVERAGE = 0.35  # With depth on less of it, a carton may pass for a can.
 _MOST_CUT = 0.1  # share of the silhouette; with more out of view, so may be another part
 
 
@@ -78,6 +79,7 @@ def estimate(
         errors.max() < _SEEN
         and box.size.min() > 2 * samples.deviation
         and samples.edges["is_cut"].mean() < _MOST_CUT
+        and samples.coverage > _LEAST_COVERAGE
     )
     return Estimate(shape, _turned(shape, box, view), support, bool(is_complete))
 

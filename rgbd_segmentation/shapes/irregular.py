@@ -13,9 +13,10 @@ _ROD, _SLAB = 2.0, 4.0  # length over width, and width over thickness; half a ba
 # Degrees. A box tilts fully between the middle two. Less may be a taper, and more may be the
 # front of something that stands.
 _SLANTS = 4, 10, 45, 55
+_TALL = 0.75  # share of its points that are clear of the support
 _MOST_UNSEEN = 0.008  # metres of its back that a thing may hide, and be complete
 _LEAST_FREE = 0.95  # share of its silhouette
-_LEAST_COVERAGE = 0.6
+_LEAST_COVERAGE = 0.75
 
 
 def own_points(points: np.ndarray, samples: Samples, support: Support | None) -> np.ndarray:
@@ -23,9 +24,9 @@ def own_points(points: np.ndarray, samples: Samples, support: Support | None) ->
     if support is not None:
         is_raised = support.heights(points) > 2 * samples.deviation
         # A card is as low as the support's own points; of anything taller, those are strays.
-        if np.count_nonzero(is_raised) > len(points) / 2:
+        if np.count_nonzero(is_raised) > _TALL * len(points):
             points = points[is_raised]
-    return without_strays(points, 2 * contact_tolerance(samples))
+    return without_strays(points, contact_tolerance(samples))
 
 
 def bounding_points(samples: Samples, support: Support | None) -> np.ndarray:
@@ -33,8 +34,10 @@ def bounding_points(samples: Samples, support: Support | None) -> np.ndarray:
     points, rays, depths = samples.points, samples.edges["ray"], samples.edges["depth"]
     tolerance = contact_tolerance(samples)
     spots = points[:, :2] / points[:, 2:]
-    nearest = points[(np.square(spots).sum(axis=1) - 2 * rays[:, :2] @ spots.T).argmin(axis=1), 2]
-    is_sound = (points[:, 2].min() - 2 * tolerance < depths) & (depths < nearest + 2 * tolerance)
+    remoteness = np.square(spots).sum(axis=1) - 2 * rays[:, :2] @ spots.T
+    # The second nearest in depth of its five neighbours, since the outermost often fly.
+    nearest = np.sort(points[remoteness.argpartition(4, axis=1)[:, :5], 2], axis=1)[:, 1]
+    is_sound = (points[:, 2].min() - tolerance < depths) & (depths < nearest + tolerance)
     depths = np.where(is_sound, depths, nearest)
     if support is not None:
         on_support = outline_points(samples, support)[:, 2]
@@ -81,5 +84,7 @@ def is_seen_whole(box: Box, samples: Samples, is_free: np.ndarray, up: np.ndarra
     It is taken to hide as much of its back as a ball of its height would.
     """
     sine = -up @ box.center / np.linalg.norm(box.center)
-    is_open = is_free.mean() > _LEAST_FREE and samples.coverage > _LEAST_COVERAGE
-    return bool(is_open and box.size[2] / 2 * (1 - sine) < _MOST_UNSEEN)
+    coverage = min(samples.coverage, np.mean(samples.edges["depth"] > 0))
+    is_open = is_free.mean() > _LEAST_FREE and coverage > _LEAST_COVERAGE
+    is_raised = box.size[2] > 2 * samples.deviation
+    return bool(is_open and is_raised and box.size[2] / 2 * (1 - sine) < _MOST_UNSEEN)

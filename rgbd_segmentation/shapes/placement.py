@@ -12,7 +12,7 @@ from rgbd_segmentation.scene.extents import find_extents
 from rgbd_segmentation.scene.samples import ObjectSampler, Samples
 from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.shapes.sightings import Placed, Sighting
+from rgbd_segmentation.shapes.snapshots import Placed, Snapshot
 from rgbd_segmentation.tracking.survey import Surveyor
 
 _PER_OBJECT = "ids", "pixel_counts", "confidences", "ages"  # of FoundObjects
@@ -52,7 +52,7 @@ class ObjectPlacer:
         vertical = np.array(up)
         if not any(up):
             known = [
-                previous[label].sighting.samples if label in previous else samples(row)
+                previous[label].snapshot.samples if label in previous else samples(row)
                 for row, label in enumerate(ids)
             ]
             vertical = up_from_objects(planes, objects, known)
@@ -64,8 +64,8 @@ class ObjectPlacer:
             placed = previous.get(label)
             placed = placed and placed.followed(extent, supports, x_axis, step)
             if placed is None:
-                sighting = Sighting(samples(row), extent, supports, x_axis, vertical)
-                placed = Placed(sighting, sighting.reach, sighting.depth)
+                snapshot = Snapshot(samples(row), extent, supports, x_axis, vertical)
+                placed = Placed(snapshot, snapshot.reach, snapshot.depth)
             self._placed[label] = placed
         placement = Placement(objects, tuple(self._placed.values()), supports)
         if self._workspace is None:
@@ -82,7 +82,7 @@ def _inside(placement: Placement, workspace: np.ndarray, pose: np.ndarray) -> Pl
 
     def is_inside(placed: Placed) -> bool:
         # Only an object near the workspace's border needs its box now.
-        landmarks = placed.carried(placed.sighting.landmarks)
+        landmarks = placed.carried(placed.snapshot.landmarks)
         radius = np.linalg.norm(landmarks - landmarks[-1], axis=1).max()
         rough = clearance(landmarks[-1])
         is_plain = abs(rough) > _CENTER_REACH * radius

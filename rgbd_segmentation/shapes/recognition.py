@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primiti
 _THINNING = 4  # Starts are compared on every fourth observation.
 _STEPS, _FINAL_STEPS = 8, 4
 _PARALLEL = 0.9  # the cosine within which two axes give the same start
-# The rest are misfits. A price on freedom keeps a shape from winning by fitting the noise.
-_PRICES = {SPHERE: 0.0, CYLINDER: 0.015, BOX: 0.02}
+_LEVEL = 0.97  # the cosine of 14 degrees
+# The rest are misfits.
+_PRICES = {SPHERE: 0.0, CYLINDER: 0.025, BOX: 0.03}
+_TILT_PRICE = 0.03
 _CLOSE = 0.1  # by which thinning may put the best start behind another
 _PLAIN = 0.1  # No wrong shape fits a thing this well, unless it is small.
 _PLAIN_SIZE = 25  # deviations
@@ -57,15 +60,15 @@ def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Prim
         ray_count=evidence.ray_count // _THINNING + 1,
     )
     plain_size = _PLAIN_SIZE * max(evidence.depth_deviation, evidence.form_deviation)
-    fits = []
+    fits, cost = [], partial(_cost, up=upright.rotation[:, 2])
     for fit in _trial_fits(thinned, points, upright):
         fits.append(fit)
         if fit.misfit < _PLAIN and np.median(fit.box.size) > plain_size:
             break
-    best, *others = sorted(fits, key=_cost)
-    rivals = [fit for fit in others[:1] if _cost(fit) < _cost(best) + _CLOSE]
+    best, *others = sorted(fits, key=cost)
+    rivals = [fit for fit in others[:1] if cost(fit) < cost(best) + _CLOSE]
     finals = [fit_primitive(fit.shape, fit.box, evidence, _FINAL_STEPS) for fit in (best, *rivals)]
-    return min(finals, key=_cost)
+    return min(finals, key=cost)
 
 
 def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterator[Primitive]:
@@ -95,11 +98,15 @@ def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterato
     thinnest, _, longest = np.linalg.eigh((points - mean).T @ (points - mean))[1].T
     start = bounding_box(points, lined_up(points, longest, thinnest), evidence.depth_deviation)
     yield (leaning := fit_primitive(BOX, start, evidence, _STEPS))
-    for axis in min(box, leaning, key=_cost).box.rotation.T:
+    for axis in min(box, leaning, key=partial(_cost, up=up)).box.rotation.T:
         if abs(axis @ up) < _PARALLEL:
             yield cylinder(axis)
 
 
-def _cost(primitive: Primitive) -> float:
-    """The surface counts twice, since a handle or a poor mask spoils mostly the silhouette."""
-    return primitive.surface_misfit + primitive.misfit + _PRICES[primitive.shape]
+def _cost(primitive: Primitive, up: np.ndarray) -> float:
+    """A misfit, with a price on freedom that keeps a shape from winning by fitting the noise."""
+    shape, cosines = primitive.shape, abs(up @ primitive.box.rotation)
+    is_level = shape == SPHERE or (cosines.max() if shape == BOX else cosines[2]) > _LEVEL
+    # The surface counts for more, since a handle or a poor mask spoils mostly the silhouette.
+    misfit = 1.5 * primitive.surface_misfit + primitive.edge_misfit
+    return misfit + _PRICES[shape] + (0.0 if is_level else _TILT_PRICE)

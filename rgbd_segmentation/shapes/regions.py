@@ -12,7 +12,7 @@ from rgbd_segmentation.shapes.estimates import Estimate
 from rgbd_segmentation.shapes.faces import Faces
 from rgbd_segmentation.shapes.names import SHAPES
 from rgbd_segmentation.shapes.outlines import Border, trace
-from rgbd_segmentation.shapes.sightings import Placed
+from rgbd_segmentation.shapes.snapshots import Placed
 
 
 @dataclass(frozen=True, eq=False)

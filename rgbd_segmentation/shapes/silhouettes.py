@@ -5,7 +5,7 @@ import numpy as np
 from rgbd_segmentation.scene.samples import Samples
 from rgbd_segmentation.scene.supports import Support
 from rgbd_segmentation.shapes.boxes import Box, axes, bounding_box
-from rgbd_segmentation.shapes.names import BOX, CYLINDER
+from rgbd_segmentation.shapes.names import BOX, CYLINDER, SPHERE
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive
 
 _STEPS = 12
@@ -26,7 +26,7 @@ def outline_points(samples: Samples, support: Support | None) -> np.ndarray:
 def upright_primitive(
     outline: np.ndarray, flat: Box, evidence: Evidence, support: Support
 ) -> Primitive | None:
-    """The standing cylinder or box with this silhouette; None if a flat thing has it as well."""
+    """The standing primitive with this silhouette; None if a flat thing has it as well."""
     up, plane = support.normal, (tuple(support.normal.tolist()), support.offset)
     away = axes(outline.mean(axis=0), up)
     shadow = bounding_box(outline, away, 0.0)  # what it hides of the support
@@ -39,7 +39,11 @@ def upright_primitive(
     center = away @ (near + width / 2, side, base + height / 2)
     size = np.array([width, width, height])
     diagonal = axes(away[:, 0] + away[:, 1], up)
-    starts = (CYLINDER, Box(center, away, size)), (BOX, Box(center, diagonal, size))
+    starts = [
+        (CYLINDER, Box(center, away, size)),
+        (BOX, Box(center, diagonal, size)),
+        (SPHERE, Box(center, away, np.full(3, width))),
+    ]
     fits = [fit_primitive(*start, evidence, _STEPS, plane=plane, level_axis=2) for start in starts]
     best = min(fits, key=lambda fit: fit.misfit)
     size = best.box.size

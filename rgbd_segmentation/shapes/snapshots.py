@@ -32,7 +32,7 @@ _NEW_VIEW = math.radians(8)  # a turn of the camera that may show more of an obj
 _SAME_AXIS = math.cos(math.radians(2.5))
 
 
-class Sighting:
+class Snapshot:
     """One frame's view of an object, in that frame's coordinates. It holds no image alive."""
 
     def __init__(
@@ -68,21 +68,21 @@ class Sighting:
 
 
 class Placed(NamedTuple):
-    """An object in this frame: a sighting, and how the camera has moved since."""
+    """An object in this frame: a snapshot, and how the camera has moved since."""
 
-    sighting: Sighting
+    snapshot: Snapshot
     reach: np.ndarray  # These two are how it should look by now.
     depth: float
-    motion: np.ndarray = np.eye(4)  # from the sighting's frame to this one
+    motion: np.ndarray = np.eye(4)  # from the snapshot's frame to this one
     doubts: int = 0  # frames in a row in which it has looked a little different
 
     def estimate(self, supports: tuple[Support, ...]) -> Estimate:
-        """The sighting's estimate, brought to this frame and to its planes."""
-        shape, box, support, is_complete = self.sighting.estimate
+        """The snapshot's estimate, brought to this frame and to its planes."""
+        shape, box, support, is_complete = self.snapshot.estimate
         center = self.carried(box.center)
         if support is not None:
             height = support.heights(box.center)
-            tolerance = contact_tolerance(self.sighting.samples)
+            tolerance = contact_tolerance(self.snapshot.samples)
             # Planes split and join, so the same surface may have another id by now.
             same = [each for each in supports if each.id == support.id] or [
                 each
@@ -95,7 +95,7 @@ class Placed(NamedTuple):
         return Estimate(shape, box, support, is_complete)
 
     def carried(self, points: np.ndarray) -> np.ndarray:
-        """Points of the sighting's frame, in this one."""
+        """Points of the snapshot's frame, in this one."""
         return points @ self.motion[:3, :3].T + self.motion[:3, 3]
 
     def followed(
@@ -115,23 +115,23 @@ class Placed(NamedTuple):
         has_changed = (
             change > _PLAIN_CHANGE
             or doubts >= _PATIENCE
-            or (change > 0.5 and x_axis @ placed.motion[:3, :3] @ self.sighting.x_axis < _SAME_AXIS)
+            or (change > 0.5 and x_axis @ placed.motion[:3, :3] @ self.snapshot.x_axis < _SAME_AXIS)
             or (placed is not self and _turns_more(placed.motion, _NEW_VIEW))
             or placed._has_other_supports(supports)
         )
         return None if has_changed else placed._replace(doubts=doubts)
 
     def _after(self, step: np.ndarray) -> "Placed":
-        sighting, motion = self.sighting, step @ self.motion
-        landmarks = sighting.landmarks @ motion[:3, :3].T + motion[:3, 3]
+        snapshot, motion = self.snapshot, step @ self.motion
+        landmarks = snapshot.landmarks @ motion[:3, :3].T + motion[:3, 3]
         rays = landmarks[:-1, :2] / np.maximum(landmarks[:-1, 2:], _CHANGE_METRES)
-        retreat = landmarks[-1, 2] - sighting.samples.middle[2]
-        depth = sighting.depth and sighting.depth + retreat
-        return Placed(sighting, np.einsum("ij,ji->i", rays, _AROUND), depth, motion)
+        retreat = landmarks[-1, 2] - snapshot.samples.middle[2]
+        depth = snapshot.depth and snapshot.depth + retreat
+        return Placed(snapshot, np.einsum("ij,ji->i", rays, _AROUND), depth, motion)
 
     def _change(self, reach: np.ndarray, depth: float) -> float:
         """By how many tolerances the object differs from how it should look."""
-        samples = self.sighting.samples
+        samples = self.snapshot.samples
         tolerance = max(_CHANGE_PIXELS * samples.pixel_angle, _CHANGE_METRES / samples.middle[2])
         across = max(abs((reach - self.reach) @ _HARMONICS).tolist()) / tolerance
         along = abs(depth - self.depth) / (_CHANGE_METRES + samples.deviation)
@@ -139,16 +139,16 @@ class Placed(NamedTuple):
 
     def _has_other_supports(self, supports: tuple[Support, ...]) -> bool:
         """Whether the plane beside it is gone, or has sunk, as when a gripper lifts it."""
-        sighting = self.sighting
-        old, middle = sighting.neighbour, sighting.samples.middle
+        snapshot = self.snapshot
+        old, middle = snapshot.neighbour, snapshot.samples.middle
         if old is None:
-            known = {support.id for support in sighting.supports}
+            known = {support.id for support in snapshot.supports}
             return any(not (each.id in known or each.is_on_object) for each in supports)
         new = next((support for support in supports if support.id == old.id), None)
         if new is None:
             return True
         rise = new.heights(self.carried(middle)) - old.heights(middle)
-        return abs(rise) > contact_tolerance(sighting.samples)
+        return abs(rise) > contact_tolerance(snapshot.samples)
 
 
 def _reach(extent: np.void) -> np.ndarray:
