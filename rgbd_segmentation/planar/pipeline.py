@@ -9,7 +9,6 @@ from rgbd_segmentation.planar.assemble.planes import PLANE
 from rgbd_segmentation.planar.label.labeller import Labeller
 from rgbd_segmentation.planar.measure.fitter import CellFitter
 from rgbd_segmentation.planar.refine.refiner import Refiner
-from rgbd_segmentation.planar.temporal.background import Background
 from rgbd_segmentation.planar.temporal.identity import PlaneTracker
 from rgbd_segmentation.planar.temporal.odometry import Odometry
 from rgbd_segmentation.planar.temporal.previous_frame import (
@@ -31,7 +30,6 @@ class RealtimePlanes:
         self._fitter = CellFitter(camera, parameters.threads)
         cell_count = self._fitter.cell_count
         self._odometry = Odometry(cell_count)
-        self._background = Background(self._fitter.stride, cell_count)
         self._warm_start = WarmStart(cell_count, parameters)
         self._labeller = Labeller(self._fitter.stride, cell_count, parameters)
         self._refiner = Refiner(cell_count, self._labeller)
@@ -45,7 +43,7 @@ class RealtimePlanes:
         """The planes of the next frame."""
         grid = self._fitter.fit(frame)
         motion = self._odometry.estimate(grid, self._previous, frame.pose)
-        self._background.update(grid, motion, self._previous.image.lookup)
+        self._previous.background.update(grid, motion, self._previous.image.lookup)
         start = self._warm_start.prepare(grid, motion, self._previous, self._assembly)
         if start.kind.is_revised:
             grid = self._fitter.with_new_noise(grid, is_new_scene=motion.forward is None)
@@ -56,7 +54,6 @@ class RealtimePlanes:
         assembly = self._assembly = self._assembler.assemble(grid, pixels)
 
         overlaps = remember(grid, assembly, self._previous, len(self._old_planes))
-        self._background.mark_moving(self._previous.image, assembly.planes)
         if not start.kind.is_revised:
             recall_curvature(assembly.planes, self._old_planes, overlaps)
         self._assembler.measure_curvature(grid, assembly)

@@ -11,7 +11,7 @@ from rgbd_segmentation.sensor.depth import Units, metres
 
 _WIDEST = 4  # pixels; so depth may be five times coarser than the image
 _STEP_SHARE = 0.015  # of the depth, for each pixel: more is a jump edge, which stays sharp
-_LINES = 8  # sampled each way
+_LINES = 4  # sampled each way
 # Gaps for each measured pixel. Most real dense depth has under 0.005, and a grid 0.1 or more.
 _GAPPY = 0.02
 
@@ -31,8 +31,8 @@ def _gap_share(depth: np.ndarray, units: Units) -> float:
     across = down = 0, 0
     for line in range(1, _LINES + 1):
         # Each is a pixel further along the grid's pitch, so not all of them lie in its gaps.
-        across = _count_gaps(depth[min(height // 60 * 6 * line + line, height - 1)], units, across)
-        down = _count_gaps(depth[:, min(width // 60 * 6 * line + line, width - 1)], units, down)
+        across = _count_gaps(depth[min(height // 30 * 6 * line + line, height - 1)], units, across)
+        down = _count_gaps(depth[:, min(width // 30 * 6 * line + line, width - 1)], units, down)
     return max(across[0] / (across[1] + 1 / _GAPPY), down[0] / (down[1] + 1 / _GAPPY))
 
 

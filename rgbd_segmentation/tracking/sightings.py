@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.compiler.simd.batches import BATCH
 from rgbd_segmentation.geometry.motions import moved
 from rgbd_segmentation.geometry.vectors import (
     Vector,
@@ -21,6 +21,8 @@ from rgbd_segmentation.geometry.vectors import (
     store,
 )
 from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.regions.morphology import dilate, erode
+from rgbd_segmentation.regions.runs import end_of_run
 from rgbd_segmentation.tracking.cell_lookup import CellLookup, lattice_shape
 
 SAMPLES = 32
@@ -54,18 +56,18 @@ SIGHTING = np.dtype(
         ("look", LOOK),
         ("cells", np.int64),
         ("taken", np.int64),  # samples
-        ("owed", np.int64),  # towards the next sample, in parts of which a cell earns SAMPLES
+        ("passed", np.int64),  # cells
     ],
     align=True,
 )
 _DARKNESS = 20.0  # added to each channel, or noise would give black things a hue
 # The differences that tell two things apart. Shading and exposure change brightness the most.
 _HUE_STEP, _BRIGHTNESS_STEP = 0.06, 0.5
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_RUN = np.dtype([("start", np.int32), ("length", np.int32)], align=True)
 
 
 class View(NamedTuple):
-    """Arrays by cell. The caller fills in `regions`, `w` and `colors`, and then `bound_depth`."""
+    """Arrays by cell. The caller fills in `regions`, `w` and `colors`."""
 
     lookup: CellLookup
     stride: int
@@ -73,8 +75,10 @@ class View(NamedTuple):
     regions: np.ndarray  # the row of its sighting, or NONE
     w: np.ndarray  # inverse depth, or 0
     colors: np.ndarray  # RGB; empty for planes, which are told apart without
-    nearest: np.ndarray  # the greatest `w` of the 3x3 cells around
-    farthest: np.ndarray  # and the least
+    # A point may be a cell off its place, so it is judged against all the 3x3 cells around:
+    nearest: np.ndarray  # their greatest `w`
+    farthest: np.ndarray  # and their least
+    runs: np.ndarray  # room for the runs of cells that are of one region
 
     @classmethod
     def of(cls, camera: Camera, side: int, has_color: bool) -> "View":
@@ -82,36 +86,36 @@ class View(NamedTuple):
         rows, stride = lattice_shape(camera, side)
         u, v = (np.arange(-1, count - 1) * side + (side - 1) / 2 for count in (stride, rows))
         pixels = np.dstack(np.meshgrid(u.clip(0, camera.width), v.clip(0, camera.height)))
-        rays = camera.rays_at(pixels).reshape(-1, 2).astype(np.float32)
+        # Spare cells at the end let a batch run over.
+        rays = np.pad(camera.rays_at(pixels).reshape(-1, 2), [(0, BATCH), (0, 0)]).astype(
+            np.float32
+        )
         regions = np.full(len(rays), NONE, np.int32)
         w, nearest, farthest = np.zeros((3, len(rays)), np.float32)
         colors = np.zeros((len(rays) * has_color, 3), np.uint8)
-        return cls(CellLookup.of(camera, side), stride, rays, regions, w, colors, nearest, farthest)
-
-    def bound_depth(self) -> None:
-        """A point may be a cell off its place, so it is judged against all the cells around."""
-        w = self.w.reshape(-1, self.stride)
-        cv2.dilate(w, _NEIGHBOURS, self.nearest.reshape(w.shape))
-        cv2.erode(w, _NEIGHBOURS, self.farthest.reshape(w.shape))
+        lookup, runs = CellLookup.of(camera, side), np.zeros(len(rays), _RUN)
+        return cls(lookup, stride, rays, regions, w, colors, nearest, farthest, runs)
 
 
 @inline
 def describe(view: View, to_map: np.ndarray, sightings: np.ndarray) -> None:
     """Give each sighting its `look`, from samples spread evenly over its cells."""
     for sighting in sightings:
-        sighting.cells = sighting.taken = sighting.owed = 0
+        sighting.cells = sighting.taken = sighting.passed = 0
         sighting.look.distance = sighting.look.area = 0.0
-    for region in view.regions:
-        if region != NONE:
-            sightings[region].cells += 1
-    w = np.float32(1)
-    for cell, region in enumerate(view.regions):
-        w = view.w[cell] or w  # A thing with no depth lies about as far as what is beside it.
-        if region != NONE:
-            sighting = sightings[region]
-            sighting.owed += SAMPLES
-            while 2 * sighting.owed > sighting.cells:
-                _add_sample(view, cell, 1 / w, to_map, sighting)
+    dilate(view.w, view.stride, view.nearest)
+    erode(view.w, view.stride, view.farthest)
+    runs = view.runs[: _find_runs(view.regions, view.runs)]
+    for run in runs:
+        sightings[view.regions[run.start]].cells += run.length
+    for run in runs:
+        sighting = sightings[view.regions[run.start]]
+        # A sample is due halfway through each share of the cells.
+        passed = sighting.passed + run.length
+        while (2 * sighting.taken + 1) * sighting.cells < 2 * SAMPLES * passed:
+            place = (2 * sighting.taken + 1) * sighting.cells // (2 * SAMPLES) - sighting.passed
+            _add_sample(view, run.start + place, to_map, sighting)
+        sighting.passed = passed
     for sighting in sightings:
         _summarise(sighting.look)
         store(sighting.look.normal, rotated(as_vector(sighting.normal), to_map))
@@ -128,13 +132,32 @@ def color_of(view: View, cell: int) -> Vector:
 
 
 @inline
-def _add_sample(view: View, cell: int, z: float, to_map: np.ndarray, sighting: np.record) -> None:
+def _add_sample(view: View, cell: int, to_map: np.ndarray, sighting: np.record) -> None:
+    z = 1 / _inverse_depth_near(view, cell)
     look, point = sighting.look, (view.rays[cell, 0] * z, view.rays[cell, 1] * z, z)
     store(look.points[sighting.taken], moved(to_map, point))
     store(look.colors[sighting.taken], color_of(view, cell))
     look.distance += length(point) / SAMPLES
     look.area += sighting.pixels * (z * z if len(view.colors) else 1.0) / SAMPLES
-    sighting.taken, sighting.owed = sighting.taken + 1, sighting.owed - sighting.cells
+    sighting.taken += 1
+
+
+@inline
+def _inverse_depth_near(view: View, cell: int) -> float:
+    """A thing with no depth lies about as far as what is beside it."""
+    while cell > 0 and view.w[cell] == 0:
+        cell -= 1
+    return view.w[cell] or np.float32(1)
+
+
+@inline
+def _find_runs(regions: np.ndarray, runs: np.ndarray) -> int:
+    count = start = 0
+    while start < len(regions):
+        stop = end_of_run(regions, start)
+        runs[count].start, runs[count].length = start, stop - start
+        count, start = count + (regions[start] != NONE), stop
+    return count
 
 
 @inline

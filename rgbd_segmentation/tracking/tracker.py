@@ -59,7 +59,6 @@ class Tracker:
         if self._size + len(sightings) > len(self._tracks):
             room = np.zeros(self._size + 2 * len(sightings), TRACK)
             self._tracks = np.concatenate([self._tracks[: self._size], room])
-        view.bound_depth()
         self._size = _identify(
             view, sightings, pose, noise, self._tracks, self._size, self._last_id
         )

@@ -4,11 +4,12 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import stage
-from rgbd_segmentation.compiler.simd.tables import one
-from rgbd_segmentation.compiler.simd.tiles import SIDE
-from rgbd_segmentation.geometry.planes import inverse_depth_on
+from rgbd_segmentation.compiler.simd.batches import read, take, write
+from rgbd_segmentation.compiler.simd.tables import batch
+from rgbd_segmentation.compiler.simd.tiles import SIDE, where
+from rgbd_segmentation.geometry.planes import equations_of, inverse_depth_on
 from rgbd_segmentation.geometry.vectors import store, unit
-from rgbd_segmentation.planar.measure.grid import CellGrid
+from rgbd_segmentation.planar.measure.grid import CellGrid, batches
 from rgbd_segmentation.planar.measure.surfaces import NO_PLANE
 from rgbd_segmentation.tracking.map_pose import MapPose
 from rgbd_segmentation.tracking.motion import PlaneImage
@@ -40,13 +41,14 @@ def _show(
         sighting = sightings[row]
         store(sighting.normal, unit((plane.a, plane.b, plane.c)))
         sighting.pixels, sighting.doubt = plane.pixels, plane.doubt
-    for cell in range(len(view.regions)):
-        facet = image.planes[image.labels[cell]]
-        on_facet = inverse_depth_on(facet, view.rays[cell, 0], view.rays[cell, 1])
-        view.regions[cell] = facet.origin
+    for start in batches(grid):
+        labels, lens = read(image.labels, start), batch(grid.lens, start)
+        plane = take(image.planes["origin"], labels)
+        on_facet = inverse_depth_on(equations_of(image.planes, labels), lens.x, lens.y)
         # A cell on a jump edge has a mean depth that is of neither side.
-        is_on_plane = facet.origin != NO_PLANE and on_facet > 0
-        view.w[cell] = on_facet if is_on_plane else one(grid.patches, cell).w
+        is_on_plane = (plane != NO_PLANE) & (on_facet > 0)
+        write(view.regions, start, plane)
+        write(view.w, start, where(is_on_plane, on_facet, batch(grid.patches, start).w))
 
 
 @stage

@@ -28,6 +28,7 @@ from rgbd_segmentation.planar.measure.surfaces import (
     data_cost,
 )
 from rgbd_segmentation.planar.refine.pieces import PIECES_PER_CELL
+from rgbd_segmentation.planar.temporal.background import Background, mark_moving
 from rgbd_segmentation.tracking.cell_lookup import CellLookup
 from rgbd_segmentation.tracking.motion import PlaneImage, labels_along
 
@@ -44,6 +45,7 @@ _WANTED = -1
 
 class PreviousFrame(NamedTuple):
     image: PlaneImage  # each cell's facet, and the facets as SURFACEs
+    background: Background
     size: np.ndarray  # one number: how many facets there are
     expected: np.ndarray  # the old facet that each of the new frame's cells seems to see, or 0
     pixels: np.ndarray  # in each cell's largest piece
@@ -55,7 +57,7 @@ class PreviousFrame(NamedTuple):
         facets, regions = np.zeros(cells, SURFACE), np.zeros(PIECES_PER_CELL * cells, np.int32)
         facets[0]["origin"] = NO_PLANE
         image = PlaneImage(CellLookup.of(camera, SIDE), labels, np.zeros(cells, np.float32), facets)
-        return cls(image, np.array([1]), expected, pixels, regions)
+        return cls(image, Background.with_room(cells), np.array([1]), expected, pixels, regions)
 
 
 @stage
@@ -113,15 +115,23 @@ def stay(
 def remember(
     grid: CellGrid, assembly: Assembly, previous: PreviousFrame, old_count: int
 ) -> np.ndarray:
-    """Replace the previous frame by this one. Returns the pixels that new and old planes share."""
+    """Replace the previous frame by this one, and mark the planes that move of themselves.
+
+    Returns the pixels that each new plane shares with each old one.
+    """
     overlaps = np.zeros((len(assembly.planes), old_count), np.float32)
-    _remember(grid, assembly.regions, assembly.groups, previous, overlaps)
+    _remember(grid, *assembly, previous, overlaps)
     return overlaps
 
 
 @stage
 def _remember(
-    grid: CellGrid, regions: Regions, groups: Groups, previous: PreviousFrame, overlaps: np.ndarray
+    grid: CellGrid,
+    regions: Regions,
+    groups: Groups,
+    planes: np.ndarray,
+    previous: PreviousFrame,
+    overlaps: np.ndarray,
 ) -> None:
     owners = previous.image.labels  # at first, the region that has each cell's largest piece
     _find_owners(regions, owners, previous.pixels)
@@ -142,6 +152,7 @@ def _remember(
         facet = equations_of(previous.image.planes, read(previous.image.labels, start))
         lift = patch.w - inverse_depth_on(facet, patch.x, patch.y)
         write(previous.image.lifts, start, where(patch.is_flat, lift, 0))
+    mark_moving(previous.background, previous.image, planes)
 
 
 @stage
