@@ -63,13 +63,17 @@ def _weigh_look(
         if cell == OUTSIDE or w < view.farthest[cell] - margin:
             continue
         has_depth, region = view.nearest[cell] > 0, view.regions[cell]
-        change = length(minus(color_of(view, cell), as_vector(look.colors[sample])))
         if has_depth and w > view.nearest[cell] + margin:
             absent += w > view.nearest[cell] + margin + track.slack * w * w
-        elif change > _SAMPLE_COLOR:
+        elif len(view.colors) and _is_recolored(view, cell, look.colors[sample]):
             absent += w > view.nearest[cell] - margin  # or else the colour is an occluder's
         else:
             present += has_depth or region != NONE
             if region != NONE:
                 shared[region] += look.area / SAMPLES
     return Verdicts(present, absent)
+
+
+@inline
+def _is_recolored(view: View, cell: int, color: np.ndarray) -> bool:
+    return length(minus(color_of(view, cell), as_vector(color))) > _SAMPLE_COLOR

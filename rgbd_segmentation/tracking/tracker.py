@@ -37,7 +37,7 @@ MEMORY_FRAMES, MEMORY_SLACK = 90, 0.1
 GONE_FRAMES = 3  # that show its place empty, after which a thing is forgotten
 _UNSURE_ABSENCE = 0.1  # of such a frame, if drift alone could have emptied the place
 _LARGER_PART = 1.5  # times, so that two halves do not swap back and forth
-_ESTABLISHED = 3  # frames in which a track was seen
+_MEMORY_PER_SIGHTING = 30  # frames, so that what flickered up once is soon forgotten
 
 
 class Tracker:
@@ -192,8 +192,11 @@ def _forget(tracks: np.ndarray, is_anchored: bool, sighted: int) -> int:
         track = tracks[slot]
         if track.is_vacated and not track.is_taken:
             track.absent += 1 if track.slack < track.reach else _UNSURE_ABSENCE
-        is_doubtful = track.slack > MEMORY_SLACK or track.is_adrift or track.seen < _ESTABLISHED
-        is_stale = track.missed >= MEMORY_FRAMES and is_doubtful and not is_anchored
+        is_misplaced = track.slack > MEMORY_SLACK or track.is_adrift
+        is_stale = is_misplaced and track.missed >= MEMORY_FRAMES
+        is_stale = not is_anchored and (
+            is_stale or track.missed > _MEMORY_PER_SIGHTING * track.seen
+        )
         if not track.is_taken and (track.id == 0 or track.absent >= GONE_FRAMES or is_stale):
             tracks[slot], size = tracks[size - 1], size - 1
     while size > sighted + MAX_LOST:

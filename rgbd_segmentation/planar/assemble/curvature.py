@@ -52,9 +52,10 @@ CLEAR_SAG = 2.0  # variances that make a curve however little it turns
 MAX_STRAY = 3.4  # deviations of the sensor's noise
 MAX_STRAY_PRODUCT = 1.3  # of those, and of that stray over its spread the narrow way
 MOVING_SUSPICION = 2.6  # on that, since what moves through a scene is nearly always a body
-# It is lost in noise if both of these are exceeded, as blobs on a far stereo floor are:
+# It is lost in noise, as blobs on a far stereo floor are, if it is past the first two and narrow:
 MAX_CHANCE_DEGREES = 2.0
 MAX_NOISE = 0.025  # metres
+WIDEST_BLOB = 0.25  # radians
 MIN_FACING = 0.08  # cosine to the ray; smoothed depth hangs steeper sheets from every edge
 
 # Strips of one curve are alike in size, and meet at a shallow angle without a step.
@@ -100,7 +101,9 @@ def measure_curvature(
         plane.nonplanarity = max(curve, doubt, MIN_FACING / facing)
     for contact in contacts:
         small, large = plane_of[contact.first], plane_of[contact.second]
-        if NO_PLANE in (small, large) or _has_step(contact, groups.surfaces[contact.first], RIM_STEP):
+        if NO_PLANE in (small, large) or _has_step(
+            contact, groups.surfaces[contact.first], RIM_STEP
+        ):
             continue
         if _is_rim(contact, planes[small], planes[large]):
             planes[small].nonplanarity = max(
@@ -187,7 +190,10 @@ def _lumpiness(noise: Noise, surface: np.record, plane: np.record) -> float:
 def _noisiness(noise: Noise, surface: np.record) -> float:
     """Above 1 if anything of this size would look flat, or noise alone could have made it."""
     metres = math.sqrt(noise_of(noise, surface)[0]) / mean_w(surface) ** 2
-    return min(math.degrees(chance_tilt(noise, surface)) / MAX_CHANCE_DEGREES, metres / MAX_NOISE)
+    xx, xy, yy = spread(surface)
+    angle = math.sqrt(12 * math.sqrt(max(xx * yy - xy * xy, 1e-30)))  # the side of a like square
+    degrees = math.degrees(chance_tilt(noise, surface))
+    return min(degrees / MAX_CHANCE_DEGREES, metres / MAX_NOISE, WIDEST_BLOB / angle)
 
 
 @inline
