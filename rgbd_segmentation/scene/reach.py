@@ -75,7 +75,7 @@ def _follow(lane: np.ndarray, slopes: np.ndarray, footing: Footing, trail: np.re
             trail.ahead, trail.aside, trail.farthest = patch.ahead, patch.aside, patch.ahead
             trail.gap, is_first = _LOST, False
         expected = _expected_level(trail, lane, index, slope, footing)
-        step = 0.0 if slope.is_reached else step_between(slopes[trail.plane], slope, patch)
+        step = _step_of_planes(trail, lane, index, slopes)
         is_level = max(abs(patch.height - expected), abs(step)) <= footing.max_step
         if is_level and (trail.others < _OTHER_LEVEL or _steps_back(trail, lane, index, footing)):
             _step_onto(trail, lane, index, slope, expected, footing)
@@ -127,6 +127,21 @@ def _expected_level(
 @inline
 def _clamp(value: float, one_end: float, other_end: float) -> float:
     return min(max(value, min(one_end, other_end)), max(one_end, other_end))
+
+
+@inline
+def _step_of_planes(trail: np.record, lane: np.ndarray, index: int, slopes: np.ndarray) -> float:
+    """The rise from the last ground's plane to a patch's, if the depth shows it too; else 0."""
+    patch = lane[index]
+    if patch.plane == trail.plane or slopes[patch.plane].is_reached:
+        return 0.0
+    step = step_between(slopes[trail.plane], slopes[patch.plane], patch)
+    if step == 0 or trail.is_blocked:
+        return step
+    # Two planes that share a ramp between them also differ by a step.
+    before, after = lane[max(index - 3, 0)], lane[min(index + 1, len(lane) - 1)]
+    is_seen = VOID in (before.state, after.state) or (after.height - before.height) / step > 0.6
+    return step if is_seen or trail.others >= 2 and patch.distance > NEAR else 0.0
 
 
 @inline
@@ -184,19 +199,16 @@ def _stop_at(
     """Judge a patch that is no ground. `step` is the rise of its plane, where that is known."""
     if not trail.is_blocked:
         climb = fall = _climb(trail, patch, slope, footing)
-        could_hide_a_ramp = patch.dip < _FORESHORTENED * footing.max_grade and patch.distance > NEAR
-        if could_hide_a_ramp:
+        if patch.dip < _FORESHORTENED * footing.max_grade and patch.distance > NEAR:
+            # The ground may go down a ramp that cannot be seen from here.
             slant = math.sqrt(1 + (patch.aside / patch.ahead) ** 2)
             fall = footing.max_grade * max(patch.ahead - trail.farthest, 0.0) * slant
-        has_drifted = abs(trail.surface - trail.level) > footing.max_step
-        if has_drifted or (could_hide_a_ramp and step < 0):
-            step = 0.0  # A ramp may join the two planes.
         trail.surface += min(max(patch.height - trail.surface, -fall), climb)
     highest = lowest = _sure_step(patch, footing)
     # Noise makes small planes of its own, but a large plane's height is far surer than a patch's.
     doubt = _PLANE_DOUBT * (highest - footing.max_step)
     blotch = 0.0 if slope.is_large else _FAR_DEVIATIONS * patch.deviation
-    if abs(step) > max(footing.max_step + doubt, blotch):
+    if abs(step) > max(footing.max_step + doubt, blotch) and (trail.is_blocked or patch.distance < NEAR):
         trail.level = trail.surface = height_on(slope, patch) - step
         highest, lowest = (footing.max_step, lowest) if step > 0 else (highest, footing.max_step)
     rise = patch.height - trail.surface
@@ -218,12 +230,13 @@ def _stop_at(
 
 @inline
 def _steps_back(trail: np.record, lane: np.ndarray, index: int, footing: Footing) -> bool:
-    """Whether a lane leaves another level by a step. Warp can bring that level near the ground's."""
+    """Whether a lane plainly steps off another level. Warp alone can bring that near its own."""
+    deviation = lane[index].deviation
     height, count = 0.0, 0
     for following in range(index, min(index + 3, len(lane))):
         if lane[following].state != VOID:
             height, count = height + lane[following].height, count + 1
-    return abs(height / count - trail.recent) > footing.max_step / 2 + lane[index].deviation
+    return abs(height / count - trail.recent) > footing.max_step / 2 + 3 * deviation
 
 
 @inline

@@ -18,7 +18,7 @@ from rgbd_segmentation.tracking.survey import Samples
 FEW_SAMPLES = 250  # of about 3000; a plane with fewer has no tilt to go by
 _NEAR_PART = 0.7  # of the nearest sample's inverse depth
 _STRIDE = 2  # samples
-_TILT_DEVIATIONS = 6.0  # radians of tilt that are no crease, for each metre of noise a metre off
+_TILT_DEVIATIONS = 3.0  # radians of tilt that are no crease, for each metre of noise a metre off
 
 
 class Floor(NamedTuple):
