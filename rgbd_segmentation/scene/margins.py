@@ -13,7 +13,7 @@ _WINDOW = (5, 7)  # patches along and across the lanes; wider than a blotch of s
 # What is averaged over it.
 _IS_GROUND, _GROUND_RISE, _IS_NEAR_MISS, _IS_VOID = range(4)
 _NEAR_MISS = 8.0  # deviations; noise could have put such a patch within a step of the level
-_MOST_NEAR_MISSES, _A_STEP, _LEAST_GROUND = 0.25, 0.55, 0.2  # shares of a window
+_MOST_NEAR_MISSES, _A_STEP, _LEAST_GROUND = 0.25, 0.45, 0.2  # shares of a window
 # Stereo's islands of depth among holes are off by up to 8 cm. So the ceiling rises by this many
 # metres, times the window's share of holes beyond a few.
 _AMONG_HOLES, _FEW_HOLES = 0.2, 0.2
@@ -24,7 +24,7 @@ def add_margins(patches: np.ndarray, slopes: np.ndarray, max_step: float) -> Non
     """Set `is_clear`, and raise the ceiling where the ground is higher than its lane's level."""
     values = np.empty((*patches.shape, 4), np.float32)
     _list_values(patches, max_step, values)
-    _apply(patches, cv2.blur(values, _WINDOW), slopes)
+    _apply(patches, cv2.blur(values, _WINDOW), slopes, max_step)
 
 
 @inline
@@ -46,7 +46,7 @@ def _list_values(patches: np.ndarray, max_step: float, values: np.ndarray) -> No
 
 
 @kernel
-def _apply(patches: np.ndarray, means: np.ndarray, slopes: np.ndarray) -> None:
+def _apply(patches: np.ndarray, means: np.ndarray, slopes: np.ndarray, max_step: float) -> None:
     count, length = patches.shape
     for lane in range(count):
         # Where most lanes stop at what may be a step, the few that go on were fooled.
@@ -73,6 +73,7 @@ def _apply(patches: np.ndarray, means: np.ndarray, slopes: np.ndarray) -> None:
                 for along in (before, index, after):
                     is_doubtful |= patches[other, along].is_uneven
             slope = slopes[patch.plane]
-            is_doubtful |= slope.is_large and not slope.is_reached
+            is_refused = slope.is_large and not (slope.is_reached or slope.is_floor)
+            is_doubtful |= is_refused and abs(patch.height) > max_step
             is_doubtful |= mean[_IS_NEAR_MISS] > _MOST_NEAR_MISSES
             patch.is_clear &= is_resolved(patch) and not is_doubtful

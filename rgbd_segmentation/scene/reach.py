@@ -81,7 +81,7 @@ def _follow(lane: np.ndarray, slopes: np.ndarray, footing: Footing, trail: np.re
             _step_onto(trail, lane, index, slope, expected, footing)
         else:
             _stop_at(trail, patch, slope, step, footing)
-        if is_resolved(patch):
+        if is_resolved(patch) and abs(patch.height) > footing.max_step:
             slope.patches, slope.ground = slope.patches + 1, slope.ground + (patch.state == GROUND)
 
 
@@ -108,7 +108,7 @@ def _expected_level(
 ) -> float:
     """The level that a patch must be near to be ground."""
     patch, level = lane[index], trail.level
-    if trail.gap < _LOST or patch.plane == trail.plane:
+    if trail.gap < _LOST or (patch.plane == trail.plane and not slope.is_floor):
         rise = slope.ahead * (patch.ahead - trail.ahead) + slope.aside * (patch.aside - trail.aside)
         # A plane may span a floor and a ramp, so its slope is allowed, and not demanded.
         level = _clamp(patch.height, level, level + rise)
@@ -133,9 +133,10 @@ def _clamp(value: float, one_end: float, other_end: float) -> float:
 def _step_of_planes(trail: np.record, lane: np.ndarray, index: int, slopes: np.ndarray) -> float:
     """The rise from the last ground's plane to a patch's, if the depth shows it too; else 0."""
     patch = lane[index]
-    if patch.plane == trail.plane or slopes[patch.plane].is_reached:
+    slope = slopes[patch.plane]
+    if patch.plane == trail.plane or slope.is_floor or slope.is_reached:
         return 0.0
-    step = step_between(slopes[trail.plane], slopes[patch.plane], patch)
+    step = step_between(slopes[trail.plane], slope, patch)
     if step == 0 or trail.is_blocked:
         return step
     # Two planes that share a ramp between them also differ by a step.

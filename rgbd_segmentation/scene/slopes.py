@@ -16,8 +16,8 @@ SLOPE = np.dtype(
         ("base", "f4"),  # its height under the camera; 0, as the next two are, unless drivable
         ("ahead", "f4"),  # rise over run
         ("aside", "f4"),
-        ("patches", "i4"),
-        ("ground", "i4"),  # the patches that were reached
+        ("patches", "i4"),  # those that are more than a step from the robot's own level
+        ("ground", "i4"),  # and of them, those that were reached
         ("is_drivable", "?"),
         ("is_steep", "?"),  # surely too steep
         ("is_large", "?"),  # and drivable
@@ -52,7 +52,7 @@ def describe_slopes(
         excess = math.hypot(ahead, aside) - footing.max_grade
         slope.is_drivable = excess < _SLACK
         slope.is_steep = excess > (_SLACK if is_large else _SLACK_IF_SMALL)
-        slope.is_floor = slope.is_reached = row == footing.plane
+        slope.is_floor = row == footing.plane
         if slope.is_drivable:
             slope.base, slope.is_large = footing.offset - offsets[row] / rise, is_large
             slope.ahead, slope.aside = ahead, aside
@@ -65,8 +65,8 @@ def count_votes(slopes: np.ndarray) -> bool:
     for row in range(len(slopes)):
         slope = slopes[row]
         has_votes = slope.ground >= max(_LEAST_VOTE * slope.patches, _FEWEST_VOTES)
-        slope.is_reached = slope.is_floor or (slope.is_drivable and has_votes)
-        is_settled &= slope.is_floor or not has_votes or slope.ground > _SETTLED * slope.patches
+        slope.is_reached = slope.is_drivable and has_votes and not slope.is_floor
+        is_settled &= not slope.is_reached or slope.ground > _SETTLED * slope.patches
         slope.patches = slope.ground = 0
     return is_settled
 
