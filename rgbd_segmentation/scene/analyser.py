@@ -26,7 +26,7 @@ from rgbd_segmentation.scene.ground import Terrain, split_terrain
 from rgbd_segmentation.scene.kinds import NO_FLOOR, classify_by_slope, name_floor
 from rgbd_segmentation.scene.levels import BELIEF, NOWHERE, Planes
 from rgbd_segmentation.scene.names import KINDS
-from rgbd_segmentation.scene.patches import Footing
+from rgbd_segmentation.scene.plots import Footing
 from rgbd_segmentation.scene.problems import (
     BODY_FRAME,
     FINE,
@@ -35,11 +35,10 @@ from rgbd_segmentation.scene.problems import (
     is_in_body_frame,
 )
 from rgbd_segmentation.scene.specks import Earlier
+from rgbd_segmentation.scene.survey import Lattice, Surveyor
 from rgbd_segmentation.scene.underfoot import FEW_SAMPLES, NONE, Floor, near_part
 from rgbd_segmentation.scene.up import SURE, judge_up, take_up
-from rgbd_segmentation.sensor.depth import depth_units
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.tracking.survey import Samples, Surveyor
 
 _Floor = tuple[Vector, float, int]  # a normal or NOWHERE, an offset, and a row or NO_FLOOR
 
@@ -52,7 +51,7 @@ class Surroundings(NamedTuple):
     """How one frame's planes lie. Of earlier frames it holds only the last one's depth."""
 
     up: Vector  # a unit vector, or NOWHERE
-    planes: np.ndarray  # a TRACK for each
+    planes: np.ndarray  # a SURVEY for each
     floor_problem: str  # why the ground is unknown or doubtful, and the fix
     footing: Footing
     earlier: Earlier | None
@@ -84,22 +83,27 @@ class SceneAnalyser:
     ) -> Surroundings:
         """Take in the next frame. An `up` of NOWHERE, or a height of 0, is left to the scene."""
         motion = _STILL if planes.motion is None else planes.motion
-        tracks = self._surveyor.update(frame, planes.labels, planes.ids, planes.normals, motion)
+        surveys = self._surveyor.update(frame, planes.labels, planes.ids, planes.normals, motion)
         rise = math.nan
         if frame.pose is not None and self._pose is not None:
             rise = float(frame.pose[2, 3] - self._pose[2, 3])
-        is_cut = planes.motion is None or self._earlier is None
-        _carry(self._belief, motion, is_cut, rise)
-        found = tracks, planes.offsets, planes.pixel_counts, planes.noise
-        samples = self._surveyor.samples
+        _carry(self._belief, motion, planes.motion is None or self._earlier is None, rise)
+        lattice = self._surveyor.lattice
         up, (normal, offset, row), problem, measured = _judge(
-            self._belief, *found, samples, up, float(camera_height)
+            self._belief,
+            surveys,
+            planes.offsets,
+            planes.pixel_counts,
+            planes.noise,
+            lattice,
+            up,
+            float(camera_height),
         )
-        earlier, self._earlier = self._earlier, Earlier(frame.depth, depth_units(frame))
+        earlier, self._earlier = self._earlier, Earlier(frame.depth, lattice.units)
         self._pose = frame.pose
         text = problems.sentence(problem, camera_height, measured)
         footing = Footing(normal, offset, row, offset - (camera_height or offset), *self._limits)
-        return Surroundings(up, tracks, text, footing, earlier)
+        return Surroundings(up, surveys, text, footing, earlier)
 
 
 @stage
@@ -117,17 +121,17 @@ def _carry(beliefs: np.ndarray, motion: np.ndarray, is_cut: bool, rise: float) -
 @stage
 def _judge(
     beliefs: np.ndarray,
-    tracks: np.ndarray,
+    surveys: np.ndarray,
     offsets: np.ndarray,
     pixel_counts: np.ndarray,
     noise: np.ndarray,
-    samples: Samples,
+    lattice: Lattice,
     given_up: Vector,
     stated_height: float,
 ) -> tuple[Vector, _Floor, int, float]:
     """Up, the floor under the robot, and the problem with its figure."""
     belief = beliefs[0]
-    planes = Planes(tracks, offsets, pixel_counts, max(pixel_counts.sum(), 1), noise)
+    planes = Planes(surveys, offsets, pixel_counts, max(pixel_counts.sum(), 1), noise)
     is_given, problem, measured = length(given_up) > 0, FINE, 0.0
     if not is_given:
         judge_up(belief, planes, stated_height)
@@ -141,12 +145,12 @@ def _judge(
 
     seen, lowest = NONE, NO_FLOOR
     if stated_height:
-        seen = floor_at_height(belief, planes, samples, stated_height)
+        seen = floor_at_height(belief, planes, lattice, stated_height)
         lowest = seen.row
     elif belief.odds >= SURE:
-        lowest, is_underfoot = floor_from_scene(belief, planes, samples)
+        lowest, is_underfoot = floor_from_scene(belief, planes, lattice)
         if lowest != NO_FLOOR and is_no_wall(belief, planes, lowest) and is_underfoot:
-            seen = near_part(planes, samples, lowest)
+            seen = near_part(planes, lattice, lowest)
     floor = _settle_floor(belief, planes, seen, is_given, stated_height)
     name_floor(planes, lowest, stated_height or belief.height)
 
@@ -172,10 +176,10 @@ def _settle_floor(
     )
     if seen.row == NO_FLOOR:
         return expected if stated_height and (is_given or is_carried) else NONE
-    track = planes.tracks[seen.row]
+    survey = planes.surveys[seen.row]
     # A sliver tells where the floor is, but its tilt would be wrong a metre further on.
-    misfit = dot(as_vector(track.centroid), expected.normal) + expected.offset
-    if track.samples < FEW_SAMPLES and is_carried and abs(misfit) < _AS_EXPECTED:
+    misfit = dot(as_vector(survey.centroid), expected.normal) + expected.offset
+    if survey.samples < FEW_SAMPLES and is_carried and abs(misfit) < _AS_EXPECTED:
         return expected
     belief.height = seen.offset
     if is_given:

@@ -28,8 +28,7 @@ CELL = np.dtype(
 class Optics(NamedTuple):
     """What kernels need to know of the camera. Depth stays outside, as its type varies."""
 
-    rays: np.ndarray
-    middle_rays: np.ndarray  # those of the middle of each cell, close together in memory
+    rays: np.ndarray  # of the middle of each cell
     units: Units
     noise: Noise
     steepest: float  # see `steepest_slope`
@@ -40,6 +39,7 @@ class Optics(NamedTuple):
 
 @lru_cache(maxsize=8)
 def middle_rays(camera: Camera, side: int) -> np.ndarray:
+    """The rays of the middle of each cell, close together in memory."""
     first = 1 + side // 2
     return camera.rays[first::side, first::side].copy()
 
@@ -50,32 +50,33 @@ def sample_cells(
 ) -> None:
     """Fill `cells`. They start one pixel in from the image's top and left."""
     side, units = optics.side, optics.units
-    spread = np.float32(1 + optics.steepest * side / 2)
+    spread = np.float32(optics.steepest * side / 2)
     a, b, c = np.float32(normal[0]), np.float32(normal[1]), np.float32(normal[2])
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             top, left = 1 + row * side, 1 + column * side
             # Walking the diagonal meets every pole and cable that crosses the cell.
-            low = high = metres(depth[top, left], units)
+            low = high = total = np.float32(depth[top, left])
             for step in range(1, side):
-                z = metres(depth[top + step, left + step], units)
-                low, high = min(low, z), max(high, z)
-            cell, step, solid = cells[row, column], side // 2, high > 0
-            x, y = optics.middle_rays[row, column, 0], optics.middle_rays[row, column, 1]
-            if solid and (side < 3 or (high > low * spread and not _is_smooth(optics, low, high))):
+                value = np.float32(depth[top + step, left + step])
+                low, high, total = min(low, value), max(high, value), total + value
+            low, high = metres(low, units), metres(high, units)
+            cell, step, solid = cells[row, column], side // 2, low > 0
+            x, y = optics.rays[row, column, 0], optics.rays[row, column, 1]
+            is_whole = side > 2 and low > 0 and high > 0 and not np.isnan(total)
+            if total != 0 and not (is_whole and _is_smooth(optics, low, high, spread)):
                 step, solid = _nearest(depth, optics, top, left)
-                x, y = (
-                    optics.rays[top + step, left + step, 0],
-                    optics.rays[top + step, left + step, 1],
-                )
+                x += np.float32((step - side // 2) / optics.fx)
+                y += np.float32((step - side // 2) / optics.fy)
             z = metres(depth[top + step, left + step], units)
             cell.x, cell.y, cell.z, cell.group, cell.is_solid = x, y, z, 0, solid
             cell.height = (a * x + b * y + c) * z + np.float32(offset)
 
 
 @inline
-def _is_smooth(optics: Optics, low: float, high: float) -> bool:
-    return low > 0 and high - low < jump_limit(optics.noise, low, optics.steepest * optics.side / 2)
+def _is_smooth(optics: Optics, low: float, high: float, spread: float) -> bool:
+    """Whether depths on a cell's diagonal are of one surface. Most are, with no need for noise."""
+    return high - low < spread * low or high - low < jump_limit(optics.noise, low, spread)
 
 
 @inline

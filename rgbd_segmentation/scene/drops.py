@@ -5,54 +5,54 @@ import math
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.scene.patches import ABOVE, BELOW, GROUND, UNSURE, VOID, Footing
+from rgbd_segmentation.scene.plots import ABOVE, BELOW, GROUND, UNSURE, VOID, Footing
 from rgbd_segmentation.scene.reach import NEAR
 
-_FEWEST_BELOW = 11  # of the 11 x 5 patches around an edge; mismatches in `corridor` give 8
-_BRINK = 2  # unsure patches between the ground and its edge
+_FEWEST_BELOW = 11  # of the 11 x 5 plots around an edge; mismatches in `corridor` give 8
+_BRINK = 2  # unsure plots between the ground and its edge
 # No depth is a drop only if it is larger than dark mats, glare and a projector's shadows are.
 _VOID_LENGTH = 1.0  # metres of floor
 _VOID_SHARE_ALONG, _VOID_SHARE_ACROSS = 1 / 6, 1 / 3  # of the image
 
 
 @kernel
-def find_edges(patches: np.ndarray, footing: Footing, max_depth: float) -> None:
-    """Set `is_edge` on the patches just past the edge of each drop."""
-    count, length = patches.shape
+def find_edges(plots: np.ndarray, footing: Footing, max_depth: float) -> None:
+    """Set `is_edge` on the plots just past the edge of each drop."""
+    count, length = plots.shape
     voids = 0
     for lane in range(count):
-        voids += _void_in(patches[lane], footing, max_depth) < length
+        voids += _void_in(plots[lane], footing, max_depth) < length
     has_ground_underfoot = False
     for lane in range(count):
         for index in range(min(_BRINK, length)):
-            has_ground_underfoot |= patches[lane, index].state == GROUND
+            has_ground_underfoot |= plots[lane, index].state == GROUND
         if voids > _VOID_SHARE_ACROSS * count:
-            start = _void_in(patches[lane], footing, max_depth)
+            start = _void_in(plots[lane], footing, max_depth)
             if start < length:
-                patches[lane, start].is_edge = True
+                plots[lane, start].is_edge = True
     for lane in range(count):
         for index in range(length):
-            if patches[lane, index].state != BELOW:
+            if plots[lane, index].state != BELOW:
                 continue
             for beside, along in ((0, -1), (0, 1), (-1, 0), (1, 0)):
-                steps = _steps_to_ground(patches, lane, index, beside, along, has_ground_underfoot)
-                if steps and _count_below(patches, lane, index) >= _FEWEST_BELOW:
+                steps = _steps_to_ground(plots, lane, index, beside, along, has_ground_underfoot)
+                if steps and _count_below(plots, lane, index) >= _FEWEST_BELOW:
                     for step in range(steps):
-                        patches[lane + step * beside, index + step * along].is_edge = True
+                        plots[lane + step * beside, index + step * along].is_edge = True
 
 
 @inline
 def _steps_to_ground(
-    patches: np.ndarray, lane: int, index: int, beside: int, along: int, has_ground_underfoot: bool
+    plots: np.ndarray, lane: int, index: int, beside: int, along: int, has_ground_underfoot: bool
 ) -> int:
-    """How many patches off the ground lies one way, past only voids and a brink; else 0."""
+    """How many plots off the ground lies one way, past only voids and a brink; else 0."""
     unsure, steps = 0, 0
     while unsure <= _BRINK and (steps <= 2 * _BRINK or along < 0):
         lane, index, steps = lane + beside, index + along, steps + 1
-        if not (0 <= lane < patches.shape[0] and 0 <= index < patches.shape[1]):
+        if not (0 <= lane < plots.shape[0] and 0 <= index < plots.shape[1]):
             # With no ground in view before it, the edge has passed under the camera.
             return 1 if index < 0 and not has_ground_underfoot else 0
-        state = patches[lane, index].state
+        state = plots[lane, index].state
         if state in (ABOVE, BELOW):
             return 0
         if state == GROUND:
@@ -62,12 +62,12 @@ def _steps_to_ground(
 
 
 @inline
-def _count_below(patches: np.ndarray, lane: int, index: int) -> float:
-    """The lower patches around one. Holes count against them, as mismatches lie among holes."""
+def _count_below(plots: np.ndarray, lane: int, index: int) -> float:
+    """The lower plots around one. Holes count against them, as mismatches lie among holes."""
     count = 0.0
-    for other in range(max(lane - 5, 0), min(lane + 6, patches.shape[0])):
-        for along in range(max(index - 2, 0), min(index + 3, patches.shape[1])):
-            state = patches[other, along].state
+    for other in range(max(lane - 5, 0), min(lane + 6, plots.shape[0])):
+        for along in range(max(index - 2, 0), min(index + 3, plots.shape[1])):
+            state = plots[other, along].state
             count += (state == BELOW) - (state == VOID) / 2
     return count
 

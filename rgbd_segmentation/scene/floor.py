@@ -17,9 +17,9 @@ from rgbd_segmentation.scene.levels import (
     rise_above,
     things_on,
 )
+from rgbd_segmentation.scene.survey import Lattice
 from rgbd_segmentation.scene.underfoot import FEW_SAMPLES, NONE, Floor, near_part, ray_of
 from rgbd_segmentation.sensor.depth import metres
-from rgbd_segmentation.tracking.survey import Samples
 
 _LEAST_SHARE = 0.01  # of the planes' pixels
 _LEVEL = math.cos(math.radians(12))  # the floor is no further from up
@@ -52,7 +52,7 @@ class _Census(NamedTuple):
 
 @kernel
 def floor_at_height(
-    belief: np.record, planes: Planes, samples: Samples, stated_height: float
+    belief: np.record, planes: Planes, lattice: Lattice, stated_height: float
 ) -> Floor:
     """The level plane that best fits the stated height."""
     up, best, best_score = as_vector(belief.up), NONE, 0.0
@@ -61,11 +61,11 @@ def floor_at_height(
         share = planes.pixel_counts[row] / planes.pixels
         if share < _LEAST_SHARE or dot(normal_of(planes, row), up) < _LEVEL:
             continue
-        floor = near_part(planes, samples, row)
+        floor = near_part(planes, lattice, row)
         tilt, error = math.acos(min(dot(floor.normal, up), 1.0)), floor.offset - stated_height
-        if tilt < _SAME_UP and planes.tracks[row].samples >= FEW_SAMPLES:
+        if tilt < _SAME_UP and planes.surveys[row].samples >= FEW_SAMPLES:
             # A far piece of floor tells its own height better than that under the camera.
-            there = -dot(as_vector(planes.tracks[row].centroid), up) - stated_height
+            there = -dot(as_vector(planes.surveys[row].centroid), up) - stated_height
             error = there if abs(there) < abs(error) else error
         misfit = min(abs(error), abs(error - belief.height_error)) / slack
         score = share * math.exp(-2 * misfit**2) / (1 + tilt / _SAME_UP)
@@ -79,7 +79,7 @@ def floor_at_height(
 
 
 @kernel
-def floor_from_scene(belief: np.record, planes: Planes, samples: Samples) -> tuple[int, bool]:
+def floor_from_scene(belief: np.record, planes: Planes, lattice: Lattice) -> tuple[int, bool]:
     """The row of a level that is no furniture, or `NO_FLOOR`, and whether the robot is on it.
 
     The floor beyond a desk looks just like the floor at the foot of a loading dock.
@@ -87,12 +87,12 @@ def floor_from_scene(belief: np.record, planes: Planes, samples: Samples) -> tup
     beyond = NO_FLOOR
     for row in range(len(planes.offsets)):
         is_large = planes.pixel_counts[row] > _LEAST_SHARE * planes.pixels
-        if not (is_large and is_level(planes.tracks[row])):
+        if not (is_large and is_level(planes.surveys[row])):
             continue
         is_known = abs(planes.offsets[row] - belief.height) < _CARRIED_SLACK
         if not (is_known or _is_no_furniture(planes, row)):
             continue
-        census = _take_census(planes, samples, row)
+        census = _take_census(planes, lattice, row)
         if census.far_below > _STRAYS:
             continue
         is_same = abs(planes.offsets[row] - belief.height) < _SAME_LEVEL
@@ -107,7 +107,7 @@ def floor_from_scene(belief: np.record, planes: Planes, samples: Samples) -> tup
 def is_no_wall(belief: np.record, planes: Planes, floor: int) -> bool:
     """Whether a floor is more than an empty corner, which a turned camera sees overhead too."""
     belief.is_furnished = belief.is_furnished or things_on(planes, floor) > 0
-    is_wide = planes.tracks[floor].breadth > _HIGHEST_ROOM * (
+    is_wide = planes.surveys[floor].breadth > _HIGHEST_ROOM * (
         1 if planes.offsets[floor] < _LOW_CAMERA else 2
     )
     return belief.is_furnished or is_wide
@@ -118,11 +118,11 @@ def _is_no_furniture(planes: Planes, level: int) -> bool:
     """Whether a level is too wide for a desk or a bed, or lies far below and among furniture."""
     area, span, furniture_area, has_wall = 0.0, 0.0, 0.0, False
     for row in range(len(planes.offsets)):
-        track, rise = planes.tracks[row], rise_above(planes, row, level)
-        has_wall |= track.kind == WALL
-        if is_level(track) and abs(rise) < _KERB:
-            area, span = area + area_of(planes, row), max(span, track.span)
-        elif is_level(track) and rise > _FURNITURE_HEIGHT:
+        survey, rise = planes.surveys[row], rise_above(planes, row, level)
+        has_wall |= survey.kind == WALL
+        if is_level(survey) and abs(rise) < _KERB:
+            area, span = area + area_of(planes, row), max(span, survey.span)
+        elif is_level(survey) and rise > _FURNITURE_HEIGHT:
             furniture_area += area_of(planes, row)
     if area > _FLOOR_AREA or (span > _FLOOR_SPAN and area > _LONG_FLOOR_AREA):
         return True
@@ -131,18 +131,18 @@ def _is_no_furniture(planes: Planes, level: int) -> bool:
 
 
 @inline
-def _take_census(planes: Planes, samples: Samples, level: int) -> _Census:
+def _take_census(planes: Planes, lattice: Lattice, level: int) -> _Census:
     normal, offset = normal_of(planes, level), planes.offsets[level]
-    rows, columns = samples.depth.shape
+    rows, columns = lattice.depth.shape
     steepest = -1.0
     for row in range(0, rows, 2):
         for column in range(0, columns, 4):
-            if metres(samples.depth[row, column], samples.units):
-                steepest = max(steepest, _dip(ray_of(samples, row, column), normal))
+            if metres(lattice.depth[row, column], lattice.units):
+                steepest = max(steepest, _dip(ray_of(lattice, row, column), normal))
     far_below = on = above = below = 0
     for row in range(rows):
         for column in range(columns):
-            z, ray = metres(samples.depth[row, column], samples.units), ray_of(samples, row, column)
+            z, ray = metres(lattice.depth[row, column], lattice.units), ray_of(lattice, row, column)
             rate = dot(ray, normal)
             height = rate * z + offset
             is_underfoot = rate * rate > (steepest - _UNDERFOOT) ** 2 * dot(ray, ray) and rate < 0
@@ -151,13 +151,13 @@ def _take_census(planes: Planes, samples: Samples, level: int) -> _Census:
             if abs(height) <= _SAME_LEVEL:
                 on += 1
                 continue
-            label = samples.labels[row, column]
-            track = planes.tracks[samples.row_of[label] if label else level]
+            label = lattice.labels[row, column]
+            survey = planes.surveys[lattice.row_of[label] if label else level]
             drop = -height - _DEVIATIONS * height_deviation(planes.noise, z, offset)
             # A wall that goes on below a level shows its edge, however little of it is seen.
-            is_upright = abs(dot(as_vector(track.z_axis), normal)) < 0.3
+            is_upright = abs(dot(as_vector(survey.z_axis), normal)) < 0.3
             far_below += (drop > (_SAME_LEVEL if is_upright else _KERB)) * (2 if label else 1)
-            if is_underfoot and label and is_level(track):
+            if is_underfoot and label and is_level(survey):
                 above, below = above + (height > 0), below + (height < 0)
     return _Census(far_below, on, above, below)
 

@@ -11,13 +11,13 @@ from rgbd_segmentation.scene.cells import CELL, Optics, middle_rays, sample_cell
 from rgbd_segmentation.scene.drops import find_edges
 from rgbd_segmentation.scene.levels import NOWHERE
 from rgbd_segmentation.scene.margins import add_margins
-from rgbd_segmentation.scene.patches import (
-    PATCH,
+from rgbd_segmentation.scene.plots import (
+    PLOT,
     Footing,
     Lanes,
     lay_lanes,
-    measure_patches,
-    patch_of,
+    measure_plots,
+    plot_of,
 )
 from rgbd_segmentation.scene.reach import NEAR, TRAIL, find_ground
 from rgbd_segmentation.scene.slopes import SLOPE, describe_slopes
@@ -46,7 +46,6 @@ def split_terrain(
     side = grid_step(camera, _CELLS)
     rows, columns = (max(pixels - 2, 0) // (2 * side) for pixels in camera.shape)
     optics = Optics(
-        camera.rays,
         middle_rays(camera, side),
         units,
         planes.noise,
@@ -62,18 +61,18 @@ def split_terrain(
     remove_specks(cells, optics, footing.max_step, *earlier, motion, speck_room())
 
     lanes = lay_lanes(rows, columns, footing.normal, camera.fy)
-    patches = np.zeros((lanes.count, lanes.length), PATCH)
-    if footing.normal != NOWHERE and patches.size:
-        measure_patches(cells, optics, footing, lanes, planes.labels, planes.ids, patches.ravel())
+    plots = np.zeros((lanes.count, lanes.length), PLOT)
+    if footing.normal != NOWHERE and plots.size:
+        measure_plots(cells, optics, footing, lanes, planes.labels, planes.ids, plots.ravel())
         slopes = np.zeros(len(planes.ids) + 1, SLOPE)
         shares = planes.pixel_counts / frame.depth.size
         describe_slopes(planes.normals, planes.offsets, shares, footing, lanes, slopes)
-        find_ground(patches, slopes, footing, np.empty(1, TRAIL))
-        add_margins(patches, slopes, footing.max_step)
-        find_edges(patches, footing, float(frame.farthest * frame.metres_per_unit))
+        find_ground(plots, slopes, footing, np.empty(1, TRAIL))
+        add_margins(plots, slopes, footing.max_step)
+        find_edges(plots, footing, float(frame.farthest * frame.metres_per_unit))
 
     points, marks = np.empty((2, cells.size, 3), np.float32)
-    ground, obstacles, drops = _emit(cells, patches.ravel(), lanes, footing, points, marks)
+    ground, obstacles, drops = _emit(cells, plots.ravel(), lanes, footing, points, marks)
     first = len(points) - obstacles - drops
     points[first : first + drops] = marks[:drops]
     return Terrain(points[:ground], points[first:], points[first : first + drops])
@@ -82,7 +81,7 @@ def split_terrain(
 @kernel
 def _emit(
     cells: np.ndarray,
-    patches: np.ndarray,
+    plots: np.ndarray,
     lanes: Lanes,
     footing: Footing,
     points: np.ndarray,
@@ -95,36 +94,36 @@ def _emit(
     ground, obstacles, drops, step = 0, 0, 0, footing.max_step
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
-            cell, patch = cells[row, column], patch_of(patches, lanes, row, column)
-            ray, rise = (cell.x, cell.y, np.float32(1)), cell.height - patch.level
-            if cell.is_solid and cell.height > patch.ceiling:
+            cell, plot = cells[row, column], plot_of(plots, lanes, row, column)
+            ray, rise = (cell.x, cell.y, np.float32(1)), cell.height - plot.level
+            if cell.is_solid and cell.height > plot.ceiling:
                 obstacles += 1
                 store(points[len(points) - obstacles], scaled(ray, cell.z))
-            elif patch.is_clear and cell.z > 0 and abs(rise) <= step:
+            elif plot.is_clear and cell.z > 0 and abs(rise) <= step:
                 store(points[ground], scaled(ray, cell.z))
                 ground += 1
-            elif patch.is_edge and (cell.z == 0 or rise < -_fall(patch, step)):
-                drops += _mark(cells, row, column, patch, footing, marks[drops])
+            elif plot.is_edge and (cell.z == 0 or rise < -_fall(plot, step)):
+                drops += _mark(cells, row, column, plot, footing, marks[drops])
     return ground, obstacles, drops
 
 
 @inline
-def _fall(patch: np.record, step: float) -> float:
-    return max(step, 3 * patch.deviation)
+def _fall(plot: np.record, step: float) -> float:
+    return max(step, 3 * plot.deviation)
 
 
 @inline
 def _mark(
-    cells: np.ndarray, row: int, column: int, patch: np.record, footing: Footing, mark: np.ndarray
+    cells: np.ndarray, row: int, column: int, plot: np.record, footing: Footing, mark: np.ndarray
 ) -> bool:
     """Place a mark if a cell is the first past the edge: where the ground ends, and raised."""
-    cell, step, level = cells[row, column], footing.max_step, patch.level
+    cell, step, level = cells[row, column], footing.max_step, plot.level
     for down, right in ((1, 0), (0, 1), (0, -1), (-1, 0)):
         is_inside = 0 <= row + down < cells.shape[0] and 0 <= column + right < cells.shape[1]
         other = cells[row + down, column + right] if is_inside else cell
-        if not is_inside or (other.z > 0 and other.height - level >= -_fall(patch, step)):
+        if not is_inside or (other.z > 0 and other.height - level >= -_fall(plot, step)):
             # At a glancing angle a ragged edge moves far, so far marks keep off the ground.
-            other = cell if patch.distance > NEAR else other
+            other = cell if plot.distance > NEAR else other
             ray = (cell.x + other.x) / 2, (cell.y + other.y) / 2, 1.0
             z = (level - footing.offset) / dot(ray, footing.normal)
             lift = step + _MARK_HEIGHT - min(level, 0)

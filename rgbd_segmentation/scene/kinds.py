@@ -35,37 +35,39 @@ _LEEWAY = 1.3  # on that, for a plane that was floor
 
 @kernel
 def classify_by_slope(planes: Planes, up: Vector) -> None:
-    """Update each track's kind. Level planes are told apart later, by `name_floor`."""
+    """Update each survey's kind. Level planes are told apart later, by `name_floor`."""
     for row in range(len(planes.offsets)):
-        track = planes.tracks[row]
+        survey = planes.surveys[row]
         kind = _kind_by_slope(planes, row, up) if length(up) else UNKNOWN
-        is_joining = track.kind == OTHER and kind not in (OTHER, UNKNOWN) and track.samples < _SMALL
-        track.frames_joining = track.frames_joining + 1 if is_joining else 0
-        if not is_joining or track.frames_joining >= _FRAMES_TO_JOIN:
-            track.kind = kind
+        is_joining = (
+            survey.kind == OTHER and kind not in (OTHER, UNKNOWN) and survey.samples < _SMALL
+        )
+        survey.frames_joining = survey.frames_joining + 1 if is_joining else 0
+        if not is_joining or survey.frames_joining >= _FRAMES_TO_JOIN:
+            survey.kind = kind
 
 
 @kernel
 def name_floor(planes: Planes, floor: int, camera_height: float) -> None:
     """Name the pieces of the plane in row `floor`, if any. `camera_height` may be NaN."""
     for row in range(len(planes.offsets)):
-        track = planes.tracks[row]
+        survey = planes.surveys[row]
         if floor != NO_FLOOR and _is_piece_of(planes, row, floor):
-            track.kind = FLOOR
-        elif track.kind == FLOOR:
-            track.kind = SUPPORT
-        elif track.kind == CEILING and planes.offsets[row] + camera_height < LOWEST_ROOM:
-            track.kind = OTHER
+            survey.kind = FLOOR
+        elif survey.kind == FLOOR:
+            survey.kind = SUPPORT
+        elif survey.kind == CEILING and planes.offsets[row] + camera_height < LOWEST_ROOM:
+            survey.kind = OTHER
 
 
 @inline
-def is_level(track: np.record) -> bool:
-    return track.kind in (FLOOR, SUPPORT)
+def is_level(survey: np.record) -> bool:
+    return survey.kind in (FLOOR, SUPPORT)
 
 
 @inline
 def _kind_by_slope(planes: Planes, row: int, up: Vector) -> int:
-    was, rise = planes.tracks[row].kind, dot(normal_of(planes, row), up)
+    was, rise = planes.surveys[row].kind, dot(normal_of(planes, row), up)
     tilt = _TILT_TO_JOIN if was in (UNKNOWN, OTHER) else _TILT_TO_STAY
     area = area_of(planes, row)
     if rise > math.cos(tilt):
@@ -84,18 +86,18 @@ def _lies_in_wall(planes: Planes, row: int) -> bool:
     for wall in range(row):
         is_parallel = dot(normal_of(planes, row), normal_of(planes, wall)) > PARALLEL
         is_in_line = abs(rise_above(planes, row, wall)) < _SAME_WALL
-        if planes.tracks[wall].kind == WALL and is_parallel and is_in_line:
+        if planes.surveys[wall].kind == WALL and is_parallel and is_in_line:
             return True
     return False
 
 
 @inline
 def _is_piece_of(planes: Planes, row: int, floor: int) -> bool:
-    track = planes.tracks[row]
-    if row == floor or track.samples == 0:
+    survey = planes.surveys[row]
+    if row == floor or survey.samples == 0:
         return row == floor
     # Noise tips small pieces of a far floor well past level.
     is_flat = dot(normal_of(planes, row), normal_of(planes, floor)) > math.cos(2 * _TILT_TO_STAY)
-    rise = rise_above(planes, row, floor) / (_LEEWAY if track.kind == FLOOR else 1.0)
-    deviation = height_deviation(planes.noise, track.centroid[2], planes.offsets[floor])
+    rise = rise_above(planes, row, floor) / (_LEEWAY if survey.kind == FLOOR else 1.0)
+    deviation = height_deviation(planes.noise, survey.centroid[2], planes.offsets[floor])
     return is_flat and abs(rise) < max((_ABOVE if rise > 0 else _BELOW) * deviation, _LEAST_RISE)

@@ -38,7 +38,7 @@ BELIEF = np.dtype(
 class Planes(NamedTuple):
     """N planes, largest first."""
 
-    tracks: np.ndarray  # a TRACK for each
+    surveys: np.ndarray  # a SURVEY for each
     offsets: np.ndarray
     pixel_counts: np.ndarray
     pixels: int  # of them all
@@ -47,22 +47,22 @@ class Planes(NamedTuple):
 
 @inline
 def normal_of(planes: Planes, row: int) -> Vector:
-    return as_vector(planes.tracks[row].z_axis)
+    return as_vector(planes.surveys[row].z_axis)
 
 
 @inline
 def area_of(planes: Planes, row: int) -> float:
     """The square metres that are in view."""
-    return planes.tracks[row].area / planes.offsets[row]
+    return planes.surveys[row].area / planes.offsets[row]
 
 
 @inline
 def rise_above(planes: Planes, row: int, base: int) -> float:
     """How far one plane's centroid is in front of another plane; 0 if it is too small to tell."""
-    track = planes.tracks[row]
-    if track.samples == 0:
+    survey = planes.surveys[row]
+    if survey.samples == 0:
         return 0.0
-    return dot(as_vector(track.centroid), normal_of(planes, base)) + planes.offsets[base]
+    return dot(as_vector(survey.centroid), normal_of(planes, base)) + planes.offsets[base]
 
 
 @inline
@@ -76,13 +76,13 @@ def things_on(planes: Planes, base: int) -> int:
     """The number of planes that stand or lie on one, and are no sides of the room."""
     count = 0
     for row in range(len(planes.offsets)):
-        track, rise = planes.tracks[row], rise_above(planes, row, base)
+        survey, rise = planes.surveys[row], rise_above(planes, row, base)
         cosine = dot(normal_of(planes, row), normal_of(planes, base))
         if planes.pixel_counts[row] < _LEAST_THING * planes.pixels:
             break
         if cosine > PARALLEL:
             count += rise < _LYING and _is_off(planes, row, base, rise)
-        elif abs(cosine) < 0.5 and 0 < rise < 0.6 * track.span:
+        elif abs(cosine) < 0.5 and 0 < rise < 0.6 * survey.span:
             hides = False
             for other in range(len(planes.offsets)):
                 hides |= _is_off(planes, other, row, -rise_above(planes, other, row) / 2)
@@ -93,7 +93,7 @@ def things_on(planes: Planes, base: int) -> int:
 @inline
 def _is_off(planes: Planes, row: int, base: int, distance: float) -> bool:
     """Whether noise cannot put a plane's centroid this far from another plane."""
-    z = planes.tracks[row].centroid[2]
+    z = planes.surveys[row].centroid[2]
     return distance > 0.02 and distance > 4 * height_deviation(
         planes.noise, z, planes.offsets[base]
     )
@@ -101,5 +101,5 @@ def _is_off(planes: Planes, row: int, base: int, distance: float) -> bool:
 
 @inline
 def height_deviation(noise: Noise, z: float, camera_height: float) -> float:
-    """One standard deviation of the height measured for a patch of floor at depth z > 0."""
+    """One standard deviation of the height measured for 8x8 pixels of floor at depth z > 0."""
     return math.sqrt((level_deviation(noise, z) / z) ** 2 + (_WARP * z) ** 2) * camera_height

@@ -1,6 +1,7 @@
 """Why the floor is unknown or doubtful, in one sentence that names the fix."""
 
 import math
+from functools import lru_cache
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.vectors import Vector, dot, length
@@ -36,6 +37,7 @@ _SENTENCES = {
 _LARGE = 0.1  # of the planes' pixels, for a plane to contradict what was given
 
 
+@lru_cache(maxsize=16)
 def sentence(problem: int, stated_height: float, measured: float) -> str:
     """`measured` is the figure that `diagnose` gave with the problem."""
     return _SENTENCES[problem].format(stated=stated_height, measured=measured)

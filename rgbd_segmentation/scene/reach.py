@@ -1,6 +1,6 @@
 """What the robot can reach: each lane is followed outwards, from the floor under the camera.
 
-A lane carries the ground's level along. A patch within one step of that level is ground. Any
+A lane carries the ground's level along. A plot within one step of that level is ground. Any
 other is a sure step up or down, or else it is left unsure.
 """
 
@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.scene.patches import ABOVE, BELOW, GROUND, UNSURE, VOID, Footing
+from rgbd_segmentation.scene.plots import ABOVE, BELOW, GROUND, UNSURE, VOID, Footing
 from rgbd_segmentation.scene.slopes import count_votes, height_on, is_ramp, step_between
 
 # Where a lane has got to.
@@ -19,9 +19,9 @@ TRAIL = np.dtype(
         ("ahead", "f8"),  # and that place
         ("aside", "f8"),
         ("surface", "f8"),  # the level, and past a doubtful step, how ground might have gone on
-        ("farthest", "f8"),  # ahead, of the patches since
+        ("farthest", "f8"),  # ahead, of the plots since
         ("plane", "i8"),  # of the last ground that had a drivable one
-        ("gap", "i8"),  # patches since the last ground
+        ("gap", "i8"),  # plots since the last ground
         ("others", "i8"),  # those of them that have depth
         ("recent", "f8"),  # the mean height of the last few of those
         ("is_blocked", "?"),  # whether one of those was a sure step
@@ -31,30 +31,30 @@ TRAIL = np.dtype(
 
 # Metres.
 NEAR = 1.5  # further off, a gap that could hide a drivable ramp is not yet called a drop
-_NEAR_RUN = 0.05  # nearer, a slope is allowed for over no more than this between two patches
+_NEAR_RUN = 0.05  # nearer, a slope is allowed for over no more than this between two plots
 _RAGGED = 0.008  # by which the ragged edge of a step seems higher than it is
 _LAST_LOOK = 1.1  # a step must be marked by here
 # Deviations of the noise for a sure step: at the last look, and from a metre further on.
 # benchmarks/ground.py's drives fixed them.
 _NEAR_DEVIATIONS, _FAR_DEVIATIONS = 4.8, 8.5
 _RARE = 2.5  # fewer deviations do on top of `max_step`, since few floors have just that step
-_PLANE_DOUBT = 0.4  # a plane needs this share of a patch's margin
-_LOST = 2  # patches without ground, after which it need not go on from where it was
+_PLANE_DOUBT = 0.4  # a plane needs this share of a plot's margin
+_LOST = 2  # plots without ground, after which it need not go on from where it was
 _FORESHORTENED = 1.2  # a ray that dips less than this times a ramp sees next to nothing of it
-_OTHER_LEVEL = 4  # patches off the ground in a row that are no blotch of noise
+_OTHER_LEVEL = 4  # plots off the ground in a row that are no blotch of noise
 _ALIKE = 0.3  # the least ratio of two grades on one slope
-_GAIN = 0.7  # the share of a patch's height, beyond its noise, that the level takes on
+_GAIN = 0.7  # the share of a plot's height, beyond its noise, that the level takes on
 
 
 @kernel
 def find_ground(
-    patches: np.ndarray, slopes: np.ndarray, footing: Footing, trails: np.ndarray
+    plots: np.ndarray, slopes: np.ndarray, footing: Footing, trails: np.ndarray
 ) -> None:
-    """Set each patch's `state`, `level` and `ceiling`. `trails` is room for one `TRAIL`."""
+    """Set each plot's `state`, `level` and `ceiling`. `trails` is room for one `TRAIL`."""
     # What some lanes have reached is ground in the others too, such as a ramp behind a box.
     for _ in range(2):
-        for lane in range(len(patches)):
-            _follow(patches[lane], slopes, footing, trails[0])
+        for lane in range(len(plots)):
+            _follow(plots[lane], slopes, footing, trails[0])
         if count_votes(slopes):
             break
 
@@ -65,40 +65,40 @@ def _follow(lane: np.ndarray, slopes: np.ndarray, footing: Footing, trail: np.re
     trail.plane, trail.gap, trail.is_blocked = len(slopes) - 1, 0, False
     trail.others, is_first = 0, True
     for index in range(len(lane)):
-        patch = lane[index]
-        if patch.state == VOID:
-            patch.level, trail.gap = trail.level, trail.gap + 1
+        plot = lane[index]
+        if plot.state == VOID:
+            plot.level, trail.gap = trail.level, trail.gap + 1
             continue
-        slope = slopes[patch.plane]
+        slope = slopes[plot.plane]
         if is_first:
-            trail.level = trail.surface = _first_level(patch, slope, footing)
-            trail.ahead, trail.aside, trail.farthest = patch.ahead, patch.aside, patch.ahead
+            trail.level = trail.surface = _first_level(plot, slope, footing)
+            trail.ahead, trail.aside, trail.farthest = plot.ahead, plot.aside, plot.ahead
             trail.gap, is_first = _LOST, False
         expected = _expected_level(trail, lane, index, slope, footing)
         step = _step_of_planes(trail, lane, index, slopes)
-        is_level = max(abs(patch.height - expected), abs(step)) <= footing.max_step
+        is_level = max(abs(plot.height - expected), abs(step)) <= footing.max_step
         if is_level and (trail.others < _OTHER_LEVEL or _steps_back(trail, lane, index, footing)):
             _step_onto(trail, lane, index, slope, expected, footing)
         else:
-            _stop_at(trail, patch, slope, step, footing)
-        if is_resolved(patch) and abs(patch.height) > footing.max_step:
-            slope.patches, slope.ground = slope.patches + 1, slope.ground + (patch.state == GROUND)
+            _stop_at(trail, plot, slope, step, footing)
+        if is_resolved(plot) and abs(plot.height) > footing.max_step:
+            slope.plots, slope.ground = slope.plots + 1, slope.ground + (plot.state == GROUND)
 
 
 @inline
-def is_resolved(patch: np.record) -> bool:
-    """Whether a low step would show here: the patch is within 5 m, and its noise under 15 mm."""
-    return patch.ahead < 5.0 and patch.deviation < 0.015
+def is_resolved(plot: np.record) -> bool:
+    """Whether a low step would show here: the plot is within 5 m, and its noise under 15 mm."""
+    return plot.ahead < 5.0 and plot.deviation < 0.015
 
 
 @inline
-def _first_level(patch: np.record, slope: np.record, footing: Footing) -> float:
+def _first_level(plot: np.record, slope: np.record, footing: Footing) -> float:
     """The ground's level where a lane comes into view."""
     if slope.is_floor:
         # The floor's plane may have been fitted to a ramp as well, and so miss the floor here.
-        return _clamp(patch.height, 0.0, footing.misfit)
+        return _clamp(plot.height, 0.0, footing.misfit)
     # A ramp may begin too near to be seen.
-    height = height_on(slope, patch)
+    height = height_on(slope, plot)
     return height if is_ramp(slope) and slope.base * height < 0 else 0.0
 
 
@@ -106,21 +106,21 @@ def _first_level(patch: np.record, slope: np.record, footing: Footing) -> float:
 def _expected_level(
     trail: np.record, lane: np.ndarray, index: int, slope: np.record, footing: Footing
 ) -> float:
-    """The level that a patch must be near to be ground."""
-    patch, level = lane[index], trail.level
-    if trail.gap < _LOST or (patch.plane == trail.plane and not slope.is_floor):
-        rise = slope.ahead * (patch.ahead - trail.ahead) + slope.aside * (patch.aside - trail.aside)
+    """The level that a plot must be near to be ground."""
+    plot, level = lane[index], trail.level
+    if trail.gap < _LOST or (plot.plane == trail.plane and not slope.is_floor):
+        rise = slope.ahead * (plot.ahead - trail.ahead) + slope.aside * (plot.aside - trail.aside)
         # A plane may span a floor and a ramp, so its slope is allowed, and not demanded.
-        level = _clamp(patch.height, level, level + rise)
-    misfit = abs(patch.height - level)
-    if trail.gap == 0 and misfit > 2 * patch.deviation and _is_on_a_slope(lane, index, footing):
-        return _clamp(patch.height, level, trail.level + patch.height - lane[index - 1].height)
+        level = _clamp(plot.height, level, level + rise)
+    misfit = abs(plot.height - level)
+    if trail.gap == 0 and misfit > 2 * plot.deviation and _is_on_a_slope(lane, index, footing):
+        return _clamp(plot.height, level, trail.level + plot.height - lane[index - 1].height)
     # Behind an obstacle, the ground may go on at the robot's own level, or on a reached plane.
     if trail.gap >= _LOST and misfit > footing.max_step:
-        if abs(patch.height) <= footing.max_step:
+        if abs(plot.height) <= footing.max_step:
             return 0.0
         if slope.is_reached:
-            return height_on(slope, patch)
+            return height_on(slope, plot)
     return level
 
 
@@ -131,23 +131,23 @@ def _clamp(value: float, one_end: float, other_end: float) -> float:
 
 @inline
 def _step_of_planes(trail: np.record, lane: np.ndarray, index: int, slopes: np.ndarray) -> float:
-    """The rise from the last ground's plane to a patch's, if the depth shows it too; else 0."""
-    patch = lane[index]
-    slope = slopes[patch.plane]
-    if patch.plane == trail.plane or slope.is_floor or slope.is_reached:
+    """The rise from the last ground's plane to a plot's, if the depth shows it too; else 0."""
+    plot = lane[index]
+    slope = slopes[plot.plane]
+    if plot.plane == trail.plane or slope.is_floor or slope.is_reached:
         return 0.0
-    step = step_between(slopes[trail.plane], slope, patch)
+    step = step_between(slopes[trail.plane], slope, plot)
     if step == 0 or trail.is_blocked:
         return step
     # Two planes that share a ramp between them also differ by a step.
     before, after = lane[max(index - 3, 0)], lane[min(index + 1, len(lane) - 1)]
     is_seen = VOID in (before.state, after.state) or (after.height - before.height) / step > 0.6
-    return step if is_seen or trail.others >= 2 and patch.distance > NEAR else 0.0
+    return step if is_seen or (trail.others >= 2 and plot.distance > NEAR) else 0.0
 
 
 @inline
 def _is_on_a_slope(lane: np.ndarray, index: int, footing: Footing) -> bool:
-    """Whether the way to a patch is one of three in a row that plainly have one drivable slope.
+    """Whether the way to a plot is one of three in a row that plainly have one drivable slope.
 
     A ramp that is seen at a glancing angle has no plane. A step spans no more than two.
     """
@@ -164,68 +164,70 @@ def _is_on_a_slope(lane: np.ndarray, index: int, footing: Footing) -> bool:
 
 @inline
 def _grade(lane: np.ndarray, index: int, footing: Footing) -> float:
-    """The slope from the patch before to this one; 0 unless it is drivable and no noise."""
+    """The slope from the plot before to this one; 0 unless it is drivable and no noise."""
     if not 0 < index < len(lane) or VOID in (lane[index - 1].state, lane[index].state):
         return 0.0
-    patch, before = lane[index], lane[index - 1]
-    rise = patch.height - before.height
-    run = math.sqrt((patch.ahead - before.ahead) ** 2 + (patch.aside - before.aside) ** 2)
-    return rise / run if 2 * patch.deviation < abs(rise) < footing.max_grade * run else 0.0
+    plot, before = lane[index], lane[index - 1]
+    rise = plot.height - before.height
+    run = math.sqrt((plot.ahead - before.ahead) ** 2 + (plot.aside - before.aside) ** 2)
+    return rise / run if 2 * plot.deviation < abs(rise) < footing.max_grade * run else 0.0
 
 
 @inline
 def _step_onto(
     trail: np.record, lane: np.ndarray, index: int, slope: np.record, level: float, footing: Footing
 ) -> None:
-    """Take a patch as ground. It bends the level a little, so that uneven ground is followed."""
-    patch = lane[index]
-    excess = abs(patch.height - level) - patch.deviation
+    """Take a plot as ground. It bends the level a little, so that uneven ground is followed."""
+    plot = lane[index]
+    excess = abs(plot.height - level) - plot.deviation
     if excess > 0 and _goes_on(lane, index, level, footing):
-        bend = min(_GAIN * excess, _climb(trail, patch, slope, footing))
-        level += math.copysign(bend, patch.height - level)
-    patch.state, patch.level = UNSURE if slope.is_steep else GROUND, level
-    # Seen at a glancing angle, one patch of a ramp spans much height.
+        bend = min(_GAIN * excess, _climb(trail, plot, slope, footing))
+        level += math.copysign(bend, plot.height - level)
+    plot.state, plot.level = UNSURE if slope.is_steep else GROUND, level
+    # Seen at a glancing angle, one plot of a ramp spans much height.
     highest = max(level, trail.level) if trail.gap == 0 else level
-    patch.ceiling = highest + _sure_step(patch, footing)
+    plot.ceiling = highest + _sure_step(plot, footing)
     trail.level = trail.surface = level
-    trail.ahead, trail.aside, trail.farthest = patch.ahead, patch.aside, patch.ahead
+    trail.ahead, trail.aside, trail.farthest = plot.ahead, plot.aside, plot.ahead
     trail.gap, trail.others, trail.is_blocked = 0, 0, False
-    trail.plane = patch.plane if slope.is_drivable else trail.plane
+    trail.plane = plot.plane if slope.is_drivable else trail.plane
 
 
 @inline
 def _stop_at(
-    trail: np.record, patch: np.record, slope: np.record, step: float, footing: Footing
+    trail: np.record, plot: np.record, slope: np.record, step: float, footing: Footing
 ) -> None:
-    """Judge a patch that is no ground. `step` is the rise of its plane, where that is known."""
+    """Judge a plot that is no ground. `step` is the rise of its plane, where that is known."""
     if not trail.is_blocked:
-        climb = fall = _climb(trail, patch, slope, footing)
-        if patch.dip < _FORESHORTENED * footing.max_grade and patch.distance > NEAR:
+        climb = fall = _climb(trail, plot, slope, footing)
+        if plot.dip < _FORESHORTENED * footing.max_grade and plot.distance > NEAR:
             # The ground may go down a ramp that cannot be seen from here.
-            slant = math.sqrt(1 + (patch.aside / patch.ahead) ** 2)
-            fall = footing.max_grade * max(patch.ahead - trail.farthest, 0.0) * slant
-        trail.surface += min(max(patch.height - trail.surface, -fall), climb)
-    highest = lowest = _sure_step(patch, footing)
-    # Noise makes small planes of its own, but a large plane's height is far surer than a patch's.
+            slant = math.sqrt(1 + (plot.aside / plot.ahead) ** 2)
+            fall = footing.max_grade * max(plot.ahead - trail.farthest, 0.0) * slant
+        trail.surface += min(max(plot.height - trail.surface, -fall), climb)
+    highest = lowest = _sure_step(plot, footing)
+    # Noise makes small planes of its own, but a large plane's height is far surer than a plot's.
     doubt = _PLANE_DOUBT * (highest - footing.max_step)
-    blotch = 0.0 if slope.is_large else _FAR_DEVIATIONS * patch.deviation
-    if abs(step) > max(footing.max_step + doubt, blotch) and (trail.is_blocked or patch.distance < NEAR):
-        trail.level = trail.surface = height_on(slope, patch) - step
+    blotch = 0.0 if slope.is_large else _FAR_DEVIATIONS * plot.deviation
+    if abs(step) > max(footing.max_step + doubt, blotch) and (
+        trail.is_blocked or plot.distance < NEAR
+    ):
+        trail.level = trail.surface = height_on(slope, plot) - step
         highest, lowest = (footing.max_step, lowest) if step > 0 else (highest, footing.max_step)
-    rise = patch.height - trail.surface
-    patch.state = ABOVE if rise > highest else BELOW if rise < -lowest else UNSURE
-    trail.is_blocked |= patch.state != UNSURE
+    rise = plot.height - trail.surface
+    plot.state = ABOVE if rise > highest else BELOW if rise < -lowest else UNSURE
+    trail.is_blocked |= plot.state != UNSURE
     if trail.is_blocked and trail.gap <= _LOST:
-        trail.surface = trail.level  # The patches since the ground were this step's face.
-    patch.level, patch.ceiling = trail.level, max(trail.level, trail.surface) + highest
-    trail.farthest, trail.gap = max(trail.farthest, patch.ahead), trail.gap + 1
+        trail.surface = trail.level  # The plots since the ground were this step's face.
+    plot.level, plot.ceiling = trail.level, max(trail.level, trail.surface) + highest
+    trail.farthest, trail.gap = max(trail.farthest, plot.ahead), trail.gap + 1
     trail.others += 1
-    recent = trail.recent if trail.others > 1 else patch.height
-    is_jump = abs(patch.height - recent) > 2 * footing.max_step + 3 * patch.deviation
+    recent = trail.recent if trail.others > 1 else plot.height
+    is_jump = abs(plot.height - recent) > 2 * footing.max_step + 3 * plot.deviation
     trail.recent = (
-        patch.height
+        plot.height
         if is_jump
-        else recent + (patch.height - recent) / min(trail.others, _OTHER_LEVEL)
+        else recent + (plot.height - recent) / min(trail.others, _OTHER_LEVEL)
     )
 
 
@@ -241,33 +243,33 @@ def _steps_back(trail: np.record, lane: np.ndarray, index: int, footing: Footing
 
 
 @inline
-def _climb(trail: np.record, patch: np.record, slope: np.record, footing: Footing) -> float:
-    """The most that drivable ground can rise on the way to a patch. What is unseen is level."""
-    longest = patch.spacing if patch.distance > NEAR else min(patch.spacing, _NEAR_RUN)
-    run = min(max(patch.ahead - trail.farthest, 0.0), longest)
+def _climb(trail: np.record, plot: np.record, slope: np.record, footing: Footing) -> float:
+    """The most that drivable ground can rise on the way to a plot. What is unseen is level."""
+    longest = plot.spacing if plot.distance > NEAR else min(plot.spacing, _NEAR_RUN)
+    run = min(max(plot.ahead - trail.farthest, 0.0), longest)
     return 0.0 if slope.is_steep else footing.max_grade * run
 
 
 @inline
-def _sure_step(patch: np.record, footing: Footing) -> float:
+def _sure_step(plot: np.record, footing: Footing) -> float:
     """The height that neither noise alone explains, nor noise on top of a drivable step.
 
     Far things get another look before the robot meets them, so they need more proof.
     """
-    far = min(max(patch.distance - _LAST_LOOK, 0.0), 1.0)
-    noise = (_NEAR_DEVIATIONS + far * (_FAR_DEVIATIONS - _NEAR_DEVIATIONS)) * patch.deviation
+    far = min(max(plot.distance - _LAST_LOOK, 0.0), 1.0)
+    noise = (_NEAR_DEVIATIONS + far * (_FAR_DEVIATIONS - _NEAR_DEVIATIONS)) * plot.deviation
     return max(
-        noise + max(footing.max_step - _RARE * patch.deviation, 0.0), footing.max_step + _RAGGED
+        noise + max(footing.max_step - _RARE * plot.deviation, 0.0), footing.max_step + _RAGGED
     )
 
 
 @inline
 def _goes_on(lane: np.ndarray, index: int, level: float, footing: Footing) -> bool:
-    """Whether the next patches could be ground too, so that this one is no foot of a step."""
+    """Whether the next plots could be ground too, so that this one is no foot of a step."""
     for following in range(index + 1, min(index + 3, len(lane))):
-        patch = lane[following]
-        run = min(max(patch.ahead - lane[index].ahead, 0), 2 * lane[index].spacing)
+        plot = lane[following]
+        run = min(max(plot.ahead - lane[index].ahead, 0), 2 * lane[index].spacing)
         reach = footing.max_step + footing.max_grade * run
-        if patch.state != VOID and abs(patch.height - level) > reach:
+        if plot.state != VOID and abs(plot.height - level) > reach:
             return False
     return True

@@ -1,6 +1,6 @@
 """The planes as the robot meets them: heights over its floor, and whether it could drive there.
 
-A patch is too small to tell a ramp from a step, or a 2 cm rug from a 3 cm book. A plane can.
+A plot is too small to tell a ramp from a step, or a 2 cm rug from a 3 cm book. A plane can.
 """
 
 import math
@@ -9,14 +9,14 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.vectors import as_vector, dot
-from rgbd_segmentation.scene.patches import Footing, Lanes
+from rgbd_segmentation.scene.plots import Footing, Lanes
 
 SLOPE = np.dtype(
     [
         ("base", "f4"),  # its height under the camera; 0, as the next two are, unless drivable
         ("ahead", "f4"),  # rise over run
         ("aside", "f4"),
-        ("patches", "i4"),  # those that are more than a step from the robot's own level
+        ("plots", "i4"),  # those that are more than a step from the robot's own level
         ("ground", "i4"),  # and of them, those that were reached
         ("is_drivable", "?"),
         ("is_steep", "?"),  # surely too steep
@@ -31,7 +31,7 @@ _LARGE = 0.02  # of the image, for a plane whose tilt can be trusted
 # Rise over run.
 _SLACK, _SLACK_IF_SMALL = 0.02, 0.35  # by which a drivable plane may seem too steep
 _LEAST_RAMP, _SAME_GRADE = 0.03, 0.045
-_LEAST_VOTE, _FEWEST_VOTES = 0.2, 12  # of a plane's patches, for all of it to be reached
+_LEAST_VOTE, _FEWEST_VOTES = 0.2, 12  # of a plane's plots, for all of it to be reached
 _SETTLED = 0.97
 
 
@@ -64,17 +64,17 @@ def count_votes(slopes: np.ndarray) -> bool:
     is_settled = True
     for row in range(len(slopes)):
         slope = slopes[row]
-        has_votes = slope.ground >= max(_LEAST_VOTE * slope.patches, _FEWEST_VOTES)
+        has_votes = slope.ground >= max(_LEAST_VOTE * slope.plots, _FEWEST_VOTES)
         slope.is_reached = slope.is_drivable and has_votes and not slope.is_floor
-        is_settled &= not slope.is_reached or slope.ground > _SETTLED * slope.patches
-        slope.patches = slope.ground = 0
+        is_settled &= not slope.is_reached or slope.ground > _SETTLED * slope.plots
+        slope.plots = slope.ground = 0
     return is_settled
 
 
 @inline
-def height_on(slope: np.record, patch: np.record) -> float:
-    """A drivable plane's height at a patch's position."""
-    return slope.base + slope.ahead * patch.ahead + slope.aside * patch.aside
+def height_on(slope: np.record, plot: np.record) -> float:
+    """A drivable plane's height at a plot's position."""
+    return slope.base + slope.ahead * plot.ahead + slope.aside * plot.aside
 
 
 @inline
@@ -83,9 +83,9 @@ def is_ramp(slope: np.record) -> bool:
 
 
 @inline
-def step_between(near: np.record, far: np.record, patch: np.record) -> float:
-    """The rise from a large plane to a parallel one, at a patch; 0 for any other two."""
+def step_between(near: np.record, far: np.record, plot: np.record) -> float:
+    """The rise from a large plane to a parallel one, at a plot; 0 for any other two."""
     is_parallel = (far.ahead - near.ahead) ** 2 + (far.aside - near.aside) ** 2 < _SAME_GRADE**2
     if near.is_large and far.is_drivable and is_parallel:
-        return height_on(far, patch) - height_on(near, patch)
+        return height_on(far, plot) - height_on(near, plot)
     return 0.0

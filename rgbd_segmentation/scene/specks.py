@@ -1,4 +1,4 @@
-"""Stereo mismatches: small patches that hang in mid-air, and were not there a frame ago."""
+"""Stereo mismatches: small blobs that hang in mid-air, and were not there a frame ago."""
 
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def remove_specks(
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             cell = cells[row, column]
-            # Every patch has a cell that is joined to none above it or to its left.
+            # Every blob has a cell that is joined to none above it or to its left.
             if column and abs(cells[row, column - 1].z - cell.z) < slope * cell.z:
                 continue
             if row and abs(cells[row - 1, column].z - cell.z) < slope * cell.z:

@@ -1,4 +1,4 @@
-"""Patches of 2x2 cells, in lanes that run away from the robot, whichever way the camera is turned.
+"""Plots of 2x2 cells, in lanes that run away from the robot, whichever way the camera is turned.
 
 Positions are in the robot's frame: `ahead` and `aside` from the point under the camera, and
 `height` above the plane that it stands on.
@@ -14,10 +14,10 @@ from rgbd_segmentation.geometry.vectors import Vector, across, cross, dot, unit
 from rgbd_segmentation.scene.cells import Optics
 from rgbd_segmentation.sensor.noise import level_deviation, pixel_deviation
 
-# A patch's states. VOID has no depth. UNSURE is neither ground nor surely a step away from it.
+# A plot's states. VOID has no depth. UNSURE is neither ground nor surely a step away from it.
 VOID, GROUND, UNSURE, ABOVE, BELOW = range(5)
 
-PATCH = np.dtype(
+PLOT = np.dtype(
     [
         ("height", "f4"),
         ("spread", "f4"),  # by which a cell's height differs from that, at most
@@ -25,7 +25,7 @@ PATCH = np.dtype(
         ("aside", "f4"),
         ("distance", "f4"),  # to it, or to where its ray passes through the floor
         ("deviation", "f4"),  # of a height measured here
-        ("spacing", "f4"),  # to the next patch, on a level floor
+        ("spacing", "f4"),  # to the next plot, on a level floor
         ("dip", "f4"),  # the sine of its ray's angle below the floor's horizon
         ("level", "f4"),  # the height of the ground here, or where that was last seen
         ("ceiling", "f4"),  # anything higher is an obstacle
@@ -51,7 +51,7 @@ class Footing(NamedTuple):
 
 
 class Lanes(NamedTuple):
-    """End to end, the lanes hold the image's patches at `first + row * down + column * right`."""
+    """End to end, the lanes hold the image's plots at `first + row * down + column * right`."""
 
     count: int
     length: int
@@ -81,22 +81,22 @@ def _axes(heading: Vector, normal: Vector) -> tuple[Vector, Vector]:
 
 
 @inline
-def patch_of(patches: np.ndarray, lanes: Lanes, row: int, column: int) -> np.record:
-    """The patch that holds a cell, among all lanes laid end to end."""
-    return patches[lanes.first + (row >> 1) * lanes.down + (column >> 1) * lanes.right]
+def plot_of(plots: np.ndarray, lanes: Lanes, row: int, column: int) -> np.record:
+    """The plot that holds a cell, among all lanes laid end to end."""
+    return plots[lanes.first + (row >> 1) * lanes.down + (column >> 1) * lanes.right]
 
 
 @kernel
-def measure_patches(
+def measure_plots(
     cells: np.ndarray,
     optics: Optics,
     footing: Footing,
     lanes: Lanes,
     labels: np.ndarray,
     ids: np.ndarray,
-    patches: np.ndarray,
+    plots: np.ndarray,
 ) -> None:
-    """Fill in all of each patch that does not depend on its neighbours."""
+    """Fill in all of each plot that does not depend on its neighbours."""
     plane, label, side = len(ids), 0, optics.side
     angle = 2 * side / optics.fx
     for row in range(0, cells.shape[0], 2):
@@ -109,23 +109,23 @@ def measure_patches(
                     count, height = count + 1, height + cell.height
                     low, high = min(low, cell.height), max(high, cell.height)
                     x, y, z = x + cell.x * cell.z, y + cell.y * cell.z, z + cell.z
-            patch, ray = patch_of(patches, lanes, row, column), (cell.x, cell.y, 1.0)
-            patch.dip = -dot(ray, footing.normal) / math.sqrt(dot(ray, ray))
-            patch.state = UNSURE if count else VOID
+            plot, ray = plot_of(plots, lanes, row, column), (cell.x, cell.y, 1.0)
+            plot.dip = -dot(ray, footing.normal) / math.sqrt(dot(ray, ray))
+            plot.state = UNSURE if count else VOID
             if count == 0:
                 continue
             share = 1 / count
             point = x * share, y * share, z * share
-            patch.height, z = height * share, point[2]
-            patch.spread = max(high - patch.height, patch.height - low)
-            patch.ahead, patch.aside = dot(point, lanes.ahead), dot(point, lanes.aside)
-            nearer = footing.offset / (footing.offset - min(patch.height, 0))
-            patch.distance = math.sqrt(patch.ahead**2 + patch.aside**2) * nearer
+            plot.height, z = height * share, point[2]
+            plot.spread = max(high - plot.height, plot.height - low)
+            plot.ahead, plot.aside = dot(point, lanes.ahead), dot(point, lanes.aside)
+            nearer = footing.offset / (footing.offset - min(plot.height, 0))
+            plot.distance = math.sqrt(plot.ahead**2 + plot.aside**2) * nearer
             error = level_deviation(optics.noise, z) ** 2 + pixel_deviation(optics.noise, z) ** 2
-            patch.deviation = math.sqrt(error) * footing.offset / z
-            patch.spacing = angle * z * z / footing.offset
+            plot.deviation = math.sqrt(error) * footing.offset / z
+            plot.spacing = angle * z * z / footing.offset
             if labels[(row + 1) * side, (column + 1) * side] != label:
                 label, plane = labels[(row + 1) * side, (column + 1) * side], 0
                 while plane < len(ids) and ids[plane] != label:
                     plane += 1
-            patch.plane = plane
+            plot.plane = plane
