@@ -84,8 +84,8 @@ class Result:
             strict=True,
         )
         planes = [
-            Plane(label, count, pixels, normal, offset, kind, normal_error, offset_error, track)
-            for label, count, normal, offset, kind, (normal_error, offset_error), track in rows
+            Plane(label, count, pixels, normal, offset, kind, normal_error, offset_error, survey)
+            for label, count, normal, offset, kind, (normal_error, offset_error), survey in rows
         ]
         planes.sort(key=lambda plane: -plane.pixel_count)
         return tuple(planes)

@@ -209,10 +209,8 @@ def _describe_edge(
         z = np.float64(metres(depth[r, c], images.units))
         if z and edge.beyond[2] == 0:
             store(edge.beyond, (images.rays[r, c, 0] * z, images.rays[r, c, 1] * z, z))
-            stop, edge.is_by_object = (
-                step + slip,
-                0 != images.labels[r, c] != images.labels[row, column],
-            )
+            edge.is_by_object = 0 != images.labels[r, c] != images.labels[row, column]
+            stop = step + slip
         if z:
             edge.plane = images.planes[r, c] or edge.plane
         step += 1
@@ -246,10 +244,8 @@ def _last_step(
             is_flying = is_past_jump and previous_step == last + 1 == step - 1
             if not is_flying:
                 # A hole between the two may be a shadow, or a rim that gave no depth.
-                last, own = (
-                    min(max(previous_step, previous_step // 2), step - 1),
-                    own if previous_step <= 0 < own else previous,
-                )
+                last = min(max(previous_step, previous_step // 2), step - 1)
+                own = own if own and previous_step <= 0 else previous
             landing, is_past_jump = z, True
         elif is_past_jump and step <= 1 and abs(z - landing) > limit:
             last, is_past_jump = 0, False

@@ -109,9 +109,8 @@ def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
     if len(samples.points):
         depth = np.where(depth > 0, depth, samples.middle[2])
     # Of two objects that touch, the one that is at all nearer may well hide some of the other.
-    margin = np.where(edges["is_by_object"], 0.5, 3.0) * (
-        samples.deviation + samples.pixel_angle * depth
-    )
+    noise = samples.deviation + samples.pixel_angle * depth
+    margin = noise * np.where(edges["is_by_object"], 0.5, 3.0)
     is_nearer = (beyond[:, 2] > 0) & (beyond[:, 2] < depth - margin)
     if support is not None:
         is_nearer &= abs(support.heights(beyond)) > contact_tolerance(samples)

@@ -29,9 +29,9 @@ class Box(NamedTuple):
     size: np.ndarray
 
 
-def plane_box(border: Border, track: np.void, focal: float) -> Box:
+def plane_box(border: Border, survey: np.void, focal: float) -> Box:
     """The rectangle around a plane, with each side in the middle of its ragged edge."""
-    rotation = lined_up(border.outline, track["x_axis"], track["z_axis"], _TRUSTED_TURN)
+    rotation = lined_up(border.outline, survey["x_axis"], survey["z_axis"], _TRUSTED_TURN)
     local = border.samples @ rotation
     low_x, high_x, low_y, high_y = (
         _ragged_side(local, axis, sign, _RAGGED_PIXELS / focal)

@@ -71,7 +71,9 @@ def reaching_down(box: Box, samples: Samples, support: Support) -> Box | None:
     cosines = abs(support.normal @ rotation)
     gap = support.heights(center) - cosines @ size / 2
     is_touching = gap < contact_tolerance(samples)
-    if not (is_touching or may_stand(samples, support, center, size.max(), gap)):
+    # Without a fit to check it by, a thing that comes in from outside may be a finger.
+    is_in_view = not samples.edges["is_cut"].any()
+    if not (is_touching or (is_in_view and may_stand(samples, support, center, size.max(), gap))):
         return None
     # A corner of a slanted box may pass through the plane, though its object does not.
     growth = max(gap / cosines[2], THINNEST - size[2] if cosines[2] > 0.999 else 0.0)

@@ -11,9 +11,9 @@ from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.scene.extents import find_extents
 from rgbd_segmentation.scene.samples import ObjectSampler, Samples
 from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
+from rgbd_segmentation.scene.survey import Surveyor
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.snapshots import Placed, Snapshot
-from rgbd_segmentation.tracking.survey import Surveyor
 
 _PER_OBJECT = "ids", "pixel_counts", "confidences", "ages"  # of FoundObjects
 _CENTER_REACH = 3.0  # radii of the silhouette, within which of the middle a box's centre lies

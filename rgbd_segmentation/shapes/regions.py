@@ -63,7 +63,7 @@ class Plane(Region):
     kind: str
     normal_error: float
     offset_error: float
-    _track: np.void = field(repr=False)
+    _survey: np.void = field(repr=False)
 
     @property
     def centroid(self) -> np.ndarray:
@@ -100,7 +100,7 @@ class Plane(Region):
 
     @cached_property
     def _box(self) -> Box:
-        return plane_box(self._border, self._track, abs(self._pixels.frame.camera.fx))
+        return plane_box(self._border, self._survey, abs(self._pixels.frame.camera.fx))
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,9 @@ from rgbd_segmentation.shapes.names import CYLINDER, SPHERE
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive, reach
 
 _STEPS = 3
-_NO_WORSE = 0.04  # of misfit: as if one observation in 25 had become an outlier
+_NO_WORSE = 0.045  # of misfit: as if one observation in 22 had become an outlier
 _IN_PROPORTION = 1.2  # Real things fit less well, and their misfit is less sure.
+_THICKEST = 0.8  # of its width, for a slab whose underside is hidden
 _MOST_TILT = math.cos(math.radians(20))  # that noise gives a small, distant thing
 
 
@@ -29,31 +30,30 @@ def settle(
     shape, box, tolerance = primitive.shape, primitive.box, contact_tolerance(samples)
     if not candidates:
         return primitive, None
-    gaps = [each.heights(box.center) - reach(shape, box, each.normal) for each in candidates]
     # A neighbour's lid may seem to run under an object whose sides then turn out to pass it.
-    fitting = (
-        i for i, gap in enumerate(gaps) if gap > -tolerance or not candidates[i].is_on_object
+    below = (
+        each for each in candidates if not each.is_on_object or _gap(primitive, each) > -tolerance
     )
-    choice = next(fitting, 0)
-    support, gap = candidates[choice], gaps[choice]
+    support = next(below, candidates[0])
+    gap, (lowest, _) = _gap(primitive, support), height_range(samples.points, support)
     # A rough fit may stop a little short of points that do touch.
-    is_touching = gap < tolerance * (
-        2 if height_range(samples.points, support)[0] < tolerance else 1
-    )
-    # A tilted thing may as well lie on a heap, so only its own thickness is taken on trust.
-    is_too_high = level_axis < 0 and gap > 0.8 * np.median(box.size)
-    if not is_touching and (
-        is_too_high or not may_stand(samples, support, box.center, box.size.max(), gap)
-    ):
-        return primitive, None
+    is_touching = gap < tolerance or (lowest < tolerance and gap < 2 * tolerance)
+    if not is_touching:
+        # A tilted thing may as well lie on a heap, so only its own thickness is taken on trust.
+        is_too_high = level_axis < 0 and gap > _THICKEST * np.median(box.size)
+        if is_too_high or not may_stand(samples, support, box.center, box.size.max(), gap):
+            return primitive, None
     plane = tuple(support.normal.tolist()), support.offset
     standing = fit_primitive(shape, box, evidence, _STEPS + 1, plane=plane, level_axis=level_axis)
-    if (
-        standing.misfit
-        < (primitive.misfit + _NO_WORSE) * _IN_PROPORTION + 2 * _NO_WORSE * is_touching
-    ):
+    allowance = _NO_WORSE * (3 if is_touching else 1)
+    if standing.misfit < primitive.misfit * _IN_PROPORTION + allowance:
         return standing, support
     return primitive, support if is_touching else None
+
+
+def _gap(primitive: Primitive, support: Support) -> float:
+    shape, box = primitive.shape, primitive.box
+    return float(support.heights(box.center)) - reach(shape, box, support.normal)
 
 
 def _levelled(free: Primitive, evidence: Evidence, up: np.ndarray) -> tuple[Primitive, int]:
