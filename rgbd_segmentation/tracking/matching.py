@@ -28,7 +28,7 @@ _COPLANAR = 0.012  # of the distance, between the two planes
 _PLACE_RADII = 1.5  # between their middles
 # Wider than any table, a plane is a wall or a floor, and may be met again at its other end.
 _WALL_REACH, _WALL_RADII = 1.2, 4.0
-_ADRIFT_LIKENESS = 0.4  # of their areas, after a scene cut
+_SAME_VIEW = 0.6  # of the larger area, that two looks must share
 _MAX_GROWTH = 2.5  # of an object's area; more is something else that has merged with it
 _FARTHEST_MOVE = 0.3  # metres that an object may be moved between two sightings
 _CLEARLY_NEARER = 2.0  # times, than anything that looks the same
@@ -42,6 +42,9 @@ def score_pair(sighting: np.record, track: np.record, latest: float, fullest: fl
     look = sighting.look
     if sighting.cells == 0:
         return 0.0
+    # After a scene cut, only the very same view shows that the camera was merely covered.
+    if track.is_adrift and fullest < _SAME_VIEW * max(look.area, track.looks[FULLEST].area):
+        return 0.0
     if has_normal(look):
         return _score_plane(look, track, latest, fullest)
     return _score_object(look, track, max(latest, fullest))
@@ -50,8 +53,6 @@ def score_pair(sighting: np.record, track: np.record, latest: float, fullest: fl
 @inline
 def _score_plane(look: np.record, track: np.record, latest: float, fullest: float) -> float:
     old = track.looks[FULLEST]
-    if track.is_adrift and size_likeness(look, old) < _ADRIFT_LIKENESS:
-        return 0.0
     is_unbroken = track.missed == 1 and not track.is_adrift
     if is_unbroken and latest > 0 and faces_alike(look, track.looks[LATEST], _OVERLAP_DEGREES):
         # Beside a hole in the depth, whatever passes in front seems to share the place.
@@ -98,12 +99,11 @@ def _score_object(look: np.record, track: np.record, shared: float) -> float:
     if shared > 0 and (is_alike or _is_same_matter(look, track, shared)):
         return shared * likeness
     apart, reach = _apart(look, track), old.radius + track.slack
-    if track.is_vacated and is_alike and not track.is_adrift:
-        reach += _FARTHEST_MOVE
-    elif (not is_alike and (color_distance(look, old) > 1 or look.area > old.area)) or (
-        not is_alike and (track.is_disturbed or track.is_adrift)
-    ):
+    could_be_a_part = look.area < old.area and color_distance(look, old) < 1
+    if not (is_alike or (could_be_a_part and not track.is_disturbed)):
         return 0.0
+    if track.is_vacated:
+        reach += _FARTHEST_MOVE
     return _RECOGNISED * likeness * max(1 - apart / reach, 0)
 
 

@@ -16,9 +16,9 @@ from rgbd_segmentation.planar.measure.surfaces import centre, mean_w, spread
 from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, TILT, Noise, bin_of
 
 # These were set so that two deviations hold 95 % of the errors on the simulated sensors.
-_TAILS = 1.0
-_BORDER_PIXELS = 20.0
-_BROAD_BLOB = 0.004  # 1/m; a sensor whose blobs are this high has broader ones than we can measure
+_BLOB_SHARE = 0.92
+_BORDER_PIXELS = 25.0
+_BROAD_BLOB = 0.0035  # 1/m; a sensor whose blobs are this high has broader ones than we can measure
 _WARP = 0.0003  # 1/m
 _WARP_SLOPE, _OUTER_WARP_SLOPE = 0.0012, 0.007  # 1/m per unit of ray: in the middle, and at ray 1
 _CELL_SPREAD = AREA * (SIDE**2 - 1) / 12  # the sum of its pixels' squared columns
@@ -46,7 +46,7 @@ def plane_errors(noise: Noise, surface: np.record, stray: float) -> tuple[float,
     x, y, _ = centre(surface)
     warp_slope = _WARP_SLOPE + _OUTER_WARP_SLOPE * (x * x + y * y)
     roughness = max(noise_of(noise, surface)[0] / _BROAD_BLOB**2, 1.0)
-    scatter = _TAILS * roughness * _variance_of_mean(noise, surface, stray)
+    scatter = _BLOB_SHARE * roughness * _variance_of_mean(noise, surface, stray)
     # Along its border, a surface takes in pixels of its neighbours that lie within their noise.
     scatter += noise_of(noise, surface)[1] * _BORDER_PIXELS / surface.pixels
     return _fit_errors(surface, scatter, _WARP**2, warp_slope**2)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import stage
 
-CURVATURE_MEMORY = 0.7  # weight of earlier measurements in the verdict on a curve
+CURVATURE_MEMORY = 0.6  # weight of earlier measurements in the verdict on a curve
 CURVATURE_MARGIN = 1.3  # by which the score must pass 1 to change that verdict
 SAME_SHARE = 0.6  # of their pixels that a new and an old plane must share, to have one score
 
