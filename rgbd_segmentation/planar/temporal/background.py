@@ -32,7 +32,8 @@ class Background(NamedTuple):
 
     @classmethod
     def with_room(cls, cell_count: int) -> "Background":
-        return cls(*np.zeros((2, cell_count), np.float32), np.zeros(cell_count, np.bool_))
+        now, before = np.zeros((2, cell_count), np.float32)
+        return cls(now, before, np.zeros(cell_count, np.bool_))
 
     def update(self, grid: CellGrid, motion: CameraMotion, lookup: CellLookup) -> None:
         """Take in a frame's patches, before any is refitted."""
