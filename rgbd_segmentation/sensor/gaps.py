@@ -7,6 +7,7 @@ cut every surface into specks.
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.geometry.planes import Real
 from rgbd_segmentation.sensor.depth import Units, metres
 
 _WIDEST = 4  # pixels; so depth may be five times coarser than the image
@@ -73,5 +74,5 @@ def _bridge_line(line: np.ndarray, units: Units) -> None:
 
 
 @inline
-def _is_one_surface(before: float, after: float, span: int) -> bool:
+def _is_one_surface(before: Real, after: Real, span: int) -> bool:
     return abs(after - before) < _STEP_SHARE * span * before

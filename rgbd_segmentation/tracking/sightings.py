@@ -147,7 +147,7 @@ def _inverse_depth_near(view: View, cell: int) -> float:
     """A thing with no depth lies about as far as what is beside it."""
     while cell > 0 and view.w[cell] == 0:
         cell -= 1
-    return view.w[cell] or np.float32(1)
+    return view.w[cell] or 1.0
 
 
 @inline
