@@ -1,13 +1,14 @@
-"""The object scores, and what each stage adds to them.
+"""The object scores, and what the graph cut and the warm start add to them.
 
 python -m benchmarks.objects [--data DIR] [--picture FILE]
 """
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import cv2
@@ -16,113 +17,118 @@ import numpy as np
 from rgbd_segmentation import Segmenter
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.drawing.overlay import overlay
-from rgbd_segmentation.evaluation.recording import RecordingScores, score_recording
-from rgbd_segmentation.gmm.realtime.painting import Band
-from rgbd_segmentation.gmm.realtime.seeds import ROUNDS, STRONG
+from rgbd_segmentation.evaluation.objects import object_scores
+from rgbd_segmentation.evaluation.recording import score_recording
+from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.result import Result
+from rgbd_segmentation.simulation.clutter.frames import clutter_frames
+from rgbd_segmentation.simulation.clutter.materials import Materials
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
-from training.rendering import cluttered_frame
 
-_UNSEEN_SEEDS = range(100_000, 100_060)
-_CASES = ("touching", "stacked", "camouflaged", "printed", "card", "bin", "room")
+SETS = ("hots", "clutter_*", "mosd_test", "osd_uncropped", "bin_picking", "wrist_bin")
+_PICTURED_SEEDS = (2_000_001, 2_000_002, 2_000_003)
+_WHOLE = 0.75  # the F-measure above which an object is right
 
 
-def _from_cells(
-    _self: object,
-    frame: RecordedFrame,
-    cells: tuple,
-    labels: np.ndarray,
-    ids: np.ndarray,
-    _mixtures: np.ndarray,
-) -> tuple:
-    """Give every measured pixel its cell's label."""
-    step, columns = frame.camera.width // cells.columns, cells.columns
-    blocks = (
-        np.append(ids, np.uint16(0))[labels].reshape(-1, columns).repeat(step, 0).repeat(step, 1)
+def labelled_frames(data: Path, pattern: str) -> list[RecordedFrame]:
+    """The frames that hold true objects, in all the folders whose names match."""
+    frames = (frame for folder in sorted(data.glob(pattern)) for frame in FrameFolder(folder))
+    return [frame for frame in frames if frame.objects is not None and frame.objects.any()]
+
+
+def segment(frames: Iterable[Any], **parameters: Any) -> list[Result]:
+    """Each frame on its own."""
+    return [
+        Segmenter(f.camera, pipeline="gmm", **parameters).process(f.depth, f.color) for f in frames
+    ]
+
+
+def segment_without_cut(frames: Iterable[RecordedFrame]) -> list[Result]:
+    """Every sample takes the seed label of its cell."""
+
+    def seeds(_solver: Solver, _band: Any, detection: Any, *_: Any) -> np.ndarray:
+        return detection.seeds.repeat(2, axis=0).repeat(2, axis=1)
+
+    with patch("rgbd_segmentation.gmm.realtime.pipeline.cut_band", seeds):
+        return segment(frames)
+
+
+def mean_scores(frames: Sequence[RecordedFrame], results: Sequence[Result]) -> np.ndarray:
+    """Overlap F, boundary F and %75, in percent."""
+    pairs = zip(frames, results, strict=True)
+    return 100 * np.mean(
+        [object_scores(f.objects, r.object_labels, f.labelled)[:3] for f, r in pairs], axis=0
     )
-    image = np.zeros(frame.camera.shape, np.uint16)
-    image[: blocks.shape[0], : blocks.shape[1]] = blocks
-    image *= frame.depth > 0
-    return image, np.bincount(image.ravel(), minlength=ids.max(initial=0) + 1)[ids]
 
 
-_NO_PATCH_CUT = {"pipeline.cut_patches": lambda _solver, _layout, _odds, seeds, *_: seeds.of_patch}
-_NO_PIXEL_CUT = {"pixel_cut.Band.with_room": lambda _, build=Band.with_room: build(0)}
-# What stands in for each stage, by its name within the real-time package.
-WITHOUT = {
-    "depth clean-up": {"cells._HOLE_REACH": 0, "cells.without_flying": lambda depth: depth},
-    "mean shift": {"cells.mean_shift": lambda colors, *_: colors},
-    "shape network": {"seeds.ROUNDS": [r._replace(network="local", bridges=False) for r in ROUNDS]},
-    "links behind occluders": {"seeds.ROUNDS": [r._replace(bridges=False) for r in ROUNDS]},
-    "hysteresis": {"seeds.ROUNDS": [r._replace(weak=STRONG) for r in ROUNDS]},
-    "graph cut on patches": _NO_PATCH_CUT,
-    "graph cut on pixels": _NO_PIXEL_CUT,
-    "both graph cuts": _NO_PATCH_CUT | _NO_PIXEL_CUT,
-    "return to pixels": {"pipeline.PixelCut.label": _from_cells},
-}
-
-
-def _scores(frames: Sequence, **parameters: object) -> RecordingScores:
-    return score_recording(frames, Segmenter(frames[0].camera, pipeline="gmm", **parameters))
-
-
-def _cold(frames: Sequence) -> str:
-    scores = _scores(frames, warm_start=False).objects
-    return " / ".join(f"{100 * score:.1f}" for score in scores[:3])
+def right_if_confident(frames: Sequence[RecordedFrame], results: Sequence[Result]) -> np.ndarray:
+    """The percent of found objects that are right, in the more confident half and in the other."""
+    judged = []
+    for frame, result in zip(frames, results, strict=True):
+        is_scored = (
+            np.ones(frame.objects.shape, bool) if frame.labelled is None else frame.labelled > 0
+        )
+        areas = np.bincount(frame.objects[is_scored], minlength=2)
+        for found in result.objects:
+            under = frame.objects[(result.object_labels == found.id) & is_scored]
+            if 2 * len(under) > found.pixel_count:
+                f = 2 * np.bincount(under, minlength=len(areas)) / (areas + len(under))
+                judged.append((found.confidence, f[1:].max() > _WHOLE))
+    is_right = [right for _, right in sorted(judged, key=lambda pair: -pair[0])]
+    return 100 * np.array([half.mean() for half in np.array_split(is_right, 2)])
 
 
 def accuracy(data: Path) -> str:
-    """The uncropped scenes are also scored with their depth cropped as mOSD's is."""
-    names = ("mosd_test", "mosd_learn", "osd_uncropped", "bin_picking")
-    sets = {name: list(FrameFolder(data / name)) for name in names}
-    sets["osd_uncropped, cropped"] = [
-        replace(f, depth=f.depth * f.labelled) for f in sets["osd_uncropped"]
-    ]
-    rows = [(name, len(frames), _cold(frames)) for name, frames in sets.items()]
-    return table(("Frames", "Count", "Overlap F / boundary F / %75"), rows)
-
-
-def stages(data: Path) -> str:
-    """Each stage left out in turn, with the same weights."""
-    sets = list(FrameFolder(data / "mosd_test")), [cluttered_frame(seed) for seed in _UNSEEN_SEEDS]
-    rows = [("nothing", *map(_cold, sets))]
-    for name, stand_ins in WITHOUT.items():
-        for target, stand_in in stand_ins.items():
-            patch(f"rgbd_segmentation.gmm.realtime.{target}", stand_in).start()
-        rows.append((name, *map(_cold, sets)))
-        patch.stopall()
-    return table(("Without", "mosd_test", "Simulated clutter"), rows)
+    """Each set: as it is, without the graph cut, and without colour."""
+    rows = []
+    for name in SETS:
+        frames = labelled_frames(data, name)
+        results = segment(frames)
+        variants = (
+            results,
+            segment_without_cut(frames),
+            segment(replace(f, color=None) for f in frames),
+        )
+        figures = (
+            *(mean_scores(frames, each) for each in variants),
+            right_if_confident(frames, results),
+        )
+        rows.append((f"`{name}`", len(frames), *map(_slashed, figures)))
+    return table(("Set", "Frames", "Scores", "Without the cut", "Without colour", "Right, %"), rows)
 
 
 def steadiness(data: Path) -> str:
-    """A hand-held camera: two seconds of each simulated scene, and a real desk."""
-    sets = {name: list(Simulator().frames(SCENES[name], 60)) for name in _CASES}
+    """A hand-held camera: two seconds of two simulated scenes, and a real desk."""
+    sets = {name: list(Simulator().frames(SCENES[name], 60)) for name in ("bin", "room")}
     sets["tum_xyz"] = list(FrameFolder(data / "tum_xyz"))
     rows = []
     for name, frames in sets.items():
-        warm, cold = _scores(frames), _scores(frames, warm_start=False)
-        overlap = f"{100 * warm.objects.overlap_f:.1f}" if warm.objects else ""
-        rows.append(
-            (name, overlap, *(f"{100 * s.object_ids.persistence:.1f}" for s in (warm, cold)))
+        segmenters = (
+            Segmenter(frames[0].camera, pipeline="gmm", warm_start=w) for w in (True, False)
         )
-    return table(("Scene", "Overlap F", "Ids kept, %", "Without warm start"), rows)
+        kept = (score_recording(frames, each).object_ids.persistence for each in segmenters)
+        rows.append((f"`{name}`", *(f"{100 * share:.1f}" for share in kept)))
+    return table(("Scene", "Ids kept, %", "Without the warm start"), rows)
 
 
 def picture() -> np.ndarray:
     """Three simulated scenes above their objects, in BGR."""
-    columns = []
-    for frame in map(cluttered_frame, _UNSEEN_SEEDS[:3]):
-        result = Segmenter(frame.camera, pipeline="gmm").process(frame.depth, frame.color)
-        columns.append(
-            np.vstack(
-                [frame.color, overlay(frame.color, 0 * result.plane_labels, result.object_labels)]
-            )
+    materials = Materials()
+    frames = [next(clutter_frames(seed, materials)) for seed in _PICTURED_SEEDS]
+    columns = [
+        np.vstack(
+            [frame.color, overlay(frame.color, 0 * result.plane_labels, result.object_labels)]
         )
-    return cv2.resize(
-        np.hstack(columns)[..., ::-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
-    )
+        for frame, result in zip(frames, segment(frames), strict=True)
+    ]
+    return np.hstack(columns)[..., ::-1]
+
+
+def _slashed(figures: np.ndarray) -> str:
+    return " / ".join(f"{figure:.1f}" for figure in figures)
 
 
 def main() -> None:
@@ -131,10 +137,10 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=data, required=not data, help="frame folders")
     parser.add_argument("--picture", help="also draw the picture for the docs")
     arguments = parser.parse_args()
-    for measure in (accuracy, stages, steadiness):
+    for measure in (accuracy, steadiness):
         print(measure(arguments.data), end="\n\n", flush=True)
     if arguments.picture:
-        cv2.imwrite(arguments.picture, picture(), [cv2.IMWRITE_JPEG_QUALITY, 80])
+        cv2.imwrite(arguments.picture, picture(), [cv2.IMWRITE_JPEG_QUALITY, 85])
 
 
 if __name__ == "__main__":

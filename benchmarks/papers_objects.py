@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from rgbd_segmentation import Segmenter
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.partitions import partition_scores
-from rgbd_segmentation.gmm.colors import luv
+from rgbd_segmentation.gmm.paper.colors import luv
 from rgbd_segmentation.gmm.paper.method import color_only_cut
 from rgbd_segmentation.gmm.paper.preparation import presegment
 from rgbd_segmentation.recordings.folder import FrameFolder

@@ -1,39 +1,43 @@
-"""Train the networks, and replace the shipped weights: python -m training.objects DATA/mosd_learn
+"""Train the real-time profile, and replace its weights: python -m training.objects DATA
 
-Needs scikit-learn, about 4 GB of memory and three minutes.
+DATA holds the frame folders mosd_learn and tum_xyz. Needs PyTorch, and 6 GB of temporary files.
 """
 
 import argparse
-import itertools
-import warnings
+import tempfile
 from pathlib import Path
 
-from sklearn.exceptions import ConvergenceWarning
+import numpy as np
 from tqdm import tqdm
 
-from rgbd_segmentation.gmm.network import WEIGHTS, save_networks
+from rgbd_segmentation.gmm.realtime.detector import WEIGHTS
 from rgbd_segmentation.recordings.folder import FrameFolder
-from training.boundaries import train_boundary_detectors
-from training.collages import collage
-from training.rendering import cluttered_frame
-from training.seeds import lesson_from, train_seed_networks
-
-SIMULATED, COLLAGES = 2000, 600  # frames, each made from its number as a seed
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
+from training.confidence import fit_confidence
+from training.examples import EXAMPLE, write_examples
+from training.unet import TorchLayers, schedule, train
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mosd_learn", type=Path, help="a frame folder with true objects")
-    real = list(FrameFolder(parser.parse_args().mosd_learn))
-    warnings.simplefilter("ignore", ConvergenceWarning)  # The number of epochs is fixed.
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--frames", type=int, default=15_000, help="to learn from")
+    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--out", type=Path, default=WEIGHTS)
+    arguments = parser.parse_args()
+    keep_freed_memory()
 
-    simulated = map(cluttered_frame, range(SIMULATED))
-    frames = itertools.chain(simulated, (collage(real, seed) for seed in range(COLLAGES)))
-    frames = tqdm(frames, total=SIMULATED + COLLAGES)
-    lessons = [lesson_from(frame, SIMULATED + n) for n, frame in enumerate(frames)]
-    networks = train_seed_networks(lessons)
-    networks |= train_boundary_detectors([*real[::3], *map(cluttered_frame, range(15))])
-    save_networks(networks, WEIGHTS)
+    real = list(FrameFolder(arguments.data / "mosd_learn"))
+    photographs = [frame.color for frame in FrameFolder(arguments.data / "tum_xyz")]
+    layers = TorchLayers()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "examples")
+        write_examples(path, arguments.frames, real, photographs)
+        steps = tqdm(schedule(arguments.steps), "steps")
+        for loss in train(layers, np.memmap(path, EXAMPLE, "r"), steps):
+            steps.set_postfix(loss=loss, refresh=False)
+    weights = layers.arrays()
+    np.savez(arguments.out, **weights, confidence=fit_confidence(weights))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,3 @@ import numpy as np
 
 single: Any = np.float32  # mixed with a Python float, a float32 would widen
 unsigned: Any = np.uint32  # divides several times faster
-signed: Any = np.int64  # gives a kernel one signature, whatever its callers hold
-
-ZERO, HALF, ONE = single(0), single(0.5), single(1)

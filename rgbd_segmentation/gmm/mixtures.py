@@ -44,7 +44,7 @@ def samples_of(colors: np.ndarray, metres: np.ndarray) -> np.ndarray:
 
 
 def fit(mixtures: np.ndarray, samples: np.ndarray, labels: np.ndarray, passes: int) -> None:
-    """Improve mixtures in place. Samples with a negative label or no depth are left out."""
+    """Improve mixtures in place. Samples with a negative label are left out, as is a depth of 0."""
     for _ in range(passes):
         sums = np.zeros(mixtures.shape)
         _assign(mixtures, samples, labels, sums)
@@ -72,13 +72,21 @@ def _costs(
     return color, depth
 
 
+@inline
+def mixture_costs(
+    mixtures: np.ndarray, label: int, samples: np.ndarray, sample: int
+) -> tuple[float, float]:
+    """The -ln likelihood of a sample's colour, and of its depth, under one label's mixtures."""
+    color_0, depth_0 = _costs(mixtures, label, 0, samples, sample)
+    color_1, depth_1 = _costs(mixtures, label, 1, samples, sample)
+    return min(color_0, color_1), min(depth_0, depth_1)
+
+
 @kernel
 def _data_costs(mixtures: np.ndarray, samples: np.ndarray, offers: Offers, out: np.ndarray) -> None:
     for offer in range(len(out)):
-        label, site = offers.labels[offer], offers.sites[offer]
-        color_0, depth_0 = _costs(mixtures, label, 0, samples, site)
-        color_1, depth_1 = _costs(mixtures, label, 1, samples, site)
-        out[offer] = max(_COLOR_WEIGHT * min(color_0, color_1), min(depth_0, depth_1))
+        color, depth = mixture_costs(mixtures, offers.labels[offer], samples, offers.sites[offer])
+        out[offer] = max(_COLOR_WEIGHT * color, depth)
 
 
 @kernel
@@ -86,11 +94,11 @@ def _assign(
     mixtures: np.ndarray, samples: np.ndarray, labels: np.ndarray, sums: np.ndarray
 ) -> None:
     for sample in range(len(samples)):
-        if labels[sample] >= 0 and samples[sample, DEPTH] > 0:
+        if labels[sample] >= 0:
             label = labels[sample]
             color_0, depth_0 = _costs(mixtures, label, 0, samples, sample)
             color_1, depth_1 = _costs(mixtures, label, 1, samples, sample)
-            for axis in range(AXES):
+            for axis in range(AXES if samples[sample, DEPTH] > 0 else DEPTH):
                 part = int(depth_1 < depth_0 if axis == DEPTH else color_1 < color_0)
                 value = np.float64(samples[sample, axis])
                 sums[label, part, axis, _COUNT] += 1

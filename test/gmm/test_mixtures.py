@@ -52,7 +52,8 @@ def test_equations_4_6_and_7_by_hand():
     )
 
 
-def test_unlabelled_and_unmeasured_samples_are_left_out():
-    mixtures = fitted(np.float32([[10] * 3, [90] * 3, [90] * 3]), [1, 1, 0], [0, -1, 0], count=2)
-    assert (mixtures[0, :, :DEPTH, MEAN] == 10).all()
+def test_unlabelled_samples_are_left_out_and_unmeasured_ones_give_only_their_colour():
+    mixtures = fitted(np.float32([[10] * 3, [90] * 3, [30] * 3]), [1, 2, 0], [0, -1, 0], count=2)
+    assert sorted(mixtures[0, :, 0, MEAN]) == [10, 30]
+    assert (mixtures[0, :, DEPTH, MEAN] == 1000).all()
     assert (mixtures[1, ..., BASE] > 1000).all()

@@ -5,12 +5,12 @@ two halves of a disc.
 """
 
 import functools
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from rgbd_segmentation.gmm.network import shipped_networks
-
+WEIGHTS = Path(__file__).with_name("boundaries.npz")  # for each cue, and then the bias
 THRESHOLD = 0.35  # the paper's Th
 _RADII = (3, 6)  # pixels
 _DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))  # (down, right), across a boundary
@@ -67,7 +67,9 @@ def reliable_boundaries(color: np.ndarray, depth: np.ndarray) -> np.ndarray:
 
 
 def _probability(name: str, cues: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(shipped_networks()[name](cues) / 2)
+    with np.load(WEIGHTS) as models:
+        weights = models[name]
+    return 0.5 + 0.5 * np.tanh((np.einsum("i,ij->j", weights[:-1], cues) + weights[-1]) / 2)
 
 
 def _differences(image: np.ndarray, radius: int) -> np.ndarray:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.geometry.vectors import Vector
-from rgbd_segmentation.gmm.colors import luv
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import samples_of
 from rgbd_segmentation.gmm.paper.adjacency import dilated, largest_labels, seed_labels, side_labels
@@ -15,6 +14,7 @@ from rgbd_segmentation.gmm.paper.boundaries import (
     depth_probability,
     reliable_boundaries,
 )
+from rgbd_segmentation.gmm.paper.colors import luv
 from rgbd_segmentation.gmm.paper.cut import cut_pixels
 from rgbd_segmentation.gmm.paper.preparation import filtered_depth, presegment
 from rgbd_segmentation.graphcut.choice import create_solver
@@ -24,7 +24,6 @@ from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.overlaps import overlaps
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.tracking.ids import fill_ids, id_counter, match_by_overlap
 
 _SHADOW = 10  # pixels
 
@@ -44,7 +43,12 @@ class Stages(NamedTuple):
 
 def stages(frame: Frame) -> Stages:
     """Sections 2.1 to 2.4, as far as the seed labels."""
-    colors = luv(frame.color)  # type: ignore[arg-type]
+    if frame.color is None:
+        raise ValueError(
+            "color is None; the paper profile of the gmm pipeline needs a colour image. "
+            "The realtime profile can work from depth alone."
+        )
+    colors = luv(frame.color)
     depth = filtered_depth(frame.metres, colors)
     segments = presegment(colors)
     # Far from any measured pixel, a step in depth is only where filling stopped.
@@ -73,36 +77,31 @@ class PaperObjects:
         self._is_warm = parameters.warm_start
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._solver = create_solver(parameters.solver)
-        self._last_id = id_counter()
-        self._ids = np.zeros(0, np.uint16)
-        self._labels: np.ndarray | None = None
+        self._labels: np.ndarray | None = None  # the previous frame's, for the warm start
 
     def prepare(self, frame: Frame) -> Stages:
-        """The work that needs no planes, on a frame that has colour."""
+        """The work that needs no planes."""
         return stages(frame)
 
     def process(
         self, frame: Frame, found: Stages, planes: FoundPlanes, _up: Vector
     ) -> FoundObjects:
-        """The segments of the next frame. None has a support."""
-        if self._labels is None or planes.motion is None:
-            self._labels = np.full(frame.camera.shape, NONE, np.int32)
-        past, count = self._labels.ravel(), max(int(found.seeds.max()) + 1, 1)
-        heirs = match_by_overlap(overlaps(past, len(self._ids), found.seeds.ravel(), count))
-        hints = np.append(heirs if self._is_warm else np.full_like(heirs, NONE), NONE)[past]
-
+        """The segments of the next frame."""
+        hints = np.full(found.seeds.size, NONE)
+        if self._is_warm and self._labels is not None and planes.motion is not None:
+            hints = _likeliest_seeds(self._labels.ravel(), found.seeds.ravel())
         samples = samples_of(found.colors.reshape(-1, 3), found.depth.ravel())
         self._labels = cut_pixels(self._solver, samples, found.seeds, hints, self._smoothness)
 
-        matches = match_by_overlap(overlaps(self._labels.ravel(), count, past, len(self._ids)))
-        self._ids = np.append(self._ids, np.uint16(0))[matches]
-        fill_ids(self._last_id, self._ids, self._ids)
-        counts = np.bincount(self._labels.ravel(), minlength=count)
-        order = np.argsort(-counts, kind="stable")
-        return FoundObjects(
-            self._ids[self._labels],
-            self._ids[order],
-            counts[order],
-            np.ones(count),
-            support_ids=np.zeros(count, np.uint16),
-        )
+        labels = (self._labels + 1).astype(np.uint16)
+        if frame.ignore is not None:
+            labels[frame.ignore] = 0
+        counts = np.bincount(labels[labels > 0])
+        ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return FoundObjects(labels, ids.astype(np.uint16), counts[ids], np.ones(len(ids)))
+
+
+def _likeliest_seeds(previous: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """For each pixel, the seed label that its previous segment overlaps most, or NONE."""
+    shared = overlaps(previous, int(previous.max()) + 1, seeds, max(int(seeds.max()) + 1, 1))
+    return np.where(shared.any(axis=1), shared.argmax(axis=1), NONE)[previous]

@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 
-from rgbd_segmentation.gmm.bids import join_best
-from rgbd_segmentation.gmm.cleanup import JUMP, donors, without_flying
-from rgbd_segmentation.gmm.colors import adaptive_bandwidth
-from rgbd_segmentation.gmm.meanshift import Window, mean_shift, mode_segments
-from rgbd_segmentation.regions.disjoint_sets import NONE
+from rgbd_segmentation.compiler.decorators import kernel
+from rgbd_segmentation.gmm.paper.cleanup import JUMP, donors, without_flying
+from rgbd_segmentation.gmm.paper.colors import adaptive_bandwidth
+from rgbd_segmentation.gmm.paper.meanshift import Window, mean_shift, mode_segments
+from rgbd_segmentation.regions.disjoint_sets import NONE, join, number_sets
 
 _HOLE_REACH = 16  # pixels
 _FILTER_REACH, _FILTER_SIGMA, _FILTER_COLOR_SIGMA = 2, 1.5, 10.0  # pixels, pixels, Luv
@@ -45,9 +45,7 @@ def presegment(colors: np.ndarray, bandwidth: float | None = None) -> np.ndarray
     """A Luv image's mean-shift segments from 0, as HxW int32. `bandwidth` overrides equation 2."""
     bandwidth = bandwidth or adaptive_bandwidth(colors)
     modes = mean_shift(colors, bandwidth, _WINDOW)
-    segments, count = mode_segments(
-        modes, _SAME_MODE * bandwidth, np.zeros(colors.shape[:2], np.int32)
-    )
+    segments, count = mode_segments(modes, _SAME_MODE * bandwidth)
     return _without_specks(segments.ravel(), count, modes).reshape(segments.shape)
 
 
@@ -56,6 +54,23 @@ def neighbor_pairs(shape: tuple[int, ...]) -> np.ndarray:
     pixels = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape[:2])
     first = np.concatenate([pixels[:, :-1].ravel(), pixels[:-1].ravel()])
     return np.column_stack([first, np.concatenate([pixels[:, 1:].ravel(), pixels[1:].ravel()])])
+
+
+def join_cheapest(count: int, links: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
+    """Join each of `count` members along the cheapest of the Ex2 links that have it second.
+
+    Returns each one's set, and how many there are.
+    """
+    by_cost = links[np.argsort(costs, kind="stable")]
+    parents = np.arange(count, dtype=np.int32)
+    _join_all(parents, by_cost[np.unique(by_cost[:, 1], return_index=True)[1]])
+    return parents, number_sets(parents)
+
+
+@kernel
+def _join_all(parents: np.ndarray, links: np.ndarray) -> None:
+    for link in range(len(links)):
+        join(parents, links[link, 0], links[link, 1])
 
 
 def _without_specks(segments: np.ndarray, count: int, modes: np.ndarray) -> np.ndarray:
@@ -75,6 +90,6 @@ def _without_specks(segments: np.ndarray, count: int, modes: np.ndarray) -> np.n
         colors = (sums[1:] / sums[0]).astype(np.float32)
         differences = colors.take(links[:, 0], axis=1) - colors.take(links[:, 1], axis=1)
         costs = (differences**2).sum(axis=0)
-        into, count = join_best(count, links, costs)
+        into, count = join_cheapest(count, links, costs)
         links, merged = into.take(links), into.take(merged)
         sums = np.array([np.bincount(into, weights) for weights in sums])

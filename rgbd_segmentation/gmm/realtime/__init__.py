@@ -1,1 +1,1 @@
-"""Su et al.'s stages, reshaped to run at the camera's rate."""
+"""Su et al.'s stages at the camera's rate: learned boundaries, seeds, mixtures and a graph cut."""

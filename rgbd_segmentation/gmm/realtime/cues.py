@@ -1,175 +1,213 @@
-"""The numbers from which the networks judge whether a border parts two objects.
+"""What the network is shown of each cell: its colour, its shape, and its height above a support.
 
-Local cues tell of the border itself. Shape cues ask whether its two regions together would make a
-better box, cylinder or bowl than each does alone.
+Every cue lies within about -1 to 1. Those of depth are 0 where there is none.
 """
 
 import math
+from enum import IntEnum
+from typing import Any
 
+import cv2
 import numpy as np
 
-import rgbd_segmentation.gmm.realtime.borders as edge
-import rgbd_segmentation.gmm.realtime.regions as area
-import rgbd_segmentation.gmm.realtime.shapes as shape
-from rgbd_segmentation.compiler.decorators import inline, kernel, stage
-from rgbd_segmentation.geometry.vectors import add_to, dot, length, minus, scaled, unit, vector
-from rgbd_segmentation.gmm.casts import signed
-from rgbd_segmentation.gmm.realtime.borders import Borders, clip
-from rgbd_segmentation.gmm.realtime.regions import absorb, mean
-from rgbd_segmentation.gmm.realtime.shapes import describe, describe_all
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
+from rgbd_segmentation.compiler.simd.tiles import where
+from rgbd_segmentation.gmm.casts import single
+from rgbd_segmentation.gmm.realtime.feature_maps import FeatureMaps
+from rgbd_segmentation.gmm.realtime.sampling import Sampler, Samples
+from rgbd_segmentation.sensor.noise import rough_log2
 
-LOCAL_CUES, ALL_CUES = 36, 96
-
-# Past these limits, more of a cue tells nothing new.
-_MANY_CELLS, _LONG_BORDER, _MANY_BRIDGES = 1500, 200, 100
-_FAR_OFF, _HIGH = 20, 10  # cell widths
-_FAR_APART = 0.3  # metres
-_FLUSH = 0.008  # metres between the sides of two regions that count as in line
+TRAINED_SIZE = 1.2  # metres; in the training scenes, anything longer is structure
+_ON_SUPPORT = 0.012  # metres, for the cells that give the support's colour
+_COLOR_STRIDE = 4  # cells between those
+_USUAL_CELL = 0.008  # metres across
 
 
-def border_cues(
-    table: np.ndarray, borders: Borders, upright: np.ndarray, support_count: int, cue_count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each border's ends, with the support or else the larger region first, and cues x E values."""
-    pairs = np.empty_like(borders.ends)
-    cues = np.zeros((len(pairs), cue_count), np.float32)
-    _local_cues(table, borders, upright, support_count, pairs, cues)
-    if cue_count > LOCAL_CUES:
-        shapes = np.zeros((len(table) + 1, shape.COLUMNS))
-        describe_all(table, borders, support_count, shapes)
-        _shape_cues(table, borders, pairs, shapes, np.empty((1, area.COLUMNS)), cues)
-    return pairs, squashed(cues)
+class Cue(IntEnum):
+    """The network's input channels."""
+
+    BRIGHTNESS = 0
+    LIGHTER = 1  # than the support
+    REDDER = 2  # than the support, in chromaticity, which a shadow leaves alone
+    YELLOWER = 3
+    CONTRAST = 4  # within the cell
+    HAS_COLOR = 5
+    MEASURED = 6  # the share of the cell that has depth
+    SLOPE_RIGHT = 7
+    SLOPE_DOWN = 8
+    UPRIGHTNESS = 9  # the cosine between the cell's normal and the support's
+    CONVEXITY = 10
+    JUMP = 11  # by which the cell stands before its neighbours
+    SPREAD = 12  # of depth within the cell, which shows narrow gaps
+    LOW_HEIGHT = 13  # above the support, on a scale of millimetres
+    HEIGHT = 14  # and of decimetres
+    CELL_SIZE = 15
 
 
-def squashed(rows: np.ndarray) -> np.ndarray:
-    """Rows of cues as a network takes them: in columns, and evened out by a signed square root."""
-    cues = np.empty(rows.shape[::-1], np.float32)
-    _squash(rows, cues)
-    return cues
+class _Pooled(IntEnum):
+    """What the cues are made from."""
+
+    NEARNESS = 0  # inverse depth
+    GREY = 1
+    RED = 2
+    YELLOW = 3
+    RAY_X = 4
+    RAY_Y = 5
 
 
-@kernel
-def _squash(rows: np.ndarray, cues: np.ndarray) -> None:
-    for cue in range(len(cues)):
-        line = cues[cue]
-        for row in range(len(line)):
-            line[row] = rows[row, cue]
-        for row in range(len(line)):
-            line[row] = math.copysign(math.sqrt(abs(line[row])), line[row])
+class CueMaker:
+    """Owns the network's input, and fills it in two steps, of which the first needs no planes."""
 
+    def __init__(self, sampler: Sampler, max_object_size: float = TRAINED_SIZE) -> None:
+        self.cues = FeatureMaps(len(Cue), sampler.cell_shape)
+        self._pooled = FeatureMaps(len(_Pooled), sampler.cell_shape)
+        self._pooled.images[[_Pooled.RAY_X, _Pooled.RAY_Y]] = sampler.cell_rays
+        self._focals = single(sampler.focals[0]), single(sampler.focals[1])
+        # To find larger objects than it was trained on, the network is shown a smaller world.
+        self._shrink = single(min(TRAINED_SIZE / max_object_size, 1))
+        self.nearness = self._pooled.images[_Pooled.NEARNESS]
+        self.grey = self._pooled.images[_Pooled.GREY]
 
-@inline
-def put_cues(cues: np.ndarray, row: int, start: int, values: tuple) -> int:
-    """Put a tuple of vectors in a row of zeros, and return the next free column."""
-    for index in range(len(values)):
-        add_to(cues, row, start + 3 * index, values[index])
-    return start + 3 * len(values)
-
-
-@stage
-def _local_cues(
-    table: np.ndarray,
-    borders: Borders,
-    upright: np.ndarray,
-    support_count: int,
-    pairs: np.ndarray,
-    cues: np.ndarray,
-) -> None:
-    sums = borders.sums
-    for row in range(len(pairs)):
-        a, b = borders.ends[row, 0], borders.ends[row, 1]
-        is_swapped = a >= support_count and table[b, area.COUNT] > table[a, area.COUNT]
-        a, b, sign = (b, a, -1.0) if is_swapped else (a, b, 1.0)
-        pairs[row, 0], pairs[row, 1] = a, b
-        share = 1 / max(sums[row, edge.LENGTH], 1.0)
-        for column in range(edge.LENGTH + 1, edge.NORMALS):  # means along the border
-            cues[row, column] = sums[row, column] * share
-        cues[row, edge.LENGTH] = min(sums[row, edge.LENGTH], _LONG_BORDER)
-
-        count_a, count_b = table[a, area.COUNT], table[b, area.COUNT]
-        width = area.cell_width(table, b)
-        normal_a, normal_b = mean(table, a, area.NORMAL), mean(table, b, area.NORMAL)
-        offset = scaled(minus(mean(table, b, area.POINT), mean(table, a, area.POINT)), 1 / width)
-        over_a, over_b = dot(unit(normal_a), offset), -dot(unit(normal_b), offset)
-        turn = scaled(vector(sums, row, edge.TURN), share)
-        bend = dot(turn, unit(vector(sums, row, edge.ACROSS)))
-        facing = share * dot(vector(upright, 2, 0), vector(sums, row, edge.NORMALS))
-        height = clip(mean(table, b, area.POINT)[2] / width, _HIGH)
-        recolor = length(minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR)))
-        values = (
-            scaled(vector(sums, row, edge.SIDES), sign * share),
-            (1.0 * (a < support_count), min(count_a, _MANY_CELLS), min(count_b, _MANY_CELLS)),
-            (clip(over_a, _FAR_OFF), clip(over_b, _FAR_OFF), dot(normal_a, normal_b)),
-            (length(normal_a), length(normal_b), height),
-            (bend, length(turn), facing),
-            (normal_a[2], normal_b[2], recolor),
+    def pool(self, samples: Samples) -> None:
+        """Gather each cell's samples."""
+        cues, height = self.cues, len(samples.depth)
+        channels = np.stack(cv2.split(samples.color))
+        focal, color = self._focals[0], channels.reshape(3, height, -1)
+        _pool(
+            samples.depth, color, focal, cues.start, cues.stride, self._pooled.values, cues.values
         )
-        put_cues(cues, row, edge.NORMALS, values)
+        cues.images[Cue.HAS_COLOR] = 1 if samples.has_color else -1
+        if not samples.has_color:
+            cues.images[Cue.BRIGHTNESS] = 0
+
+    def relate(self, support: np.ndarray) -> FeatureMaps:
+        """Finish the cues, given a plane as its normal and offset, or four zeros for none."""
+        few = self._pooled.images[:, ::_COLOR_STRIDE, ::_COLOR_STRIDE].reshape(len(_Pooled), -1)
+        nearness, grey, red, yellow, x, y = few
+        heights = support[0] * x + support[1] * y + support[2] + support[3] * nearness
+        is_on = np.abs(heights) < _ON_SUPPORT * nearness
+        weights = is_on + 1e-6
+        color = tuple(single(channel @ weights / weights.sum()) for channel in (grey, red, yellow))
+        plane, cues = tuple(support.astype(np.float32)), self.cues
+        span = cues.start, cues.stop, cues.stride
+        _relate_color(self._pooled.values, color, span, cues.inside, cues.values)
+        _relate_depth(self._pooled.values, plane, self._focals, self._shrink, span, cues.values)
+        return cues
 
 
 @inline
-def _near(metres: float) -> float:
-    return clip(metres, _FAR_APART)
+def _squashed(value: Any, scale: Any) -> Any:
+    """Linear well below `scale`, and levelling off at 2 beyond it."""
+    return (value + value) / (abs(value) + scale)
 
 
 @stage
-def _shape_cues(
-    table: np.ndarray,
-    borders: Borders,
-    pairs: np.ndarray,
-    shapes: np.ndarray,
-    union: np.ndarray,
+def _pool(
+    depth: np.ndarray,
+    color: np.ndarray,
+    focal: float,
+    start: int,
+    stride: int,
+    pooled: np.ndarray,
     cues: np.ndarray,
 ) -> None:
-    both, sums = len(table), borders.sums
-    for row in range(len(pairs)):
-        a, b = signed(pairs[row, 0]), signed(pairs[row, 1])
-        for column in range(area.COLUMNS):
-            union[0, column] = table[a, column]
-        absorb(union, signed(0), table, b)
-        describe(union, signed(0), shapes, both)
-        start = LOCAL_CUES
-        for region in (a, b, both):
-            roundness = vector(shapes, region, shape.ROUNDNESS)
-            size = vector(shapes, region, shape.EXTENT)
-            form = vector(shapes, region, shape.FORM)
-            start = put_cues(cues, row, start, (roundness, size, form))
-        for region in (a, b):
-            outline, rise, contact = vector(shapes, region, shape.OUTLINE)
-            rim = scaled((1.0 * sums[row, edge.LENGTH], rise, contact), 1 / max(outline, 1))
-            fill = shapes[region, shape.FOOTPRINT] / shapes[both, shape.FOOTPRINT]
-            place = area.color_scatter(table, region), fill, _near(table[region, area.UNDERSIDE])
-            start = put_cues(cues, row, start, (rim, place))
-        count, gap, recolor = vector(sums, row, edge.BRIDGES)
-        share = 1 / max(count, 1.0)
-        bridges = 1.0 * min(count, _MANY_BRIDGES), share * gap, share * recolor
-        fit = scaled(vector(sums, row, edge.BRIDGE_FIT), share)
-        start = put_cues(cues, row, start, (bridges, fit))
-        put_cues(cues, row, start, _comparison(table, shapes, a, b))
+    one, zero = single(1), single(0)
+    for row in range(depth.shape[0] // 2):
+        first = start + row * stride
+        for column in range(depth.shape[1] // 2):
+            count = total = far = zero
+            near = single(np.inf)
+            for down, right in ((0, 0), (0, 1), (1, 0), (1, 1)):
+                z = depth[2 * row + down, 2 * column + right]
+                count, total = count + (one if z > 0 else zero), total + z
+                near, far = min(near, z if z > 0 else near), max(far, z)
+            nearness = count / total if count > 0 else zero
+            spread = (far - min(near, far)) * nearness * focal
+            pooled[_Pooled.NEARNESS.value, first + column] = nearness
+            cues[Cue.MEASURED.value, first + column] = count / single(4)
+            cues[Cue.SPREAD.value, first + column] = _squashed(spread, single(2))
+        for column in range(depth.shape[1] // 2):
+            red = green = blue = lightest = zero
+            darkest = single(765)
+            for down, right in ((0, 0), (0, 1), (1, 0), (1, 1)):
+                r = single(color[0, 2 * row + down, 2 * column + right])
+                g = single(color[1, 2 * row + down, 2 * column + right])
+                b = single(color[2, 2 * row + down, 2 * column + right])
+                red, green, blue = red + r, green + g, blue + b
+                darkest, lightest = min(darkest, r + g + b), max(lightest, r + g + b)
+            total = red + green + blue
+            share = one / (total + single(200))  # The constant quietens the noise in the dark.
+            pooled[_Pooled.GREY.value, first + column] = total / single(12)
+            pooled[_Pooled.RED.value, first + column] = (red - green) * share
+            pooled[_Pooled.YELLOW.value, first + column] = (
+                (red + green) / single(2) - blue
+            ) * share
+            cues[Cue.BRIGHTNESS.value, first + column] = total / single(1530) - one
+            cues[Cue.CONTRAST.value, first + column] = _squashed(
+                (lightest - darkest) * share, single(0.06)
+            )
+
+
+@stage
+def _relate_color(
+    pooled: np.ndarray,
+    support: tuple[float, float, float],
+    span: tuple[int, int, int],
+    inside: np.ndarray,
+    cues: np.ndarray,
+) -> None:
+    grey, red, yellow = support
+    for at in range(span[0], span[1], BATCH):
+        own, is_cell = read(pooled[_Pooled.GREY.value], at), read(inside, at)
+        write(
+            cues[Cue.LIGHTER.value], at, is_cell * _squashed((own - grey) / (own + grey + 20), 0.4)
+        )
+        redder = read(pooled[_Pooled.RED.value], at) - red
+        write(cues[Cue.REDDER.value], at, is_cell * _squashed(redder, 0.1))
+        yellower = read(pooled[_Pooled.YELLOW.value], at) - yellow
+        write(cues[Cue.YELLOWER.value], at, is_cell * _squashed(yellower, 0.1))
 
 
 @inline
-def _comparison(table: np.ndarray, shapes: np.ndarray, a: int, b: int) -> tuple:
-    """How two regions differ in colour, axis and reach."""
-    count_a, count_b = max(table[a, area.COUNT], 1), max(table[b, area.COUNT], 1)
-    shared = likeness = 0.0
-    for hue in range(area.HUE, area.HUE + area.HUES):
-        shared += min(table[a, hue] / count_a, table[b, hue] / count_b)
-        likeness += table[a, hue] / count_a * table[b, hue] / count_b
-    recolor = minus(mean(table, a, area.COLOR), mean(table, b, area.COLOR))
-    overhang, underhang, flush = -np.inf, -np.inf, 0.0
-    for side in range(2 * area.HEADINGS):
-        beyond = table[b, area.AHEAD + side] - table[a, area.AHEAD + side]
-        overhang, underhang = max(overhang, beyond), max(underhang, -beyond)
-        flush += abs(beyond) < _FLUSH
-    dx, dy, radii = minus(vector(shapes, a, shape.AXIS), vector(shapes, b, shape.AXIS))
-    mx, my, _ = minus(vector(shapes, len(table), shape.AXIS), vector(shapes, a, shape.AXIS))
-    top_a, top_b = table[a, area.TOP], table[b, area.TOP]
-    over, under = top_a + table[b, area.UNDERSIDE], top_b + table[a, area.UNDERSIDE]
-    return (
-        (shared, likeness, math.hypot(recolor[1], recolor[2])),
-        (_near(area.clearance(table, a, b)), _near(overhang), _near(underhang)),
-        (_near(math.hypot(dx, dy)), _near(abs(radii)), _near(math.hypot(mx, my))),
-        (_near(top_a - top_b), _near(over), _near(under)),
-        (flush, _near(abs(top_a - top_b)), abs(recolor[0])),
-    )
+def _differences(nearness: np.ndarray, at: int, step: int) -> tuple[Any, Any, Any, Any]:
+    """Along one axis: the forward, the central and the second difference, and the jumps."""
+    before, own, after = read(nearness, at - step), read(nearness, at), read(nearness, at + step)
+    rise, next_rise = where(before > 0, own - before, 0), where(after > 0, after - own, 0)
+    is_between = (before > 0) & (after > 0)
+    central = where(is_between, 0.5, 1) * (rise + next_rise)
+    jump = _squashed(rise, 0.08 * own + 1e-6) - _squashed(next_rise, 0.08 * own + 1e-6)
+    return next_rise, central, where(is_between, rise - next_rise, 0), jump
+
+
+@stage
+def _relate_depth(
+    pooled: np.ndarray,
+    plane: tuple[float, float, float, float],
+    focals: tuple[float, float],
+    shrink: float,
+    span: tuple[int, int, int],
+    cues: np.ndarray,
+) -> None:
+    nearness, (start, stop, stride) = pooled[_Pooled.NEARNESS.value], span
+    for at in range(start, stop, BATCH):
+        own = read(nearness, at)
+        z = where(own > 0, 1 / own, 0)
+        x, y = read(pooled[_Pooled.RAY_X.value], at), read(pooled[_Pooled.RAY_Y.value], at)
+        right, across, bend_x, jump_x = _differences(nearness, at, 1)
+        lower, down, bend_y, jump_y = _differences(nearness, at, stride)
+        write(cues[Cue.SLOPE_RIGHT.value], at, _squashed(right * z * focals[0], 2))
+        write(cues[Cue.SLOPE_DOWN.value], at, _squashed(lower * z * abs(focals[1]), 2))
+        write(cues[Cue.CONVEXITY.value], at, _squashed((bend_x + bend_y) * z * focals[0], 2))
+        write(cues[Cue.JUMP.value], at, where(own > 0, 0.7 * (jump_x + jump_y), 0))
+
+        # On a plane, nearness is a x + b y + c, and (a, b, c) is the normal that faces away.
+        a, b = across * focals[0], down * focals[1]
+        c = own - a * x - b * y
+        cosine = (a * plane[0] + b * plane[1] + c * plane[2]) / math.sqrt(a * a + b * b + c * c)
+        write(cues[Cue.UPRIGHTNESS.value], at, where(own > 0, 0 - cosine, 0))
+        height = where(own > 0, (plane[0] * x + plane[1] * y + plane[2]) * z + plane[3], 0)
+        write(cues[Cue.LOW_HEIGHT.value], at, _squashed(height, 0.012))
+        write(cues[Cue.HEIGHT.value], at, _squashed(height * shrink, 0.2))
+        size = rough_log2(z * (shrink / focals[0] / _USUAL_CELL))
+        write(cues[Cue.CELL_SIZE.value], at, where(own > 0, min(max(0.5 * size, -1.5), 1.5), 0))

@@ -1,187 +1,105 @@
-"""From cells back to pixels: each takes the label of the nearby cell whose surface it lies on.
+"""The return from samples to pixels."""
 
-A block is the square of pixels between the middles of four cells, its corners. Pixels that fit
-two labels about equally are set aside for the cut.
-"""
-
-from typing import NamedTuple
-
+import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.compiler.simd.each import each
-from rgbd_segmentation.compiler.simd.masks import window
-from rgbd_segmentation.compiler.simd.tiles import (
-    AREA,
-    SIDE,
-    Mask,
-    Tile,
-    columns,
-    count,
-    filled,
-    load,
-    paint,
-    rows,
-    store,
-)
-from rgbd_segmentation.geometry.vectors import dot, vector
-from rgbd_segmentation.gmm.casts import single, unsigned
-from rgbd_segmentation.gmm.cleanup import JUMP
-from rgbd_segmentation.gmm.realtime.cells import Cells
-from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.sensor.depth import Units, measured
-
-# A pixel's misfit to a cell is its distance from that cell's surface, in cell widths.
-_SIDEWAYS = single(0.08)  # what distance along the surface counts for
-_DECISIVE = single(0.08)  # a lead in misfit that needs no cut
-_STRAY = single(2.5)  # the misfit of a flying pixel
-_CORNERS = 4
-_MIDDLE = SIDE / 2  # of a tile, from its corner
-PIXELS, OFFERS = range(2)
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.gmm.realtime.band import Band
+from rgbd_segmentation.gmm.realtime.own_depth import Masks
+from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler
+from rgbd_segmentation.sensor.continuity import jump_limit
+from rgbd_segmentation.sensor.depth import Units, depth_units, metres
+from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.sensor.noise import Noise
 
 
-class Canvas(NamedTuple):
-    """The label image in the making."""
+def paint_labels(
+    frame: Frame, step: int, labels: np.ndarray, label_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's uint16 label, from those of samples `step` wide, and each label's pixel count."""
+    (height, width), (rows, columns) = frame.depth.shape, labels.shape
+    wide = cv2.resize(labels, (step * columns, rows), interpolation=cv2.INTER_NEAREST)
+    pixels, counts = wide.repeat(step, axis=0), np.zeros(label_count, np.int64)
+    if pixels.shape == (height, width) and frame.ignore is None:
+        _count(labels.ravel(), counts)
+        return pixels, counts * step * step
+    margins = 0, height - step * rows, 0, width - step * columns
+    pixels = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_REPLICATE)
+    if frame.ignore is not None:
+        np.copyto(pixels, 0, where=frame.ignore)
+    _count(pixels.ravel(), counts)
+    return pixels, counts
 
-    step: int
-    spacing: tuple[float, float]  # between neighbouring cells' rays
-    ids: np.ndarray  # each label's value in the image
-    image: np.ndarray
-    counts: np.ndarray  # each label's pixels so far
+
+def paint_own_depth(
+    frame: Frame,
+    sampler: Sampler,
+    pixels: np.ndarray,
+    masks: Masks,
+    is_own: np.ndarray,
+    band: Band,
+    noise: Noise,
+) -> np.ndarray:
+    """HxW bool: false where a labelled pixel's depth is the background's."""
+    is_doubtful = (masks.labels > 0) & ~is_own
+    np.put(is_doubtful, band.cells, True)
+    has_own_depth, doubtful = np.ones(pixels.shape, bool), np.flatnonzero(is_doubtful)
+    images = pixels, frame.depth, depth_units(frame)
+    _check_depth(
+        *images, masks, is_own, doubtful, CELL * sampler.step, noise, sampler.slope, has_own_depth
+    )
+    return has_own_depth
 
 
-class Band(NamedTuple):
-    """The undecided pixels, and the labels offered to them in the same order."""
+@stage
+def _count(labels: np.ndarray, counts: np.ndarray) -> None:
+    """By runs, since adding to one count over and over is slow. Label 0 is left at 0."""
+    label = start = 0
+    for index in range(len(labels)):
+        if labels[index] != label:
+            counts[label] += index - start
+            label, start = labels[index], index
+    counts[label] += len(labels) - start
+    counts[0] = 0
 
-    pixels: np.ndarray  # flat indices
-    start: np.ndarray  # the label that fits each best
-    sites: np.ndarray
-    labels: np.ndarray
-    misfits: np.ndarray
-    used: np.ndarray  # how many PIXELS, and how many OFFERS
-    # Working memory for one block:
-    corners: np.ndarray  # measured cells
-    rivals: np.ndarray  # their different labels
-    tiles: np.ndarray  # the misfits to each of those, one tile below another
 
-    @classmethod
-    def with_room(cls, pixels: int) -> "Band":
-        """Past this many pixels, the best fit wins."""
-        sizes = pixels, pixels, _CORNERS * pixels, _CORNERS * pixels, _CORNERS, _CORNERS
-        flat, start, sites, labels, corners, rivals = (np.empty(size, np.int32) for size in sizes)
-        misfits = np.empty(len(sites), np.float32)
-        tiles = np.empty((_CORNERS * SIDE, SIDE), np.float32)
-        return cls(
-            flat, start, sites, labels, misfits, np.zeros(2, np.int64), corners, rivals, tiles
-        )
+@inline
+def _own_range(
+    masks: Masks, is_own: np.ndarray, row: int, column: int, label: int
+) -> tuple[float, float]:
+    """The least and the most depth that an object has in a cell and the eight around it."""
+    near, far = np.float32(np.inf), np.float32(0)
+    for y in range(max(row - 1, 0), min(row + 2, is_own.shape[0])):
+        for x in range(max(column - 1, 0), min(column + 2, is_own.shape[1])):
+            counts, z = is_own[y, x] & (masks.labels[y, x] == label), masks.depth[y, x]
+            near, far = min(near, z if counts else near), max(far, z if counts else far)
+    return near, far
 
 
 @kernel
-def paint_blocks(
-    depth: np.ndarray, units: Units, cells: Cells, labels: np.ndarray, canvas: Canvas, band: Band
+def _check_depth(
+    pixels: np.ndarray,
+    depth: np.ndarray,
+    units: Units,
+    masks: Masks,
+    is_own: np.ndarray,
+    cells: np.ndarray,
+    side: int,
+    noise: Noise,
+    slope: float,
+    has_own_depth: np.ndarray,
 ) -> None:
-    """Paint what depth settles, given each cell's label, and list the rest in the band."""
-    across, step, (height, width) = cells.columns, canvas.step, depth.shape
-    down, (_, _, metres_per_unit) = len(labels) // across, units
-    band.used[PIXELS] = band.used[OFFERS] = 0
-    for row in range(-1, down):
-        top = max(row * step + step // 2, 0)
-        bottom = (row + 1) * step + step // 2 if row < down - 1 else height
-        upper, lower = max(row, 0) * across, min(row + 1, down - 1) * across
-        for column in range(-1, across):
-            before, after = max(column, 0), min(column + 1, across - 1)
-            corners, has_object = 0, False
-            for cell in (upper + before, upper + after, lower + before, lower + after):
-                label = labels[cell]
-                band.corners[corners] = cells.donors[cell]
-                corners += label != NONE
-                has_object |= label != NONE and canvas.ids[label] > 0
-            if not has_object:
-                continue
-            left = max(column * step + step // 2, 0)
-            right = (column + 1) * step + step // 2 if column < across - 1 else width
-            for y in range(top, bottom, SIDE):
-                for x in range(left, right, SIDE):
-                    v, u = min(y, height - SIDE), min(x, width - SIDE)
-                    values = load(depth, v, u)
-                    inside = measured(values, units) & window(y - v, bottom - v, x - u, right - u)
-                    metres = values * metres_per_unit
-                    _paint_tile(metres, inside, v, u, cells, labels, corners, canvas, band)
-
-
-@inline
-def _paint_tile(
-    metres: Tile,
-    inside: Mask,
-    top: int,
-    left: int,
-    cells: Cells,
-    labels: np.ndarray,
-    corners: int,
-    canvas: Canvas,
-    band: Band,
-) -> None:
-    """Share the pixels `inside` among the labels of the band's first `corners` cells."""
-    label, is_mixed, near, far = labels[band.corners[0]], False, single(np.inf), single(0)
-    for cell in band.corners[:corners]:
-        is_mixed |= labels[cell] != label
-        near, far = min(near, cells.points[cell, 2]), max(far, cells.points[cell, 2])
-    if not is_mixed:
-        inside &= (metres > near * single(1 - JUMP)) & (metres < far * single(1 + JUMP))
-        _settle(canvas, top, left, inside, label)
-        return
-
-    rivals, best = 0, filled(_STRAY)
-    for cell in band.corners[:corners]:
-        misfit, rival = _misfit(metres, top, left, cells, cell, canvas), 0
-        while rival < rivals and band.rivals[rival] != labels[cell]:
-            rival += 1
-        misfit = min(misfit, load(band.tiles, rival * SIDE, 0)) if rival < rivals else misfit
-        store(band.tiles, rival * SIDE, 0, misfit)
-        band.rivals[rival], rivals, best = labels[cell], max(rivals, rival + 1), min(best, misfit)
-    inside &= best < _STRAY
-    claimed = contested = 0
-    for rival in range(rivals):
-        close = inside & (load(band.tiles, rival * SIDE, 0) < best + _DECISIVE)
-        claimed, contested = claimed | close, contested | (claimed & close)
-    contested *= band.used[PIXELS] + AREA <= len(band.pixels)  # none, if the band is full
-    inside &= ~contested
-    for rival in range(rivals):
-        won = inside & (load(band.tiles, rival * SIDE, 0) <= best)
-        _settle(canvas, top, left, won, band.rivals[rival])
-        inside &= ~won
-    for index in each(contested):
-        y, x = divmod(index, SIDE)
-        _set_aside(band, (top + y) * canvas.image.shape[1] + left + x, y, x, rivals)
-
-
-@inline
-def _settle(canvas: Canvas, top: int, left: int, pixels: Mask, label: int) -> None:
-    paint(canvas.image, top, left, pixels, canvas.ids[label])
-    canvas.counts[label] += count(pixels)
-
-
-@inline
-def _misfit(metres: Tile, top: int, left: int, cells: Cells, cell: int, canvas: Canvas) -> Tile:
-    row, column = divmod(unsigned(cell), unsigned(cells.columns))
-    per_step = single(1 / canvas.step)
-    down = (rows() + (top + _MIDDLE)) * per_step - (row + 0.5)
-    across = (columns() + (left + _MIDDLE)) * per_step - (column + 0.5)
-    point, normal = vector(cells.points, cell, 0), vector(cells.normals, cell, 0)
-    offset, per_width = dot(point, normal), single(1 / cells.angle) / point[2]
-    # The normal's product with each pixel's ray.
-    facing = across * (normal[0] * canvas.spacing[0]) + down * (normal[1] * canvas.spacing[1])
-    off_surface = abs((facing + offset / point[2]) * metres - offset) * per_width
-    along = abs(metres - point[2]) * per_width + abs(across) + abs(down)
-    return off_surface + along * _SIDEWAYS
-
-
-@inline
-def _set_aside(band: Band, pixel: int, y: int, x: int, rivals: int) -> None:
-    site, first, best = band.used[PIXELS], band.used[OFFERS], 0
-    for rival in range(rivals):
-        band.sites[first + rival], band.labels[first + rival] = site, band.rivals[rival]
-        band.misfits[first + rival] = band.tiles[rival * SIDE + y, x]
-        best = rival if band.misfits[first + rival] < band.misfits[first + best] else best
-    band.pixels[site], band.start[site] = pixel, band.rivals[best]
-    band.used[PIXELS], band.used[OFFERS] = site + 1, first + rivals
+    """In these cells, a pixel's depth is its own if it continues that of its object nearby."""
+    for cell in cells:
+        row, column = divmod(np.uint32(cell), np.uint32(is_own.shape[1]))
+        label, near, far = 0, 0.0, 0.0
+        for y in range(side * row, side * row + side):
+            for x in range(side * column, side * column + side):
+                if pixels[y, x] == 0:
+                    continue
+                if pixels[y, x] != label:
+                    label = pixels[y, x]
+                    near, far = _own_range(masks, is_own, int(row), int(column), label)
+                    margin = jump_limit(noise, far, slope) / 2 if far else 0.0
+                    near, far = near - margin, far + margin
+                has_own_depth[y, x] = near < metres(depth[y, x], units) < far

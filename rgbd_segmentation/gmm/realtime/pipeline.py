@@ -1,129 +1,99 @@
-"""Su et al.'s stages on a few hundred patches, returning to pixels only along borders."""
-
-import math
+"""The real-time object finder, stage by stage. docs/objects.md describes the stages."""
 
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.compiler.simd.tiles import SIDE
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
-from rgbd_segmentation.gmm.mixtures import fit, samples_of, unfitted
-from rgbd_segmentation.gmm.network import shipped_networks
-from rgbd_segmentation.gmm.realtime.cells import Cells, Grid
-from rgbd_segmentation.gmm.realtime.layout import Layout, Partition, lay_out
-from rgbd_segmentation.gmm.realtime.memory import Past, Roster, carry_labels
-from rgbd_segmentation.gmm.realtime.patch_cut import cut_patches
-from rgbd_segmentation.gmm.realtime.pixel_cut import PixelCut
-from rgbd_segmentation.gmm.realtime.regions import COUNT, LEAD, PAST
+from rgbd_segmentation.gmm.realtime.band import find_band
+from rgbd_segmentation.gmm.realtime.cues import CueMaker
+from rgbd_segmentation.gmm.realtime.cut import cut_band
+from rgbd_segmentation.gmm.realtime.detector import Detector, shipped_weights
+from rgbd_segmentation.gmm.realtime.own_depth import Masks, own_depth
+from rgbd_segmentation.gmm.realtime.painting import paint_labels, paint_own_depth
+from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler, Samples
 from rgbd_segmentation.gmm.realtime.seeds import grow_seeds
-from rgbd_segmentation.gmm.realtime.supports import support_ids
-from rgbd_segmentation.gmm.realtime.things import find_objects
+from rgbd_segmentation.gmm.realtime.selection import (
+    CellPoints,
+    Detection,
+    confidences,
+    select_objects,
+)
+from rgbd_segmentation.gmm.realtime.support import CellPlanes, cell_planes
+from rgbd_segmentation.gmm.realtime.warm_start import Keyframe, tip
 from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes, no_objects
-from rgbd_segmentation.regions.overlaps import overlaps
 from rgbd_segmentation.sensor.frame import Frame
 
-_SAMPLE_STRIDE = 3  # cells between the samples that the mixtures are fitted to
-_NO_PAST = Past(
-    np.zeros(0), np.zeros(0), np.zeros(0, np.uint16), np.zeros(0, np.int64), unfitted(0), 0
-)
+_NEVER = -10.0  # the log-odds of an object where the frame is to be ignored
 
 
 class RealtimeObjects:
     """Finds the objects in one camera's frames, in order."""
 
     def __init__(self, camera: Camera, parameters: Parameters) -> None:
-        self._grid = Grid(camera)
-        self._is_warm = parameters.warm_start
+        self._parameters, self._weights = parameters, shipped_weights()
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
+        self._sampler = Sampler(camera)
+        self._cues = CueMaker(self._sampler, parameters.max_object_size)
+        self._detector = Detector(self._cues.cues, self._weights)
         self._solver = create_solver(parameters.solver)
-        pixel_count = camera.width * camera.height
-        self._pixel_cut = PixelCut(self._grid, pixel_count, self._solver, self._smoothness)
-        self._networks = shipped_networks()
-        self._roster = Roster()
-        self._past = _NO_PAST
-        self._unknown = np.full(math.prod(self._grid.shape), NONE, np.int32)
+        self._keyframe: Keyframe | None = None
 
-    def prepare(self, frame: Frame) -> Cells | None:
-        """The work that needs no planes."""
-        if frame.color is None:
-            raise ValueError("color is None; the gmm pipeline needs a colour image")
-        return self._grid.cells(frame) if min(frame.camera.shape) >= SIDE else None
+    def prepare(self, frame: Frame) -> Samples | None:
+        """The work that needs no planes. Gives None for an image too small to hold an object."""
+        if min(self._sampler.cell_shape) < 2:
+            return None
+        samples = self._sampler.sample(frame)
+        self._cues.pool(samples)
+        return samples
 
     def process(
-        self, frame: Frame, cells: Cells | None, planes: FoundPlanes, _up: Vector
+        self, frame: Frame, samples: Samples | None, planes: FoundPlanes, up: Vector
     ) -> FoundObjects:
         """The objects in the next frame."""
-        if cells is None or not cells.points[:, 2].any():
-            # A driver's empty frame says nothing of the scene, so the past is kept.
+        sampler = self._sampler
+        points = CellPoints(self._cues.nearness.copy(), sampler.cell_rays)
+        if samples is None or not points.nearness.any():
+            self._keyframe = None
             return no_objects(frame.camera.shape)
-        past, carried = self._recall(cells, planes.motion)
-        hints = carried if self._is_warm else self._unknown
-        layout = lay_out(cells, self._grid.sample(planes.labels), planes, hints, past.support_count)
+        surfaces = cell_planes(planes, sampler.pick(planes.labels), points, up)
+        detection = self._detect(frame, planes, surfaces, points)
 
-        seeds, odds = grow_seeds(layout, lambda name, _, __, cues: self._networks[name](cues))
-        mixtures = _fit_mixtures(layout, seeds, past)
-        labels = cut_patches(self._solver, layout, odds, seeds, mixtures, self._smoothness)
-        regions = layout.partition.merged(labels, len(mixtures))
+        band = find_band(detection.seeds, samples)
+        labels = cut_band(self._solver, band, detection, samples, self._smoothness)
+        pixels, counts = paint_labels(frame, sampler.step, labels, len(detection.traits))
 
-        objects = find_objects(regions, layout, past.ids, self._networks["things"])
-        cell_labels = regions.of_cell(layout.patches)
-        ids = self._identify(layout, regions, objects, cell_labels, carried, past)
-        supports = support_ids(layout, regions, planes, past.support_ids)
-        image, counts = self._pixel_cut.label(frame, cells, cell_labels, ids, mixtures)
-
-        depth, support_count = cells.points[:, 2].copy(), len(layout.structure.planes)
-        self._past = Past(depth, cell_labels, ids, supports, mixtures, support_count)
-        objects = objects[counts[objects] > 0]
-        objects = objects[np.argsort(-counts[objects], kind="stable")]
-        return FoundObjects(
-            image,
-            ids[objects],
-            counts[objects],
-            np.ones(len(objects)),
-            support_ids=supports[objects],
+        masks = Masks(
+            labels[::CELL, ::CELL].copy(), samples.depth[::CELL, ::CELL].copy(), sampler.picked_rays
         )
+        is_own = own_depth(masks, surfaces, planes.noise, len(counts), CELL * sampler.slope)
+        has_own_depth = paint_own_depth(frame, sampler, pixels, masks, is_own, band, planes.noise)
 
-    def _recall(self, cells: Cells, motion: np.ndarray | None) -> tuple[Past, np.ndarray]:
-        """The previous frame and each cell's label in it, unless that was another scene."""
-        past = self._past
-        carried = None if past is _NO_PAST else carry_labels(past, cells, self._grid, motion)
-        if carried is None:
-            self._roster.forget()
-            return _NO_PAST, self._unknown
-        if motion is not None:
-            self._roster.move(motion)
-        return past, carried
+        ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        chances = confidences(detection.traits[ids], self._weights["confidence"])
+        return FoundObjects(pixels, ids.astype(np.uint16), counts[ids], chances, has_own_depth)
 
-    def _identify(
-        self,
-        layout: Layout,
-        regions: Partition,
-        objects: np.ndarray,
-        cell_labels: np.ndarray,
-        carried: np.ndarray,
-        past: Past,
-    ) -> np.ndarray:
-        """Each region's id, which is 0 unless it is among the objects."""
-        ranks = np.full(len(regions.table) + 1, NONE, np.int32)
-        ids = np.zeros(len(regions.table), np.uint16)
-        ranks[objects] = np.arange(len(objects))
-        shared = overlaps(ranks.take(cell_labels), len(objects), carried, len(past.ids))
-        table, upright = regions.table[objects], layout.structure.upright
-        ids[objects] = self._roster.identify(table, upright, shared, past.ids)
-        return ids
+    def _detect(
+        self, frame: Frame, planes: FoundPlanes, surfaces: CellPlanes, points: CellPoints
+    ) -> Detection:
+        """The seeds: carried over if the scene is as it was, and else found anew."""
+        grey, carried = self._cues.grey.copy(), None
+        if self._keyframe and planes.motion is not None:
+            carried = self._keyframe.carry(planes.motion, points, grey, planes.noise)
+            if carried.is_enough:
+                return carried.detection
 
-
-def _fit_mixtures(layout: Layout, seeds: Partition, past: Past) -> np.ndarray:
-    """A seed that continues a previous label starts from its mixtures, and needs fewer passes."""
-    table, mixtures = seeds.table, unfitted(len(seeds.table))
-    is_old = 2 * table[:, LEAD] > table[:, COUNT]
-    mixtures[is_old] = past.mixtures[table[is_old, PAST].astype(int)]
-    depth = layout.cells.points[::_SAMPLE_STRIDE, 2]
-    labels = seeds.of_cell(layout.patches[::_SAMPLE_STRIDE])
-    samples = samples_of(layout.cells.colors[::_SAMPLE_STRIDE], depth)
-    fit(mixtures, samples, labels, passes=1 if is_old.any() else 2)
-    return mixtures
+        support = surfaces.equations[surfaces.support]
+        self._cues.relate(support)
+        evidence = self._detector.detect()
+        if carried:
+            tip(evidence, carried.hints)
+        if frame.ignore is not None:
+            evidence.objectness[self._sampler.pick(frame.ignore)] = _NEVER
+        seeds, max_size = grow_seeds(evidence), self._parameters.max_object_size
+        detection = select_objects(seeds, evidence.objectness, points, support[:3], max_size)
+        if self._parameters.warm_start:
+            self._keyframe = Keyframe(detection, points.nearness, grey, self._sampler.focals)
+        return detection

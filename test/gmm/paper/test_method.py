@@ -26,6 +26,14 @@ def test_depth_joins_a_box_of_two_colours_and_leaves_a_poster_on_its_wall():
     assert len(np.unique(color_only_cut(color))) == 4
 
 
+def test_ignored_pixels_get_no_label_and_colour_is_needed():
+    (depth, color), ignore = poster_and_box(), np.zeros(CAMERA.shape, bool)
+    ignore[:10], segmenter = True, Segmenter(CAMERA, pipeline="gmm", profile="paper")
+    assert np.array_equal(segmenter.process(depth, color, ignore=ignore).object_labels == 0, ignore)
+    with pytest.raises(ValueError, match=r"paper profile .* needs a colour image"):
+        segmenter.process(depth)
+
+
 @pytest.mark.parametrize("warm_start", [True, False])
 def test_ids_carry_over(warm_start):
     segmenter = Segmenter(CAMERA, pipeline="gmm", profile="paper", warm_start=warm_start)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rgbd_segmentation.gmm.colors import luv
+from rgbd_segmentation.gmm.paper.colors import luv
 from rgbd_segmentation.gmm.paper.preparation import cross_bilateral, filtered_depth, presegment
 
 

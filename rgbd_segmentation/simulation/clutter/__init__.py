@@ -1,0 +1,1 @@
+"""Random cluttered scenes of textured meshes, with the faults of real colour and depth cameras."""
