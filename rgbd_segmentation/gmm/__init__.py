@@ -9,5 +9,5 @@ from rgbd_segmentation.parameters import Parameters
 def create(camera: Camera, parameters: Parameters) -> RealtimeObjects | PaperObjects:
     """The object finder that `parameters.profile` names."""
     if parameters.profile == "paper":
-        return PaperObjects(parameters)
+        return PaperObjects(camera, parameters)
     return RealtimeObjects(camera, parameters)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import samples_of
@@ -26,6 +27,7 @@ from rgbd_segmentation.regions.overlaps import overlaps
 from rgbd_segmentation.sensor.frame import Frame
 
 _SHADOW = 10  # pixels
+_MOST_PIXELS = 1920 * 1080  # It needs about 550 bytes for each.
 
 
 class Stages(NamedTuple):
@@ -73,7 +75,12 @@ def color_only_cut(rgb: np.ndarray) -> np.ndarray:
 class PaperObjects:
     """Labels every pixel of each frame, structure and holes included."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, camera: Camera, parameters: Parameters) -> None:
+        if camera.width * camera.height > _MOST_PIXELS:
+            raise ValueError(
+                f"the camera is {camera.width}x{camera.height}; the paper profile of gmm takes at "
+                "most as many pixels as 1920x1080. Use the realtime profile, or smaller images."
+            )
         self._is_warm = parameters.warm_start
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._solver = create_solver(parameters.solver)

@@ -74,9 +74,8 @@ def _group_cells(evidence: Evidence, parents: np.ndarray, labels: np.ndarray) ->
             if best_odds <= _SURE_JOIN:
                 join(parents, here, best)
     count = number_sets(parents[: count + 1])
-    for row in range(rows):
-        for column in range(columns):
-            labels[row, column] = parents[labels[row, column]]
+    for cell in range(labels.size):
+        labels.flat[cell] = parents[labels.flat[cell]]
     return count
 
 

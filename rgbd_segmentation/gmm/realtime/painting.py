@@ -16,7 +16,7 @@ from rgbd_segmentation.sensor.noise import Noise
 def paint_labels(
     frame: Frame, step: int, labels: np.ndarray, label_count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's uint16 label, from those of samples `step` wide, and each label's pixel count."""
+    """Each pixel's uint16 label, from samples `step` pixels wide, and each label's count."""
     (height, width), (rows, columns) = frame.depth.shape, labels.shape
     wide = cv2.resize(labels, (step * columns, rows), interpolation=cv2.INTER_NEAREST)
     pixels, counts = wide.repeat(step, axis=0), np.zeros(label_count, np.int64)

@@ -34,6 +34,11 @@ def test_ignored_pixels_get_no_label_and_colour_is_needed():
         segmenter.process(depth)
 
 
+def test_a_camera_that_would_need_gigabytes_is_refused():
+    with pytest.raises(ValueError, match=r"4096x3072.* 1920x1080"):
+        Segmenter(Camera(4096, 3072, 2000, 2000, 2048, 1536), pipeline="gmm", profile="paper")
+
+
 @pytest.mark.parametrize("warm_start", [True, False])
 def test_ids_carry_over(warm_start):
     segmenter = Segmenter(CAMERA, pipeline="gmm", profile="paper", warm_start=warm_start)
