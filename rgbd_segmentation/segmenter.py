@@ -2,8 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import import_module
 from numbers import Real
@@ -44,14 +43,14 @@ class Segmenter:
         self._no_objects = no_objects(camera.shape)
         self._has_objects = self.parameters.pipeline == "gmm"
         self._helper = Helpers(1) if self._has_objects and self.parameters.threads > 1 else None
-        self._in_use = threading.Lock()
+        self._one_thread = _OneThread()
         self._last_plane_id, self._last_object_id = id_counter(), id_counter()
         self.reset()
 
     def reset(self, *, continue_ids: bool = False) -> None:
         """Forget the previous frames. Ids start again from 1, unless they are to continue."""
         camera, parameters = self.camera, self.parameters
-        with self._one_thread():
+        with self._one_thread:
             if not continue_ids:
                 self._last_plane_id[:] = self._last_object_id[:] = 0
             own_threads = replace(parameters, threads=parameters.threads - bool(self._helper))
@@ -91,7 +90,7 @@ class Segmenter:
             up = frame.pose[2, :3]
         direction = self._up if up is None else _unit(up)
         height = self.parameters.camera_height if camera_height is None else _height(camera_height)
-        with self._one_thread():
+        with self._one_thread:
             return self._segment(frame, direction, height)
 
     def compile(self) -> None:
@@ -125,18 +124,22 @@ class Segmenter:
         colors = self._colors.update(planes.ids, placement.objects.ids)
         return Result(frame, planes, surroundings, placement, colors)
 
-    @contextmanager
-    def _one_thread(self) -> Iterator[None]:
-        """The kernels share their buffers and hold no lock, so a second caller would crash them."""
-        if not self._in_use.acquire(blocking=False):
+
+class _OneThread:
+    """The kernels share their buffers and hold no lock, so a second caller would crash them."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(blocking=False):
             raise RuntimeError(
                 "this segmenter is in use by another thread; call it from one thread at a time, "
                 "or give each thread its own"
             )
-        try:
-            yield
-        finally:
-            self._in_use.release()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 def _unit(up: Any) -> Vector:

@@ -11,8 +11,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, stage
+
 ID_COUNT = 2**16
 SWATCH_COUNT = 256  # for each kind; a frame with more regions than this repeats colours
+_SWATCH = np.dtype([("id", np.int64), ("last_frame", np.int64)])  # its borrower, or 0
 _USUAL_SWATCHES = 24  # Later swatches lie closer together, so only a crowded frame uses them.
 _SPARE_SWATCHES = 4  # so that a new id does not take the colour of one that has just left
 _LEVELS = np.linspace(0, 1, 18, dtype=np.float32)  # of red, green and blue in the candidates
@@ -28,22 +31,27 @@ class Swatches(NamedTuple):
     objects: np.ndarray  # vivid
 
 
+class _Loans(NamedTuple):
+    ids: np.ndarray
+    swatches: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class FrameColors:
     """The colours of one frame. A palette is 65536x3 uint8 RGB by id, and black for other ids."""
 
-    _plane_swatches: dict[int, int]
-    _object_swatches: dict[int, int]
+    _planes: _Loans
+    _objects: _Loans
 
     @functools.cached_property
     def plane_palette(self) -> np.ndarray:
         """Soft colours, indexed by plane id."""
-        return _palette(self._plane_swatches, swatches().planes)
+        return _palette(self._planes, swatches().planes)
 
     @functools.cached_property
     def object_palette(self) -> np.ndarray:
         """Vivid colours, indexed by object id."""
-        return _palette(self._object_swatches, swatches().objects)
+        return _palette(self._objects, swatches().objects)
 
 
 class ColorKeeper:
@@ -54,9 +62,7 @@ class ColorKeeper:
 
     def update(self, plane_ids: np.ndarray, object_ids: np.ndarray) -> FrameColors:
         """The colours of the next frame, which holds these ids."""
-        return FrameColors(
-            self._planes.lend(plane_ids.tolist()), self._objects.lend(object_ids.tolist())
-        )
+        return FrameColors(self._planes.lend(plane_ids), self._objects.lend(object_ids))
 
 
 def colors_for(plane_labels: np.ndarray, object_labels: np.ndarray) -> FrameColors:
@@ -68,31 +74,44 @@ class _Lender:
     """Lends swatches to ids. An id that leaves keeps its swatch until another needs it."""
 
     def __init__(self) -> None:
-        self._absent: dict[int, int] = {}  # swatches by id, the longest absent first
-        self._present: dict[int, int] = {}
+        self._swatches, self._frame = np.zeros(0, _SWATCH), 0
 
-    def lend(self, ids: list[int]) -> dict[int, int]:
-        in_view = set(ids)
-        if in_view == self._present.keys():
-            return self._present
-        absent = self._absent | self._present
-        present = {label: absent.pop(label) for label in ids if label in absent}
-        in_use = max(_USUAL_SWATCHES, len(ids) + _SPARE_SWATCHES)
-        for label in ids:
-            if label in present:
-                continue
-            if (unused := len(absent) + len(present)) < in_use:
-                present[label] = unused
-            else:
-                oldest = next(other for other, swatch in absent.items() if swatch < in_use)
-                present[label] = absent.pop(oldest)
-        self._absent, self._present = absent, present
-        return present
+    def lend(self, ids: np.ndarray) -> _Loans:
+        loans = _Loans(ids.astype(np.int64), np.empty(len(ids), np.int64))
+        self._frame += 1
+        if len(ids):
+            in_use = max(_USUAL_SWATCHES, len(ids) + _SPARE_SWATCHES)
+            if in_use > len(self._swatches):
+                more = np.zeros(in_use - len(self._swatches), _SWATCH)
+                self._swatches = np.concatenate([self._swatches, more])
+            _lend(self._swatches, in_use, self._frame, *loans)
+        return loans
 
 
-def _palette(swatch_by_id: dict[int, int], colors: np.ndarray) -> np.ndarray:
+@stage
+def _lend(swatches: np.ndarray, in_use: int, frame: int, ids: np.ndarray, lent: np.ndarray) -> None:
+    for row, label in enumerate(ids):
+        lent[row] = -1
+        for place, swatch in enumerate(swatches):
+            if swatch.id == label:
+                lent[row], swatch.last_frame = place, frame
+    for row, label in enumerate(ids):
+        if lent[row] < 0:
+            lent[row] = _longest_idle(swatches[:in_use])
+            swatches[lent[row]].id, swatches[lent[row]].last_frame = label, frame
+
+
+@inline
+def _longest_idle(swatches: np.ndarray) -> int:
+    idlest = 0
+    for place, swatch in enumerate(swatches):
+        idlest = place if swatch.last_frame < swatches[idlest].last_frame else idlest
+    return idlest
+
+
+def _palette(loans: _Loans, colors: np.ndarray) -> np.ndarray:
     palette = np.zeros((ID_COUNT, 3), np.uint8)
-    palette[list(swatch_by_id)] = colors.take(list(swatch_by_id.values()), axis=0, mode="wrap")
+    palette[loans.ids] = colors.take(loans.swatches, axis=0, mode="wrap")
     palette.setflags(write=False)
     return palette
 

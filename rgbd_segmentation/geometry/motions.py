@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.geometry.vectors import Vector, cross, dot, length, rotated
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import Vector, cross, dot, length, rotated, store
 
 
 def inverse(transform: np.ndarray) -> np.ndarray:
@@ -15,7 +15,21 @@ def inverse(transform: np.ndarray) -> np.ndarray:
     return undone
 
 
-@kernel
+def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`first @ second`, in a fraction of the time that NumPy takes to set it up."""
+    both = np.empty((4, 4))
+    _multiply(first, second, both)
+    return both
+
+
+@stage
+def _multiply(first: np.ndarray, second: np.ndarray, both: np.ndarray) -> None:
+    set_identity(both)
+    for column in range(4):
+        store(both[:, column], moved_ray(first, _column(second, column), second[3, column]))
+
+
+@stage
 def travel(transform: np.ndarray) -> tuple[float, float]:
     """The metres by which a motion shifts, and the radians by which it turns."""
     cosine = (transform[0, 0] + transform[1, 1] + transform[2, 2] - 1) / 2
@@ -63,7 +77,7 @@ def set_identity(transform: np.ndarray) -> None:
             transform[row, column] = row == column
 
 
-@kernel
+@stage
 def invert(transform: np.ndarray, inverse: np.ndarray) -> None:
     set_identity(inverse)
     for row in range(3):

@@ -61,5 +61,5 @@ class RealtimePlanes:
         self._tracker.identify(grid, self._previous.image, assembly.planes, motion.map_pose)
         note_history(self._previous.image.planes, self._previous.size, assembly.planes)
         if self._is_warm:
-            self._old_planes = assembly.planes.copy()
+            self._old_planes = assembly.planes
         return found_planes(frame.camera, grid, assembly, motion)

@@ -62,7 +62,7 @@ def _copy_depth(depth: np.ndarray, camera: Camera) -> np.ndarray:
     _check_shape("depth", depth, camera.shape)
     if depth.dtype.kind != "f" and depth.dtype.type is not np.uint16:
         raise ValueError(f"depth is {depth.dtype}; it must be uint16, or floating point in metres")
-    measured = np.ma.filled(depth, 0)
+    measured = depth.filled(0) if isinstance(depth, np.ma.MaskedArray) else depth
     return np.array(measured, np.float32 if depth.dtype.kind == "f" else np.uint16, order="C")
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.geometry.motions import inverse, travel
+from rgbd_segmentation.geometry.motions import inverse, product, travel
 
 _STILL = 1e-6  # what rounding leaves of two equal poses
 _LEVER = 2.0  # metres to a typical surface, which turns an angle into a distance
@@ -43,27 +43,25 @@ class MapFollower:
         """`back` by the given poses, if this frame and the previous one both have one."""
         if pose is None or self._last_pose is None:
             return None
-        return inverse(self._last_pose) @ pose
+        return product(inverse(self._last_pose), pose)
 
     def update(self, pose: np.ndarray | None, back: np.ndarray, is_lost: bool) -> MapPose:
         """Move on by the estimated motion, and then to the given pose if that is credible."""
         expected, self._last_pose = self.expected_motion(pose), pose
-        self._to_map, jolt = self._to_map @ back, 0.0
-        if pose is not None and self._world_to_map is None:
-            self._world_to_map = self._to_map @ inverse(pose)
-        elif pose is not None and (expected is None or _agree(expected, back)):
-            given = self._world_to_map @ pose
-            apart = _distance(inverse(given) @ self._to_map)
-            if expected is None or apart < _JUMP:
+        self._to_map, jolt = product(self._to_map, back), 0.0
+        if pose is not None and (expected is None or _agree(expected, back)):
+            given = None if self._world_to_map is None else product(self._world_to_map, pose)
+            apart = math.inf if given is None else _distance(product(inverse(given), self._to_map))
+            if given is not None and (expected is None or apart < _JUMP):
                 self._to_map, jolt, is_lost = given, apart, False
             else:
-                self._world_to_map = self._to_map @ inverse(pose)
+                self._world_to_map = product(self._to_map, inverse(pose))
         return MapPose(self._to_map, *travel(back), jolt, pose is not None, is_lost)
 
 
 def _agree(expected: np.ndarray, back: np.ndarray) -> bool:
     allowed = _AGREEMENT + _AGREEMENT_SHARE * min(_distance(expected), _distance(back))
-    return _distance(inverse(expected) @ back) < allowed
+    return _distance(product(inverse(expected), back)) < allowed
 
 
 def _distance(motion: np.ndarray) -> float:

@@ -9,13 +9,7 @@ from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.planar.assemble.components import Regions, connect
 from rgbd_segmentation.planar.assemble.curvature import QUADRIC, measure_curvature
 from rgbd_segmentation.planar.assemble.merging import Groups, merge
-from rgbd_segmentation.planar.assemble.planes import (
-    PLANE,
-    list_planes,
-    paint_planes,
-    shown_errors,
-    shown_planes,
-)
+from rgbd_segmentation.planar.assemble.planes import PLANE, list_planes, report_planes
 from rgbd_segmentation.planar.measure.grid import CellGrid, whole_cells
 from rgbd_segmentation.planar.refine.pieces import PixelLabels
 from rgbd_segmentation.regions.found import FoundPlanes
@@ -37,16 +31,17 @@ class PlaneAssembler:
 
     def __init__(self, min_pixels: int, merges: bool = True) -> None:
         self._min_pixels, self._merges = min_pixels, merges
-        self._room: Assembly | None = None
+        self._room: tuple[Regions, Groups] | None = None
+        self._planes, self._old_planes = np.zeros((2, MAX_PLANES + 1), PLANE)
         self._quadrics = np.zeros(MAX_PLANES, QUADRIC)
 
     def assemble(self, grid: CellGrid, pixels: PixelLabels) -> Assembly:
-        """The planes that these pixels form. They have no ids yet."""
-        if self._room is None or self._room.regions.pieces is not pixels.pieces:
+        """The planes that these pixels form, with no ids yet. The last call's planes stay valid."""
+        if self._room is None:
             regions = Regions.of(pixels.pieces)
-            groups = Groups.with_room(len(regions.surfaces))
-            self._room = Assembly(regions, groups, np.zeros(MAX_PLANES + 1, PLANE))
-        regions, groups, planes = self._room
+            self._room = regions, Groups.with_room(len(regions.surfaces))
+        self._planes, self._old_planes = self._old_planes, self._planes
+        (regions, groups), planes = self._room, self._planes
         size = _assemble(
             grid, pixels.facets, regions, groups, self._min_pixels, self._merges, planes
         )
@@ -62,12 +57,11 @@ def found_planes(
 ) -> FoundPlanes:
     """The planes that are shown, in new arrays, once they have ids."""
     labels = np.zeros(whole_cells(camera), np.uint16)
-    paint_planes(grid, *assembly, labels)
+    ids, normals, offsets, counts, errors = report_planes(grid, *assembly, labels)
     if labels.shape != camera.shape:
         labels = labels[: camera.height, : camera.width].copy()
-    errors = shown_errors(assembly.groups, assembly.planes, grid.noise)
     return FoundPlanes(
-        labels, *shown_planes(assembly.planes), motion.forward, grid.noise, motion.map_pose, errors
+        labels, ids, normals, offsets, counts, motion.forward, grid.noise, motion.map_pose, errors
     )
 
 

@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline
 from rgbd_segmentation.compiler.simd.tables import one
 from rgbd_segmentation.compiler.simd.tiles import paint
 from rgbd_segmentation.geometry.planes import (
     inverse_distance,
 )
+from rgbd_segmentation.geometry.vectors import scaled, store
 from rgbd_segmentation.planar.assemble.components import Regions
 from rgbd_segmentation.planar.assemble.merging import Groups
 from rgbd_segmentation.planar.assemble.uncertainty import plane_errors
 from rgbd_segmentation.planar.measure.grid import CellGrid
 from rgbd_segmentation.planar.measure.surfaces import NO_PLANE, centre, spread
-from rgbd_segmentation.sensor.noise import Noise
 
 PLANE = np.dtype(
     [
@@ -62,8 +62,8 @@ def list_planes(regions: Regions, groups: Groups, min_pixels: int, planes: np.nd
     return size
 
 
-@stage
-def paint_planes(
+@inline
+def _paint(
     grid: CellGrid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
 ) -> None:
     """Write the ids of the shown planes into an image of zeros."""
@@ -78,32 +78,23 @@ def paint_planes(
 
 
 @allocating_stage
-def shown_planes(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The ids, normals, offsets and pixel counts of the planes that are shown."""
-    ids, normals = np.empty(len(planes), np.uint16), np.empty((len(planes), 3))
-    offsets, pixel_counts = np.empty(len(planes)), np.empty(len(planes), np.int64)
-    size = 0
-    for plane in planes:
-        ids[size], offsets[size], pixel_counts[size] = (
-            plane.id,
-            1 / inverse_distance(plane),
-            plane.pixels,
-        )
-        for axis, value in enumerate((plane.a, plane.b, plane.c)):
-            normals[size, axis] = -value * offsets[size]
-        size += plane.is_shown
-    return ids[:size], normals[:size], offsets[:size], pixel_counts[:size]
-
-
-@allocating_stage
-def shown_errors(groups: Groups, planes: np.ndarray, noise: Noise) -> np.ndarray:
-    """For each plane that is shown, the standard deviations of its normal and of its offset."""
+def report_planes(
+    grid: CellGrid, regions: Regions, groups: Groups, planes: np.ndarray, image: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Paint the shown planes. Returns their ids, normals, offsets, pixel counts and errors."""
+    _paint(grid, regions, groups, planes, image)
+    ids, pixel_counts = np.empty(len(planes), np.uint16), np.empty(len(planes), np.int64)
+    normals, offsets = np.empty((len(planes), 3)), np.empty(len(planes))
     errors, size = np.empty((len(planes), 2)), 0
     for plane in planes:
         if plane.is_shown:
-            normal, offset = plane_errors(noise, groups.surfaces[plane.region], plane.stray)
-            errors[size, 0], errors[size, 1], size = normal, offset, size + 1
-    return errors[:size]
+            ids[size], pixel_counts[size] = plane.id, plane.pixels
+            offsets[size] = 1 / inverse_distance(plane)
+            store(normals[size], scaled((plane.a, plane.b, plane.c), -offsets[size]))
+            surface = groups.surfaces[plane.region]
+            errors[size, 0], errors[size, 1] = plane_errors(grid.noise, surface, plane.stray)
+            size += 1
+    return ids[:size], normals[:size], offsets[:size], pixel_counts[:size], errors[:size]
 
 
 @inline
