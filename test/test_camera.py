@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from rgbd_segmentation import Camera
+from rgbd_segmentation import Camera, Segmenter
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.simulator import Simulator
 
 KINECT = {"width": 640, "height": 480, "fx": 525, "fy": 520, "cx": 319.5, "cy": 239.5}
 RATIONAL = (5.3, 3.4, 1e-3, -2e-3, 0.2, 5.6, 5.2, 0.9)
@@ -104,3 +108,25 @@ def test_only_integer_depth_is_scaled_to_metres():
         metres = camera.to_metres(depth)
         assert metres.dtype == np.float32
         assert metres == pytest.approx([0, 1.5])
+
+
+@pytest.mark.parametrize(
+    "change", [{"fy": -262}, {"fisheye": True, "distortion": (-0.01, 0.04, -0.04, 0.007)}]
+)
+def test_a_mirrored_or_fisheye_camera_gives_the_same_table_and_box(change):
+    plain = Camera(320, 240, 262, 262, 159.5, 119.5)
+    camera = replace(plain, **change)
+    frame = Simulator(replace(camera, fy=262)).render(SCENES["box"])
+    rows = slice(None, None, int(np.sign(camera.fy)))
+    reference = Simulator(plain).render(SCENES["box"])
+
+    found = Segmenter(camera, pipeline="gmm").process(frame.depth[rows], frame.color[rows])
+    expected = Segmenter(plain, pipeline="gmm").process(reference.depth, reference.color)
+
+    table, true_table = found.planes[0], expected.planes[0]
+    assert [*table.normal, table.offset] == pytest.approx(
+        [*true_table.normal, true_table.offset], abs=0.002
+    )
+    assert table.kind == true_table.kind
+    assert found.objects[0].center == pytest.approx(expected.objects[0].center, abs=0.005)
+    assert found.objects[0].size == pytest.approx(expected.objects[0].size, abs=0.01)

@@ -48,8 +48,9 @@ def main(arguments: Namespace) -> int:
     )
     given = partial(ours, camera, **asdict(settings.parameters))
     has_color = all(frame.color is not None for frame in frames)
-    pipelines = ["planar", "gmm"] if has_color else ["planar"]
-    absent = [] if has_color else ["gmm: this needs colour in every frame"]
+    runs_gmm = has_color or settings.parameters.profile != "paper"
+    pipelines = ["planar", "gmm"] if runs_gmm else ["planar"]
+    absent = [] if runs_gmm else ["gmm: its paper profile needs colour in every frame"]
     contenders = {
         f"{pipeline}, {start}": given(pipeline=pipeline, warm_start=start == "warm")
         for pipeline in pipelines
