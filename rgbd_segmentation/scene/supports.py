@@ -21,6 +21,7 @@ _CONTACT = 0.008  # metres of its base that an object's mask may leave to the su
 _TALLEST_UNSEEN = 2.0
 _GRID = 8  # pixels between those that tell whether a plane is an object's face
 _LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
+_SEAM = 2.0  # pixels and deviations; a narrower gap between two objects is not seen
 _ONE_SIDED = 0.6  # the length of the mean of unit vectors; over half a circle it is 0.64
 _TOUCH_VOTES = 4  # An edge that touches a plane says more than one that is seen against it.
 
@@ -112,9 +113,13 @@ def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
     noise = samples.deviation + samples.pixel_angle * depth
     margin = noise * np.where(edges["is_by_object"], 0.5, 3.0)
     is_nearer = (beyond[:, 2] > 0) & (beyond[:, 2] < depth - margin)
-    if support is not None:
-        is_nearer &= abs(support.heights(beyond)) > contact_tolerance(samples)
-    return is_nearer | edges["is_cut"]
+    if support is None:
+        return is_nearer | edges["is_cut"]
+    # A surface that runs on past the mask may be the object's too: a side, or the rest of a lid.
+    reach = np.where(edges["is_by_object"], _SEAM * noise, 2 * contact_tolerance(samples))
+    runs_on = _distances_beyond(edges) < reach
+    is_off_support = abs(support.heights(beyond)) > contact_tolerance(samples)
+    return (is_nearer | runs_on) & is_off_support | edges["is_cut"]
 
 
 def may_stand(
@@ -155,9 +160,12 @@ def _rests_on_another(samples: Samples, support: Support, bottom: float) -> bool
 def _is_close(samples: Samples) -> np.ndarray:
     """By edge sample, whether the object touches what is outside, or has no depth to tell."""
     edges = samples.edges
+    return (_distances_beyond(edges) < 2 * contact_tolerance(samples)) | (edges["depth"] == 0)
+
+
+def _distances_beyond(edges: np.ndarray) -> np.ndarray:
     gaps = edges["beyond"] - edges["ray"] * edges["depth"][:, None]
-    is_near = np.square(gaps).sum(axis=1) < (2 * contact_tolerance(samples)) ** 2
-    return is_near | (edges["depth"] == 0)
+    return np.sqrt(np.square(gaps).sum(axis=1))
 
 
 def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:

@@ -69,6 +69,8 @@ def estimate(
 
     primitive, support = settle(primitive, evidence, samples, candidates, up)
     errors, noise = primitive.length_errors(), evidence.depth_deviation + evidence.form_deviation
+    if primitive.shape != BOX and errors[0] > _UNKNOWN:  # A diameter that nothing fixes.
+        return _irregular(view)
     if how_like is Likeness.ROUGH:
         _, box = _holding(primitive, errors, bounding_points(samples, support), noise)
         box = _turned(OTHER, box, view)
