@@ -102,4 +102,7 @@ class Monitor:
             problem = watch.problem
         else:
             return
-        self._problems.report("color", level, f"No colour, so going on from depth alone: {problem}")
+        outcome = (
+            "" if self._worker.settings.fails_without_color else ", so going on from depth alone"
+        )
+        self._problems.report("color", level, f"No colour{outcome}: {problem}")

@@ -23,6 +23,11 @@ class Settings(NamedTuple):
         """Whether the pipeline segments with colour, and does not merely draw with it."""
         return self.segmenter.pipeline == "gmm"
 
+    @property
+    def fails_without_color(self) -> bool:
+        """The published method has no way to find objects from depth alone."""
+        return self.needs_color and self.segmenter.profile == "paper"
+
     def flat(self) -> dict[str, Any]:
         """Every value by name."""
         return {name: value for group in self for name, value in asdict(group).items()}

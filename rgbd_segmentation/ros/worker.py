@@ -139,6 +139,8 @@ class Worker(threading.Thread):
             self.color.observe(images.color_problem, pair.arrival)
         else:
             self.color.forget()
+        if images.color is None and demand.settings.fails_without_color:
+            raise ValueError("gmm's paper profile needs colour; supply it, or use profile realtime")
         return images
 
     def _send(self, answer: Answer, wanted: set[str], requests: list[Request]) -> None:
