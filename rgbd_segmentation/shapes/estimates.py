@@ -63,7 +63,7 @@ def estimate(
     seen = _upright_box(points, view)
     evidence = _evidence(view, seen, samples.points, view.is_free & ~_is_at_foot(view))
     primitive = best_primitive(evidence, points, seen)
-    how_like = likeness(primitive, up)
+    how_like = likeness(primitive, points, up)
     if how_like is Likeness.NONE:
         return _irregular(view)
 

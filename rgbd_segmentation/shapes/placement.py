@@ -59,7 +59,9 @@ class ObjectPlacer:
         supports = possible_supports(planes, objects, vertical)
         step = np.eye(4) if planes.motion is None else planes.motion
         z_axes = np.tile(vertical, (len(ids), 1))
-        x_axes = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, step)["x_axis"]
+        is_own = objects.has_own_depth
+        labels = objects.labels if is_own is None else objects.labels * is_own
+        x_axes = self._surveyor.update(frame, labels, objects.ids, z_axes, step)["x_axis"]
         for row, (label, extent, x_axis) in enumerate(zip(ids, extents, x_axes, strict=True)):
             placed = previous.get(label)
             placed = placed and placed.followed(extent, supports, x_axis, step)

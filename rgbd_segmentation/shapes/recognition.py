@@ -22,6 +22,7 @@ _PLAIN = 0.1  # No wrong shape fits a thing this well, unless it is small.
 _PLAIN_SIZE = 25  # deviations
 # These part the cans, fruit, cartons and pens of HOTS and UOC from their bananas, tools and mugs.
 _TRUE, _TRUE_ROUND, _TRUE_EDGE, _ROUGH = 0.28, 0.37, 0.2, 0.28
+_TAPER = 0.9  # share of the radius
 _BOWL = 0.13  # A bowl passes for a low cup, but its floor fits worse than this.
 
 
@@ -33,11 +34,13 @@ class Likeness(Enum):
     NONE = auto()
 
 
-def likeness(primitive: Primitive, up: np.ndarray) -> Likeness:
+def likeness(primitive: Primitive, points: np.ndarray, up: np.ndarray) -> Likeness:
     """How well a primitive describes its object."""
     shape, (_, rotation, size) = primitive.shape, primitive.box
     is_upright = shape == CYLINDER and abs(rotation[:, 2] @ up) > _PARALLEL
     if shape == CYLINDER and size[2] < size[0] / 2 and primitive.surface_misfit > _BOWL:
+        return Likeness.NONE
+    if shape == CYLINDER and not is_upright and _tapers(primitive.box, points):
         return Likeness.NONE
     is_round = shape == SPHERE or is_upright
     if (
@@ -47,6 +50,15 @@ def likeness(primitive: Primitive, up: np.ndarray) -> Likeness:
         return Likeness.TRUE
     is_close = primitive.surface_misfit < _ROUGH and primitive.edge_misfit < 2 * _ROUGH
     return Likeness.ROUGH if is_round and is_close else Likeness.NONE
+
+
+def _tapers(cylinder: Box, points: np.ndarray) -> bool:
+    """Whether a thing is much thinner at one end, as a carrot is."""
+    local = (points - cylinder.center) @ cylinder.rotation
+    radii = np.hypot(local[:, 0], local[:, 1])[local[:, 2].argsort()]
+    count = len(points) // 12 + 1
+    widest = min(np.sort(end)[-1 - count // 8] for end in (radii[:count], radii[-count:]))
+    return widest < _TAPER * cylinder.size[0] / 2
 
 
 def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Primitive:

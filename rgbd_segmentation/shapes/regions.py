@@ -14,6 +14,8 @@ from rgbd_segmentation.shapes.names import SHAPES
 from rgbd_segmentation.shapes.outlines import Border, trace
 from rgbd_segmentation.shapes.snapshots import Placed
 
+_FRAGMENT = 0.25  # With less confidence, an object is most likely a part of something larger.
+
 
 @dataclass(frozen=True, eq=False)
 class Region:
@@ -125,7 +127,7 @@ class Object(Region):
     @property
     def is_complete(self) -> bool:
         """Whether all three lengths were seen, or follow from the shape."""
-        return self._estimate.is_complete
+        return self._estimate.is_complete and self.confidence >= _FRAGMENT
 
     @property
     def support_id(self) -> int:

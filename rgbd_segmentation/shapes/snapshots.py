@@ -25,7 +25,12 @@ _HARMONICS *= np.array([1, 2, 2, 4]) / len(_HARMONICS)
 # The tolerance for a change is the larger of these. A still, simulated stereo camera's masks pass
 # it in one frame of ten.
 _CHANGE_PIXELS, _CHANGE_METRES = 2.0, 0.002
+_RELIEF = 0.05  # share of the range of its depths
 _PLAIN_CHANGE = 2.5  # tolerances; a smaller change may be a flicker of the mask
+_TURNED = 0.5  # tolerances
+# A moving camera's colour and depth are out of step. The tolerance grows by this share of the
+# distance that the object sweeps across the image in a frame.
+_OUT_OF_STEP = 0.25
 _PATIENCE = 3  # frames for which a smaller one must last
 _PLAIN_STEP = math.radians(0.5)  # a turn of the camera in one frame that is not noise
 _NEW_VIEW = math.radians(8)  # a turn of the camera that may show more of an object
@@ -45,11 +50,21 @@ class Snapshot:
     ) -> None:
         self.samples, self.supports, self.x_axis, self.up = samples, supports, x_axis, up
         self.reach, self.depth = _reach(extent), float(extent["depth"])
+        self.ray_tolerance = max(
+            _CHANGE_PIXELS * samples.pixel_angle, _CHANGE_METRES / samples.middle[2]
+        )
 
     @cached_property
     def estimate(self) -> Estimate:
         """The object's shape, box and support."""
         return estimate(self.samples, self.supports, self.x_axis, self.up)
+
+    @cached_property
+    def depth_tolerance(self) -> float:
+        """The metres by which its mean depth may vary, as its steep sides come and go."""
+        depths = self.samples.points[:, 2]
+        relief = depths.max() - depths.min() if len(depths) else 0.0
+        return float(_CHANGE_METRES + self.samples.deviation + _RELIEF * relief)
 
     @cached_property
     def neighbour(self) -> Support | None:
@@ -110,12 +125,13 @@ class Placed(NamedTuple):
             moved = self._after(step)
             change_if_moved = moved._change(reach, depth)
             if change_if_moved < max(change, is_turning):
-                placed, change = moved, change_if_moved
+                sweep = abs(moved.reach - self.reach).max() / self.snapshot.ray_tolerance
+                placed, change = moved, change_if_moved / (1 + _OUT_OF_STEP * sweep)
         doubts = self.doubts + 1 if change > 1 else 0
         has_changed = (
             change > _PLAIN_CHANGE
             or doubts >= _PATIENCE
-            or (change > 0.5 and x_axis @ placed.motion[:3, :3] @ self.snapshot.x_axis < _SAME_AXIS)
+            or (change > _TURNED and placed._has_turned(reach, x_axis))
             or (placed is not self and _turns_more(placed.motion, _NEW_VIEW))
             or placed._has_other_supports(supports)
         )
@@ -131,11 +147,15 @@ class Placed(NamedTuple):
 
     def _change(self, reach: np.ndarray, depth: float) -> float:
         """By how many tolerances the object differs from how it should look."""
-        samples = self.snapshot.samples
-        tolerance = max(_CHANGE_PIXELS * samples.pixel_angle, _CHANGE_METRES / samples.middle[2])
-        across = max(abs((reach - self.reach) @ _HARMONICS).tolist()) / tolerance
-        along = abs(depth - self.depth) / (_CHANGE_METRES + samples.deviation)
+        across = max(abs((reach - self.reach) @ _HARMONICS).tolist()) / self.snapshot.ray_tolerance
+        along = abs(depth - self.depth) / self.snapshot.depth_tolerance
         return max(across, along) if depth and self.depth else across
+
+    def _has_turned(self, reach: np.ndarray, x_axis: np.ndarray) -> bool:
+        """Mask and axis are each too noisy to tell a small turn, so both must show it."""
+        is_axis_off = x_axis @ self.motion[:3, :3] @ self.snapshot.x_axis < _SAME_AXIS
+        twist = abs((reach - self.reach) @ _HARMONICS[:, 2:]).max()
+        return is_axis_off and twist > _TURNED * self.snapshot.ray_tolerance
 
     def _has_other_supports(self, supports: tuple[Support, ...]) -> bool:
         """Whether the plane beside it is gone, or has sunk, as when a gripper lifts it."""
