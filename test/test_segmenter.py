@@ -1,4 +1,6 @@
 import gc
+import re
+import runpy
 import subprocess
 import sys
 import weakref
@@ -137,16 +139,16 @@ def test_points_are_the_measured_pixels_of_a_region(frames):
     result = Segmenter(CAMERA, pipeline="gmm").process(frame.depth, frame.color)
     metres = frame.depth[..., None] / 1000
     points = np.dstack([CAMERA.rays * metres, metres])
-    for regions, labels in (
-        (result.planes, result.plane_labels),
-        (result.objects, result.object_labels),
+    for regions, labels, is_own in (
+        (result.planes, result.plane_labels, True),
+        (result.objects, result.object_labels, result._objects.has_own_depth),
     ):
         assert {region.id for region in regions} == set(np.unique(labels)) - {0}
         for region in regions:
             found = result.points(region)
             assert found.dtype == np.float32
             np.testing.assert_allclose(
-                found, points[(labels == region.id) & (frame.depth > 0)], atol=1e-5
+                found, points[(labels == region.id) & (frame.depth > 0) & is_own], atol=1e-5
             )
 
 
@@ -246,3 +248,13 @@ def test_two_threads_work_after_a_fork(frames):
     child.start()
     child.join(120)
     assert child.exitcode == 0
+
+
+def test_the_architecture_page_names_files_that_exist_and_its_kernel_runs(tmp_path):
+    root = Path(__file__).parents[1]
+    page = (root / "docs" / "architecture.md").read_text()
+    files = [str(path) for path in (root / "rgbd_segmentation").rglob("*.py")]
+    for name in re.findall(r"`([\w/]+\.py)`", page):
+        assert any(file.endswith(f"/{name}") for file in files), name
+    (tmp_path / "example.py").write_text(page.split("```python")[1].split("```")[0])
+    runpy.run_path(tmp_path / "example.py")

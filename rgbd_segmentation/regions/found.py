@@ -34,10 +34,9 @@ class FoundObjects(NamedTuple):
     # HxW bool: where a labelled pixel's depth is its object's, and not the background's. None: all.
     has_own_depth: np.ndarray | None = None
     ages: np.ndarray = _UNSET  # N int64 frames since each was first seen; the tracker's
-    support_ids: np.ndarray = _UNSET  # N plane ids, 0 for none
 
 
 def no_objects(shape: tuple[int, int]) -> FoundObjects:
     """What is found in an image of this shape that has none."""
     labels, ids, nothing = np.zeros(shape, np.uint16), np.zeros(0, np.uint16), np.zeros(0, np.int64)
-    return FoundObjects(labels, ids, nothing, np.zeros(0), None, nothing, nothing)
+    return FoundObjects(labels, ids, nothing, np.zeros(0), None, nothing)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.planes import Real
-from rgbd_segmentation.sensor.depth import Units, metres
+from rgbd_segmentation.sensor.depth import Units, is_valid, metres
 
 _WIDEST = 4  # pixels; so depth may be five times coarser than the image
 _STEP_SHARE = 0.015  # of the depth, for each pixel: more is a jump edge, which stays sharp
@@ -21,7 +21,7 @@ def bridge_gaps(depth: np.ndarray, units: Units) -> np.ndarray | None:
     """If the image is full of narrow gaps, fill them in place, and return the measured pixels."""
     if _gap_share(depth, units) < _GAPPY:
         return None
-    is_measured = (depth >= units[0]) & (depth <= units[1])
+    is_measured = is_valid(depth, units)
     _bridge_image(depth, units)
     return is_measured
 

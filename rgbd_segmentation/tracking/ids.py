@@ -23,12 +23,6 @@ def next_id(counter: np.ndarray, in_use: np.ndarray) -> int:
     return counter[0]
 
 
-def fill_ids(counter: np.ndarray, ids: np.ndarray, in_use: np.ndarray) -> None:
-    """Replace each 0 in `ids` by a new id."""
-    for index in np.flatnonzero(ids == 0):
-        ids[index] = next_id(counter, in_use)
-
-
 @allocating_kernel
 def match_by_overlap(overlaps: np.ndarray) -> np.ndarray:
     """Pair new regions (rows) with old ones (columns), one to one, largest overlap first.

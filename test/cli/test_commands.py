@@ -89,7 +89,7 @@ def test_bench_times_what_it_can_and_names_the_rest(rgbd_seg, scene, monkeypatch
     medians = {name.strip(): float(median) for name, _, median, _, _ in rows}
     assert medians["planar, warm"] > 0 < medians["planar, cold"]
     assert ("cv2.findPlanes" in medians) == HAS_YARDSTICK
-    assert "gmm: this needs colour" in outcome.out
+    assert medians["gmm, warm"] > 0
     assert "pip install open3d" in outcome.out
 
 

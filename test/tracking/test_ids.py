@@ -1,6 +1,6 @@
 import numpy as np
 
-from rgbd_segmentation.tracking.ids import MAX_ID, fill_ids, id_counter, match_by_overlap
+from rgbd_segmentation.tracking.ids import MAX_ID, id_counter, match_by_overlap, next_id
 
 
 def test_matching_equals_taking_the_largest_overlap_first():
@@ -16,11 +16,7 @@ def test_matching_equals_taking_the_largest_overlap_first():
 
 
 def test_ids_wrap_past_65535_around_those_in_use():
-    counter, seen = id_counter(), []
-    for _ in range(70):
-        ids = np.zeros(1001, np.uint16)
-        ids[0] = 2
-        fill_ids(counter, ids, np.uint16([2, 3]))
-        seen += ids[1:].tolist()
+    counter, in_use = id_counter(), np.uint16([2, 3])
+    seen = [next_id(counter, in_use) for _ in range(70_000)]
     cycle = [1, *range(4, MAX_ID + 1)]
     assert seen == (2 * cycle)[: len(seen)]

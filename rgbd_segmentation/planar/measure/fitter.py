@@ -13,6 +13,7 @@ from rgbd_segmentation.planar.measure.noise_samples import NoiseMeter
 from rgbd_segmentation.planar.measure.patches import PATCH, measure
 from rgbd_segmentation.planar.measure.tolerances import weigh_patches
 from rgbd_segmentation.runtime.threads import Helpers
+from rgbd_segmentation.sensor.depth import depth_units
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import assumed_noise
 
@@ -41,7 +42,7 @@ class CellFitter:
             depth[: frame.camera.height, : frame.camera.width] = frame.depth
         grid = self._grid.holding(depth, frame.metres_per_unit)
         # Later stages stay on one thread: each takes little longer than waking another would.
-        measure_band = partial(measure, grid, frame.nearest, frame.farthest)
+        measure_band = partial(measure, grid, depth_units(frame))
         others = [self._pool.submit(measure_band, *band) for band in self._bands[1:]]
         measure_band(*self._bands[0])
         for other in others:

@@ -28,6 +28,7 @@ from rgbd_segmentation.geometry.planes import (
     Real,
 )
 from rgbd_segmentation.planar.measure.grid import CellGrid, depth_of, ramp, tile_of
+from rgbd_segmentation.sensor.depth import Units, measured
 
 # Some or all of one cell's pixels.
 PATCH = np.dtype(
@@ -68,19 +69,15 @@ _STRAYS_SHARE = 0.65  # of the scatter, that strays must explain to be left out
 @stage
 def measure(
     grid: CellGrid,
-    nearest: Real,
-    farthest: Real,
+    units: Units,
     first_cell: int,
     stop_cell: int,
     tiles: np.ndarray,
 ) -> None:
-    """Find the valid pixels and the patches of some batches.
-
-    The limits are in the image's units, and `tiles` is room for one batch's.
-    """
+    """Find the valid pixels and the patches of some batches. `tiles` is room for one batch's."""
     sums = spare_batch(_SUMS)
     for start in range(first_cell, stop_cell, BATCH):
-        used, partial = _read_tiles(grid, nearest, farthest, start, tiles)
+        used, partial = _read_tiles(grid, units, start, tiles)
         _add_up_batch(sums, tiles, grid.valid[start:], used, partial)
         patches = batch(grid.patches, start)
         _fit(patches, sums, batch(grid.lens, start))
@@ -121,15 +118,13 @@ def tilt(patch: Row, a: Real, b: Real) -> Real:
 
 
 @inline
-def _read_tiles(
-    grid: CellGrid, nearest: Real, farthest: Real, start: int, tiles: np.ndarray
-) -> tuple[Mask, Mask]:
+def _read_tiles(grid: CellGrid, units: Units, start: int, tiles: np.ndarray) -> tuple[Mask, Mask]:
     """Find a batch's valid pixels and inverse depth. Returns the cells with any, and with gaps."""
     used = partial = 0
     for index in range(BATCH):
         cell = start + index
         depth = depth_of(grid, cell)
-        valid = (depth >= nearest) & (depth <= farthest) & -one(grid.lens, cell).is_inside
+        valid = measured(depth, units) & -one(grid.lens, cell).is_inside
         grid.valid[cell] = one(grid.patches, cell).mask = valid
         write(tiles[index], 0, grid.units_per_metre / depth)
         used, partial = used | (valid != 0) << index, partial | (valid != FULL) << index
