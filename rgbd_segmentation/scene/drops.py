@@ -8,7 +8,7 @@ from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.scene.plots import ABOVE, BELOW, GROUND, UNSURE, VOID, Footing
 from rgbd_segmentation.scene.reach import NEAR
 
-_FEWEST_BELOW = 11  # of the 11 x 5 plots around an edge; mismatches in `corridor` give 8
+_FEWEST_BELOW = 11  # of the 11 x 5 plots around an edge: one whole row
 _BRINK = 2  # unsure plots between the ground and its edge
 # No depth is a drop only if it is larger than dark mats, glare and a projector's shadows are.
 _VOID_LENGTH = 1.0  # metres of floor
@@ -79,7 +79,7 @@ def _void_in(lane: np.ndarray, footing: Footing, max_depth: float) -> int:
     while start > 0 and lane[start - 1].state != GROUND:
         start -= 1
     stop = start
-    while stop < len(lane) and lane[stop].state == VOID:
+    while stop < len(lane) and lane[stop].state == VOID and not lane[stop].is_ignored:
         stop += 1
     if start == 0 or stop - start < _VOID_SHARE_ALONG * len(lane):
         return len(lane)

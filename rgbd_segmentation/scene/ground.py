@@ -16,6 +16,7 @@ from rgbd_segmentation.scene.plots import (
     Footing,
     Lanes,
     lay_lanes,
+    mask_plots,
     measure_plots,
     plot_of,
 )
@@ -64,6 +65,9 @@ def split_terrain(
     plots = np.zeros((lanes.count, lanes.length), PLOT)
     if footing.normal != NOWHERE and plots.size:
         measure_plots(cells, optics, footing, lanes, planes.labels, planes.ids, plots.ravel())
+        if frame.ignore is not None:
+            middles = frame.ignore[side :: 2 * side, side :: 2 * side]
+            mask_plots(plots.ravel(), lanes, middles[:rows, :columns])
         slopes = np.zeros(len(planes.ids) + 1, SLOPE)
         shares = planes.pixel_counts / frame.depth.size
         describe_slopes(planes.normals, planes.offsets, shares, footing, lanes, slopes)
@@ -109,6 +113,7 @@ def _emit(
 
 @inline
 def _fall(plot: np.record, step: float) -> float:
+    """How far below the level a cell must lie to be past an edge."""
     return max(step, 3 * plot.deviation)
 
 

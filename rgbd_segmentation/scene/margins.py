@@ -41,7 +41,7 @@ def _list_values(plots: np.ndarray, max_step: float, values: np.ndarray) -> None
             value[_IS_GROUND], value[_GROUND_RISE] = is_ground, rise * is_ground
             is_rough = abs(rise) + plot.spread > max_step + 2 * plot.deviation
             plot.is_uneven = plot.state > GROUND or (is_ground and is_rough)
-            value[_IS_VOID] = plot.state == VOID
+            value[_IS_VOID] = plot.state == VOID and not plot.is_ignored
             value[_IS_NEAR_MISS] = _is_near_miss(plot)
 
 

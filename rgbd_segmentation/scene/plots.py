@@ -33,6 +33,7 @@ PLOT = np.dtype(
         ("state", "u1"),
         ("is_uneven", "?"),  # no ground, or ground with a part that is not
         ("is_clear", "?"),  # ground, by its neighbours too
+        ("is_ignored", "?"),  # void because the user masked it
         ("is_edge", "?"),  # of a drop
     ],
     align=True,
@@ -84,6 +85,12 @@ def _axes(heading: Vector, normal: Vector) -> tuple[Vector, Vector]:
 def plot_of(plots: np.ndarray, lanes: Lanes, row: int, column: int) -> np.record:
     """The plot that holds a cell, among all lanes laid end to end."""
     return plots[lanes.first + (row >> 1) * lanes.down + (column >> 1) * lanes.right]
+
+
+def mask_plots(plots: np.ndarray, lanes: Lanes, ignore: np.ndarray) -> None:
+    """Set `is_ignored` from a mask with one value for each plot."""
+    rows, columns = np.nonzero(ignore)
+    plots["is_ignored"][lanes.first + rows * lanes.down + columns * lanes.right] = True
 
 
 @kernel

@@ -33,6 +33,7 @@ TRAIL = np.dtype(
 NEAR = 1.5  # further off, a gap that could hide a drivable ramp is not yet called a drop
 _NEAR_RUN = 0.05  # nearer, a slope is allowed for over no more than this between two plots
 _RAGGED = 0.008  # by which the ragged edge of a step seems higher than it is
+_FARTHEST, _ROUGHEST = 5.0, 0.015  # beyond this range or deviation, nothing is called ground
 _LAST_LOOK = 1.1  # a step must be marked by here
 # Deviations of the noise for a sure step: at the last look, and from a metre further on.
 # benchmarks/ground.py's drives fixed them.
@@ -42,6 +43,7 @@ _PLANE_DOUBT = 0.4  # a plane needs this share of a plot's margin
 _LOST = 2  # plots without ground, after which it need not go on from where it was
 _FORESHORTENED = 1.2  # a ray that dips less than this times a ramp sees next to nothing of it
 _OTHER_LEVEL = 4  # plots off the ground in a row that are no blotch of noise
+_SEEN = 0.6  # the share of a step between planes that the plots around it must show
 _ALIKE = 0.3  # the least ratio of two grades on one slope
 _GAIN = 0.7  # the share of a plot's height, beyond its noise, that the level takes on
 
@@ -87,8 +89,8 @@ def _follow(lane: np.ndarray, slopes: np.ndarray, footing: Footing, trail: np.re
 
 @inline
 def is_resolved(plot: np.record) -> bool:
-    """Whether a low step would show here: the plot is within 5 m, and its noise under 15 mm."""
-    return plot.ahead < 5.0 and plot.deviation < 0.015
+    """Whether a low step would show here."""
+    return plot.ahead < _FARTHEST and plot.deviation < _ROUGHEST
 
 
 @inline
@@ -141,7 +143,7 @@ def _step_of_planes(trail: np.record, lane: np.ndarray, index: int, slopes: np.n
         return step
     # Two planes that share a ramp between them also differ by a step.
     before, after = lane[max(index - 3, 0)], lane[min(index + 1, len(lane) - 1)]
-    is_seen = VOID in (before.state, after.state) or (after.height - before.height) / step > 0.6
+    is_seen = VOID in (before.state, after.state) or (after.height - before.height) / step > _SEEN
     return step if is_seen or (trail.others >= 2 and plot.distance > NEAR) else 0.0
 
 
@@ -209,9 +211,8 @@ def _stop_at(
     # Noise makes small planes of its own, but a large plane's height is far surer than a plot's.
     doubt = _PLANE_DOUBT * (highest - footing.max_step)
     blotch = 0.0 if slope.is_large else _FAR_DEVIATIONS * plot.deviation
-    if abs(step) > max(footing.max_step + doubt, blotch) and (
-        trail.is_blocked or plot.distance < NEAR
-    ):
+    is_trusted = trail.is_blocked or plot.distance < NEAR
+    if is_trusted and abs(step) > max(footing.max_step + doubt, blotch):
         trail.level = trail.surface = height_on(slope, plot) - step
         highest, lowest = (footing.max_step, lowest) if step > 0 else (highest, footing.max_step)
     rise = plot.height - trail.surface
@@ -221,14 +222,16 @@ def _stop_at(
         trail.surface = trail.level  # The plots since the ground were this step's face.
     plot.level, plot.ceiling = trail.level, max(trail.level, trail.surface) + highest
     trail.farthest, trail.gap = max(trail.farthest, plot.ahead), trail.gap + 1
+    _note_other_level(trail, plot, footing)
+
+
+@inline
+def _note_other_level(trail: np.record, plot: np.record, footing: Footing) -> None:
+    is_jump = abs(plot.height - trail.recent) > 2 * footing.max_step + 3 * plot.deviation
+    if is_jump or trail.others == 0:
+        trail.recent = plot.height
     trail.others += 1
-    recent = trail.recent if trail.others > 1 else plot.height
-    is_jump = abs(plot.height - recent) > 2 * footing.max_step + 3 * plot.deviation
-    trail.recent = (
-        plot.height
-        if is_jump
-        else recent + (plot.height - recent) / min(trail.others, _OTHER_LEVEL)
-    )
+    trail.recent += (plot.height - trail.recent) / min(trail.others, _OTHER_LEVEL)
 
 
 @inline
@@ -258,9 +261,7 @@ def _sure_step(plot: np.record, footing: Footing) -> float:
     """
     far = min(max(plot.distance - _LAST_LOOK, 0.0), 1.0)
     noise = (_NEAR_DEVIATIONS + far * (_FAR_DEVIATIONS - _NEAR_DEVIATIONS)) * plot.deviation
-    return max(
-        noise + max(footing.max_step - _RARE * plot.deviation, 0.0), footing.max_step + _RAGGED
-    )
+    return max(noise, footing.max_step + max(noise - _RARE * plot.deviation, _RAGGED))
 
 
 @inline

@@ -58,10 +58,11 @@ def test_a_desk_against_a_wall_under_a_box_is_not_the_floor():
     assert "wall" in kinds(result)
 
 
-def test_a_stage_wider_than_any_table_is_not_the_floor_beside_it():
+def test_a_stage_is_the_floor_only_for_a_camera_that_stands_on_it():
     scene = EMPTY_ROOM.adding(furniture("stage", (-0.7, -0.7, 0), (4, 4, 0.05), RED))
-    result = true_result(render(scene, (0, -2, 1.2), (0.3, 0, 0)))
-    assert kinds(result, scene.plane_id("stage")) == {"support"}
+    for y, kind in ((-2, "floor"), (-3.6, "support")):
+        result = true_result(render(scene, (0, y, 0.6), (0.3, y + 1.2, 0)))
+        assert kinds(result, scene.plane_id("stage")) == {kind}
 
 
 def test_a_ceiling_needs_up_to_be_given():
@@ -120,7 +121,7 @@ def test_a_ramp_that_comes_into_view_does_not_tip_the_world():
 def test_the_floor_is_remembered_while_the_camera_looks_down_but_not_across_a_cut():
     segmenter, floor = TrueSegmenter(CAMERA), EMPTY_ROOM.plane_id("room", BOTTOM)
     for ahead in np.linspace(1.5, 0.01, 6):
-        truth = render(EMPTY_ROOM, (0, -2, 0.6), (0, ahead - 2, 0))
+        truth = render(EMPTY_ROOM, (-0.7, -3, 0.6), (-0.7, ahead - 3, 0))
         assert kinds(segmenter.process(truth), floor) == {"floor"}
     segmenter.pose = None
     assert kinds(segmenter.process(truth)) == {"unknown"}
