@@ -44,7 +44,9 @@ def score_corridor(path: Path) -> CorridorScore:
         obstacles = segmenter.process(folder[0].depth).obstacles
     near, floor = _pixels(_near(obstacles), folder.camera), labels == _DRIVABLE
     on_bottle = labels[_pixels(obstacles, folder.camera)] == _BOTTLE
-    return CorridorScore(*(int(hits.sum()) for hits in (floor[near], _eroded(floor)[near], on_bottle)))
+    return CorridorScore(
+        *(int(hits.sum()) for hits in (floor[near], _eroded(floor)[near], on_bottle))
+    )
 
 
 def _near(points: np.ndarray) -> np.ndarray:

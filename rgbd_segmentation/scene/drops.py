@@ -29,7 +29,7 @@ def find_edges(plots: np.ndarray, footing: Footing, max_depth: float) -> None:
         if voids > _VOID_SHARE_ACROSS * count:
             start = _void_in(plots[lane], footing, max_depth)
             if start < length:
-                plots[lane, start].is_edge = True
+                plots[lane, start - 1].is_edge = plots[lane, start].is_edge = True
     for lane in range(count):
         for index in range(length):
             if plots[lane, index].state != BELOW:
@@ -37,6 +37,8 @@ def find_edges(plots: np.ndarray, footing: Footing, max_depth: float) -> None:
             for beside, along in ((0, -1), (0, 1), (-1, 0), (1, 0)):
                 steps = _steps_to_ground(plots, lane, index, beside, along, has_ground_underfoot)
                 if steps and _count_below(plots, lane, index) >= _FEWEST_BELOW:
+                    # The last ground may hold the very edge. Far off, that is too ragged to use.
+                    steps += plots[lane, index].distance < NEAR and index + steps * along >= 0
                     for step in range(steps):
                         plots[lane + step * beside, index + step * along].is_edge = True
 

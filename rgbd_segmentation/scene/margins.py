@@ -8,6 +8,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.scene.plots import ABOVE, GROUND, VOID
 from rgbd_segmentation.scene.reach import is_resolved
+from rgbd_segmentation.scene.slopes import height_on
 
 _WINDOW = (5, 7)  # plots along and across the lanes; wider than a blotch of stereo noise
 # What is averaged over it.
@@ -24,6 +25,7 @@ def add_margins(plots: np.ndarray, slopes: np.ndarray, max_step: float) -> None:
     """Set `is_clear`, and raise the ceiling where the ground is higher than its lane's level."""
     values = np.empty((*plots.shape, 4), np.float32)
     _list_values(plots, max_step, values)
+    _close_ceilings(plots)
     _apply(plots, cv2.blur(values, _WINDOW), slopes, max_step)
 
 
@@ -43,6 +45,17 @@ def _list_values(plots: np.ndarray, max_step: float, values: np.ndarray) -> None
             plot.is_uneven = plot.state > GROUND or (is_ground and is_rough)
             value[_IS_VOID] = plot.state == VOID and not plot.is_ignored
             value[_IS_NEAR_MISS] = _is_near_miss(plot)
+
+
+@kernel
+def _close_ceilings(plots: np.ndarray) -> None:
+    """A lane or two that have lost a ramp take the ceiling of the lanes on both sides."""
+    for lane in range(2, plots.shape[0] - 2):
+        for index in range(plots.shape[1]):
+            left, plot, right = plots[lane - 2, index], plots[lane, index], plots[lane + 2, index]
+            # Beside a thin pole lies a far wall, whose ceiling is high only for its noise.
+            if plot.state == ABOVE and max(left.deviation, right.deviation) < 1.2 * plot.deviation:
+                plot.ceiling = max(plot.ceiling, min(left.ceiling, right.ceiling))
 
 
 @kernel
@@ -73,7 +86,7 @@ def _apply(plots: np.ndarray, means: np.ndarray, slopes: np.ndarray, max_step: f
                 for along in (before, index, after):
                     is_doubtful |= plots[other, along].is_uneven
             slope = slopes[plot.plane]
-            is_refused = slope.is_large and not (slope.is_reached or slope.is_floor)
-            is_doubtful |= is_refused and abs(plot.height) > max_step
+            is_refused = not (slope.is_reached or slope.is_floor)
+            is_doubtful |= is_refused and abs(height_on(slope, plot)) > max_step
             is_doubtful |= mean[_IS_NEAR_MISS] > _MOST_NEAR_MISSES
             plot.is_clear &= is_resolved(plot) and not is_doubtful

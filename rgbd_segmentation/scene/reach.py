@@ -79,7 +79,10 @@ def _follow(lane: np.ndarray, slopes: np.ndarray, footing: Footing, trail: np.re
         expected = _expected_level(trail, lane, index, slope, footing)
         step = _step_of_planes(trail, lane, index, slopes)
         is_level = max(abs(plot.height - expected), abs(step)) <= footing.max_step
-        if is_level and (trail.others < _OTHER_LEVEL or _steps_back(trail, lane, index, footing)):
+        is_back_on_the_floor = expected == 0 and abs(trail.level) > footing.max_step
+        if is_level and trail.others >= _OTHER_LEVEL and not is_back_on_the_floor:
+            is_level = _steps_back(trail, lane, index, footing)
+        if is_level:
             _step_onto(trail, lane, index, slope, expected, footing)
         else:
             _stop_at(trail, plot, slope, step, footing)
@@ -110,7 +113,8 @@ def _expected_level(
 ) -> float:
     """The level that a plot must be near to be ground."""
     plot, level = lane[index], trail.level
-    if trail.gap < _LOST or (plot.plane == trail.plane and not slope.is_floor):
+    is_on_the_way = trail.gap < _LOST or (plot.plane == trail.plane and not slope.is_floor)
+    if slope.is_large and is_on_the_way:
         rise = slope.ahead * (plot.ahead - trail.ahead) + slope.aside * (plot.aside - trail.aside)
         # A plane may span a floor and a ramp, so its slope is allowed, and not demanded.
         level = _clamp(plot.height, level, level + rise)
@@ -154,7 +158,7 @@ def _is_on_a_slope(lane: np.ndarray, index: int, footing: Footing) -> bool:
     A ramp that is seen at a glancing angle has no plane. A step spans no more than two.
     """
     own, in_a_row = _grade(lane, index, footing), 1
-    if own == 0:
+    if own == 0 or not _is_even(lane, index):
         return False
     for way in (-1, 1):
         for steps in (1, 2):
@@ -162,6 +166,14 @@ def _is_on_a_slope(lane: np.ndarray, index: int, footing: Footing) -> bool:
                 break
             in_a_row += 1
     return in_a_row >= 3
+
+
+@inline
+def _is_even(lane: np.ndarray, index: int) -> bool:
+    """Whether a plot is all one surface. A lane that grazes a kerb's side seems to climb slowly."""
+    plot = lane[index]
+    rise = abs(plot.height - lane[max(index - 1, 0)].height)
+    return plot.spread < 1.5 * plot.deviation + _RAGGED / 2 + 0.75 * rise
 
 
 @inline
@@ -182,7 +194,7 @@ def _step_onto(
     """Take a plot as ground. It bends the level a little, so that uneven ground is followed."""
     plot = lane[index]
     excess = abs(plot.height - level) - plot.deviation
-    if excess > 0 and _goes_on(lane, index, level, footing):
+    if excess > 0 and _is_even(lane, index) and _goes_on(lane, index, level, footing):
         bend = min(_GAIN * excess, _climb(trail, plot, slope, footing))
         level += math.copysign(bend, plot.height - level)
     plot.state, plot.level = UNSURE if slope.is_steep else GROUND, level
@@ -192,7 +204,10 @@ def _step_onto(
     trail.level = trail.surface = level
     trail.ahead, trail.aside, trail.farthest = plot.ahead, plot.aside, plot.ahead
     trail.gap, trail.others, trail.is_blocked = 0, 0, False
-    trail.plane = plot.plane if slope.is_drivable else trail.plane
+    # At the foot of a step, a plot may bear the label of its top.
+    misfit = abs(height_on(slope, plot) - plot.height) - plot.deviation
+    if slope.is_drivable and misfit < footing.max_step / 2:
+        trail.plane = plot.plane
 
 
 @inline
@@ -270,7 +285,7 @@ def _goes_on(lane: np.ndarray, index: int, level: float, footing: Footing) -> bo
     for following in range(index + 1, min(index + 3, len(lane))):
         plot = lane[following]
         run = min(max(plot.ahead - lane[index].ahead, 0), 2 * lane[index].spacing)
-        reach = footing.max_step + footing.max_grade * run
+        reach = footing.max_step + min(footing.max_grade * run, 2 * plot.deviation)
         if plot.state != VOID and abs(plot.height - level) > reach:
             return False
     return True

@@ -102,6 +102,16 @@ def test_platforms_stairs_and_steep_ramps_are_obstacles_at_every_distance(scene,
     assert ground[:, 2].max() < 0.02
 
 
+@pytest.mark.parametrize("height", [0.05, -0.06])
+@pytest.mark.parametrize("distance", [0.05, 0.3])
+def test_a_kerb_alongside_is_marked_along_its_length(height, distance):
+    ground, obstacles, _ = clouds(view(terrain.kerb(height), distance=distance, yaw=-88))
+    beside = obstacles[obstacles[:, 1] < 0.1]
+    assert np.histogram(beside[:, 0], 4, (0.6, 1.4))[0].min() > 0
+    assert obstacles[:, 1].min() > -0.05
+    assert ground[:, 1].max() < 0.005
+
+
 def test_the_limits_are_the_robots_own():
     assert len(clouds(view(terrain.kerb(0.07)), max_step=0.09)[1]) == 0
     assert len(clouds(view(terrain.kerb(0.02)), max_step=0.01)[1]) > 500

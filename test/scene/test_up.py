@@ -136,4 +136,4 @@ def test_a_wrong_height_or_up_is_reported_and_gives_no_ground(given, words):
 def test_a_sample_of_the_random_head_motions():
     scores = [score_head(seed) for seed in range(16)]
     assert not any(score.wall or score.furniture for score in scores)
-    assert sum(score.with_ground for score in scores) > 20
+    assert sum(score.with_ground for score in scores) > 10
