@@ -17,9 +17,7 @@ from rgbd_segmentation.recordings.folder import FrameFolder
 
 
 def print_drives(seeds: range) -> None:
-    print(
-        "| Sensor | Hazards missed | Frames with wrong ground | Frames with false marks | Ground found |"
-    )
+    print("| Sensor | Hazards missed | Wrong ground | False marks | Ground found |")
     print("|---|---|---|---|---|")
     for sensor in CAMERAS:
         _, *counts, covered = zip(*(score_drive(sensor, seed) for seed in seeds), strict=True)
@@ -32,9 +30,7 @@ def print_drives(seeds: range) -> None:
 
 
 def print_heads(seeds: range) -> None:
-    print(
-        "| Mount | Motions | With ground on a wall or ceiling | On furniture | Views of floor with ground |"
-    )
+    print("| Mount | Motions | Ground on a wall or ceiling | On furniture | Floor found |")
     print("|---|---|---|---|---|")
     scores = [score_head(seed) for seed in seeds]
     for name, is_upright in (("upright", True), ("turned", False)):
@@ -61,7 +57,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path())
     parser.add_argument("--trials", type=int, default=500)
     parser.add_argument(
-        "--first", type=int, default=1000, help="seed; those under 200 were tuned on"
+        "--first", type=int, default=1000, help="seed; those under 400 were tuned on"
     )
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.trials)

@@ -44,6 +44,7 @@ _Floor = tuple[Vector, float, int]  # a normal or NOWHERE, an offset, and a row 
 
 _STILL = np.eye(4)
 _AS_EXPECTED = 0.025  # metres
+_NEARLY_AS_EXPECTED = math.cos(math.radians(5))
 _FINEST_STEP = 0.01  # metres; no floor is flatter, as a depth camera sees it
 
 
@@ -173,6 +174,7 @@ def _settle_floor(
         unit(plus(up, as_vector(belief.tilt))) if is_given else up,
         stated_height + belief.height_error if stated_height else belief.height,
         seen.row,
+        True,
     )
     if seen.row == NO_FLOOR:
         return expected if stated_height and (is_given or is_carried) else NONE
@@ -180,6 +182,8 @@ def _settle_floor(
     # A sliver tells where the floor is, but its tilt would be wrong a metre further on.
     misfit = dot(as_vector(survey.centroid), expected.normal) + expected.offset
     if survey.samples < FEW_SAMPLES and is_carried and abs(misfit) < _AS_EXPECTED:
+        return expected
+    if is_carried and not seen.is_flat and dot(seen.normal, expected.normal) > _NEARLY_AS_EXPECTED:
         return expected
     belief.height = seen.offset
     if is_given:

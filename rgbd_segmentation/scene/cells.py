@@ -1,7 +1,7 @@
 """A frame thinned to a grid of cells, each with one point on its nearest surface."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.sensor.continuity import is_solid, jump_limit
 from rgbd_segmentation.sensor.depth import Units, metres
 from rgbd_segmentation.sensor.noise import Noise
+
+single: Any = np.float32  # Numba mixes it freely with other numbers.
 
 CELL = np.dtype(
     [
@@ -50,15 +52,15 @@ def sample_cells(
 ) -> None:
     """Fill `cells`. They start one pixel in from the image's top and left."""
     side, units = optics.side, optics.units
-    spread = np.float32(optics.steepest * side / 2)
-    a, b, c = np.float32(normal[0]), np.float32(normal[1]), np.float32(normal[2])
+    spread = single(optics.steepest * side / 2)
+    a, b, c = single(normal[0]), single(normal[1]), single(normal[2])
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             top, left = 1 + row * side, 1 + column * side
             # Walking the diagonal meets every pole and cable that crosses the cell.
-            low = high = total = np.float32(depth[top, left])
+            low = high = total = single(depth[top, left])
             for step in range(1, side):
-                value = np.float32(depth[top + step, left + step])
+                value = single(depth[top + step, left + step])
                 low, high, total = min(low, value), max(high, value), total + value
             low, high = metres(low, units), metres(high, units)
             cell, step, solid = cells[row, column], side // 2, low > 0
@@ -66,11 +68,11 @@ def sample_cells(
             is_whole = side > 2 and low > 0 and high > 0 and not np.isnan(total)
             if total != 0 and not (is_whole and _is_smooth(optics, low, high, spread)):
                 step, solid = _nearest(depth, optics, top, left)
-                x += np.float32((step - side // 2) / optics.fx)
-                y += np.float32((step - side // 2) / optics.fy)
+                x += single((step - side // 2) / optics.fx)
+                y += single((step - side // 2) / optics.fy)
             z = metres(depth[top + step, left + step], units)
             cell.x, cell.y, cell.z, cell.group, cell.is_solid = x, y, z, 0, solid
-            cell.height = (a * x + b * y + c) * z + np.float32(offset)
+            cell.height = (a * x + b * y + c) * z + single(offset)
 
 
 @inline
@@ -82,9 +84,9 @@ def _is_smooth(optics: Optics, low: float, high: float, spread: float) -> bool:
 @inline
 def _nearest(depth: np.ndarray, optics: Optics, top: int, left: int) -> tuple[int, bool]:
     """The step along the diagonal to the nearest solid pixel and True, or else to any and False."""
-    best_step, tried = 0, np.float32(0)
+    best_step, tried = 0, single(0)
     while True:
-        nearest = np.float32(np.inf)
+        nearest = single(np.inf)
         for step in range(optics.side):
             z = metres(depth[top + step, left + step], optics.units)
             is_nearer = (tried < z) & (z < nearest)

@@ -71,7 +71,7 @@ def floor_at_height(
         score = share * math.exp(-2 * misfit**2) / (1 + tilt / _SAME_UP)
         if misfit < 1 and score > best_score:
             best, best_score = floor, score
-    if best.row != NO_FLOOR:
+    if best.row != NO_FLOOR and (best.is_flat or not belief.is_measured):
         error = min(max(best.offset - stated_height, -HEIGHT_SLACK), HEIGHT_SLACK)
         belief.height_error += (error - belief.height_error) * (0.02 if belief.is_measured else 1)
         belief.is_measured = True

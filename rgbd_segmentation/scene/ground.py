@@ -7,7 +7,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.vectors import dot, plus, scaled, store
 from rgbd_segmentation.regions.found import FoundPlanes
-from rgbd_segmentation.scene.cells import CELL, Optics, middle_rays, sample_cells
+from rgbd_segmentation.scene.cells import CELL, Optics, middle_rays, sample_cells, single
 from rgbd_segmentation.scene.drops import find_edges
 from rgbd_segmentation.scene.levels import NOWHERE
 from rgbd_segmentation.scene.margins import add_margins
@@ -62,7 +62,7 @@ def split_terrain(
     remove_specks(cells, optics, footing.max_step, *earlier, motion, speck_room())
 
     lanes = lay_lanes(rows, columns, footing.normal, camera.fy)
-    plots = np.zeros((lanes.count, lanes.length), PLOT)
+    plots = np.zeros((lanes.number, lanes.length), PLOT)
     if footing.normal != NOWHERE and plots.size:
         measure_plots(cells, optics, footing, lanes, planes.labels, planes.ids, plots.ravel())
         if frame.ignore is not None:
@@ -99,7 +99,7 @@ def _emit(
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             cell, plot = cells[row, column], plot_of(plots, lanes, row, column)
-            ray, rise = (cell.x, cell.y, np.float32(1)), cell.height - plot.level
+            ray, rise = (cell.x, cell.y, single(1)), cell.height - plot.level
             if cell.is_solid and cell.height > plot.ceiling:
                 obstacles += 1
                 store(points[len(points) - obstacles], scaled(ray, cell.z))

@@ -18,6 +18,7 @@ _MOST_NEAR_MISSES, _A_STEP, _LEAST_GROUND = 0.25, 0.45, 0.2  # shares of a windo
 # Stereo's islands of depth among holes are off by up to 8 cm. So the ceiling rises by this many
 # metres, times the window's share of holes beyond a few.
 _AMONG_HOLES, _FEW_HOLES = 0.3, 0.18
+_QUIET = 5.0  # deviations to a step, with which a lane can be followed up and down on its own
 _FOOT = 0.02  # metres; a plot this near a wall is part of it
 
 
@@ -66,27 +67,41 @@ def _apply(plots: np.ndarray, means: np.ndarray, slopes: np.ndarray, max_step: f
         is_past_a_step = False
         for index in range(length):
             plot, mean = plots[lane, index], means[lane, index]
+            rise = mean[_GROUND_RISE] / max(mean[_IS_GROUND], _LEAST_GROUND)
+            plot.ceiling += max(rise, 0) + _AMONG_HOLES * max(mean[_IS_VOID] - _FEW_HOLES, 0)
             is_past_a_step |= mean[_IS_NEAR_MISS] > _A_STEP
             is_past_a_step &= plot.state != ABOVE or _is_near_miss(plot)
-            plot.is_clear = not is_past_a_step
+            plot.is_clear = (
+                plot.state == GROUND
+                and not (is_past_a_step or mean[_IS_NEAR_MISS] > _MOST_NEAR_MISSES)
+                and _is_credible(plot, slopes[plot.plane], plot.level + rise, max_step)
+            )
         wall = math.inf  # how far ahead the last raised plot stands
         for index in range(length - 1, -1, -1):
-            plot, mean = plots[lane, index], means[lane, index]
-            if mean[_IS_GROUND] > _LEAST_GROUND:
-                plot.ceiling += max(mean[_GROUND_RISE] / mean[_IS_GROUND], 0)
-            plot.ceiling += _AMONG_HOLES * max(mean[_IS_VOID] - _FEW_HOLES, 0)
-            if plot.state != GROUND:
-                wall = plot.ahead if plot.state == ABOVE else wall
-                plot.is_clear = False
-                continue
-            # Ground beside anything else may be the foot of a wall, or the brink of a drop.
-            before, after = max(index - 1, 0), min(index + 1, length - 1)
-            is_doubtful = abs(plot.ahead - wall) < _FOOT or plots[lane, after].state == VOID
-            for other in (max(lane - 1, 0), lane, min(lane + 1, count - 1)):
-                for along in (before, index, after):
-                    is_doubtful |= plots[other, along].is_uneven
-            slope = slopes[plot.plane]
-            is_refused = not (slope.is_reached or slope.is_floor)
-            is_doubtful |= is_refused and abs(height_on(slope, plot)) > max_step
-            is_doubtful |= mean[_IS_NEAR_MISS] > _MOST_NEAR_MISSES
-            plot.is_clear &= is_resolved(plot) and not is_doubtful
+            plot = plots[lane, index]
+            wall = plot.ahead if plot.state == ABOVE else wall
+            if plot.is_clear:
+                plot.is_clear = abs(plot.ahead - wall) > _FOOT and _is_inner(plots, lane, index)
+
+
+@inline
+def _is_credible(plot: np.record, slope: np.record, height: float, max_step: float) -> bool:
+    """Whether ground at this height is more than one lane's word. Noise can lead a lane uphill."""
+    if not is_resolved(plot):
+        return False
+    if slope.is_reached:
+        return True
+    if abs(height_on(slope, plot)) > max_step and not slope.is_floor:
+        return False
+    return abs(height) <= max_step or _QUIET * plot.deviation < max_step
+
+
+@inline
+def _is_inner(plots: np.ndarray, lane: int, index: int) -> bool:
+    """Ground beside anything else may be the foot of a wall, or the brink of a drop."""
+    before, after = max(index - 1, 0), min(index + 1, plots.shape[1] - 1)
+    is_doubtful = plots[lane, after].state == VOID
+    for other in (max(lane - 1, 0), lane, min(lane + 1, plots.shape[0] - 1)):
+        for along in (before, index, after):
+            is_doubtful |= plots[other, along].is_uneven
+    return not is_doubtful

@@ -54,7 +54,7 @@ class Footing(NamedTuple):
 class Lanes(NamedTuple):
     """End to end, the lanes hold the image's plots at `first + row * down + column * right`."""
 
-    count: int
+    number: int
     length: int
     first: int
     down: int

@@ -14,11 +14,13 @@ from rgbd_segmentation.scene.kinds import NO_FLOOR
 from rgbd_segmentation.scene.levels import NOWHERE, Planes, height_deviation, normal_of
 from rgbd_segmentation.scene.survey import Lattice
 from rgbd_segmentation.sensor.depth import metres
+from rgbd_segmentation.sensor.noise import pixel_deviation
 
 FEW_SAMPLES = 250  # of about 3000; a plane with fewer has no tilt to go by
 _NEAR_PART = 0.7  # of the nearest sample's inverse depth
 _STRIDE = 2  # samples
-_TILT_DEVIATIONS = 3.0  # radians of tilt that are no crease, for each metre of noise a metre off
+_TILT_DEVIATIONS = 2.5  # warp tips a fit by this times the noise in inverse depth, times the height
+_ROUGH = 1.45  # deviations; a flat floor scatters less
 
 
 class Floor(NamedTuple):
@@ -27,15 +29,16 @@ class Floor(NamedTuple):
     normal: Vector
     offset: float
     row: int  # of the found plane that it is, or is part of
+    is_flat: bool  # and so to be trusted; a step or a crease in it tips the fit
 
 
-NONE = Floor(NOWHERE, math.inf, NO_FLOOR)
+NONE = Floor(NOWHERE, math.inf, NO_FLOOR, True)
 
 
 @kernel
 def near_part(planes: Planes, lattice: Lattice, row: int) -> Floor:
     """A plane as it was found, or the fit to its nearest part if that is plainly another."""
-    whole = Floor(normal_of(planes, row), planes.offsets[row], row)
+    whole = Floor(normal_of(planes, row), planes.offsets[row], row, True)
     if planes.surveys[row].samples < 2 * FEW_SAMPLES:
         return whole
     label, (rows, columns), nearest = planes.surveys[row].id, lattice.depth.shape, 0.0
@@ -45,6 +48,7 @@ def near_part(planes: Planes, lattice: Lattice, row: int) -> Floor:
                 nearest = max(nearest, -dot(ray_of(lattice, r, c), whole.normal))
     # Least squares in inverse depth, which is linear in the ray.
     by_x = by_y = by_one = by_w = NOWHERE
+    squares = 0.0
     for r in range(0, rows, _STRIDE):
         for c in range(0, columns, _STRIDE):
             ray, z = ray_of(lattice, r, c), metres(lattice.depth[r, c], lattice.units)
@@ -52,6 +56,7 @@ def near_part(planes: Planes, lattice: Lattice, row: int) -> Floor:
             if lattice.labels[r, c] == label and z > 0 and is_near:
                 by_x, by_y = plus(by_x, scaled(ray, ray[0])), plus(by_y, scaled(ray, ray[1]))
                 by_one, by_w = plus(by_one, ray), plus(by_w, scaled(ray, 1 / z))
+                squares += 1 / (z * z)
     if by_one[2] * _STRIDE**2 < FEW_SAMPLES:
         return whole
     fit = (
@@ -60,10 +65,13 @@ def near_part(planes: Planes, lattice: Lattice, row: int) -> Floor:
         dot(by_w, cross(by_x, by_y)),
     )
     fit = scaled(fit, 1 / dot(by_x, cross(by_y, by_one)))
-    near = Floor(scaled(fit, -1 / length(fit)), 1 / length(fit), row)
-    z = whole.offset / nearest
-    noise = _TILT_DEVIATIONS * height_deviation(planes.noise, z, whole.offset) / z
-    return near if length(cross(near.normal, whole.normal)) > noise else whole
+    normal, z = scaled(fit, -1 / length(fit)), whole.offset / nearest
+    deviation = height_deviation(planes.noise, z, 1.0) / z  # in inverse depth
+    deviation = math.hypot(deviation, pixel_deviation(planes.noise, z) / z**2)
+    is_flat = squares - dot(fit, by_w) < by_one[2] * (_ROUGH * deviation) ** 2
+    if length(cross(normal, whole.normal)) > _TILT_DEVIATIONS * deviation * whole.offset:
+        return Floor(normal, 1 / length(fit), row, is_flat)
+    return Floor(whole.normal, whole.offset, row, is_flat)
 
 
 @inline

@@ -36,7 +36,7 @@ def kerb(height: float) -> Scene:
 def stairs(rise: float, count: int = 6, tread: float = 0.28) -> Scene:
     """A flight of steps across the hall, and the level that it leads to."""
     if rise > 0:
-        steps = [((i * tread, HALL), (0, (i + 1) * rise)) for i in range(count)]
+        steps = [((i * tread, HALL), (0.0, (i + 1) * rise)) for i in range(count)]
     else:
         steps = [((-HALL, i * tread), (count * rise, i * rise)) for i in range(count)]
     blocks = [_block(f"step_{i}", _EVERYWHERE, *step) for i, step in enumerate(steps)]
