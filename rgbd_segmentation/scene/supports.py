@@ -18,7 +18,7 @@ _STEEPEST = math.cos(math.radians(25))  # Most things slide off more; a bin's wa
 _CONTACT = 0.008  # metres of its base that an object's mask may leave to the support
 # Seen from straight above, a tall thing and a lifted one look the same. With more than this many
 # of its lengths unseen below it, a thing is taken to be lifted.
-_TALLEST_UNSEEN = 2.0
+_TALLEST_UNSEEN = 1.6
 _GRID = 8  # pixels between those that tell whether a plane is an object's face
 _LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
 _SEAM = 2.0  # pixels and deviations; a narrower gap between two objects is not seen

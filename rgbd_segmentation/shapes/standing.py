@@ -15,6 +15,7 @@ _STEPS = 3
 _NO_WORSE = 0.045  # of misfit: as if one observation in 22 had become an outlier
 _IN_PROPORTION = 1.2  # Real things fit less well, and their misfit is less sure.
 _THICKEST = 0.8  # of its width, for a slab whose underside is hidden
+_SLENDER = 1.25  # Cans are taller for their width than most things.
 _MOST_TILT = math.cos(math.radians(20))  # that noise gives a small, distant thing
 
 
@@ -41,7 +42,8 @@ def settle(
     if not is_touching:
         # A tilted thing may as well lie on a heap, so only its own thickness is taken on trust.
         is_too_high = level_axis < 0 and gap > _THICKEST * np.median(box.size)
-        if is_too_high or not may_stand(samples, support, box.center, box.size.max(), gap):
+        length = box.size.max() * (_SLENDER if shape == CYLINDER else 1)
+        if is_too_high or not may_stand(samples, support, box.center, length, gap):
             return primitive, None
     plane = tuple(support.normal.tolist()), support.offset
     standing = fit_primitive(shape, box, evidence, _STEPS + 1, plane=plane, level_axis=level_axis)
