@@ -23,5 +23,5 @@ def main(arguments: Namespace) -> int:
             f"the cache in {cache_directory()} is incomplete: {KernelCache.failure.strerror}; "
             "set NUMBA_CACHE_DIR to a folder that can be written"
         )
-    print(f"Compiled for {arguments.cpu or 'this CPU'} into {cache_directory()}")
+    print(f"The cache in {cache_directory()} now serves {arguments.cpu or 'this CPU'}")
     return 0

@@ -4,11 +4,13 @@ Each kernel has a folder for each signature and target, with a file for each fin
 a checksum and then Numba's pickle. Nothing in it depends on where the package is installed.
 """
 
+import atexit
 import contextlib
 import functools
 import hashlib
 import os
 import pickle
+import re
 import shutil
 import sys
 import time
@@ -30,6 +32,8 @@ _CONFIG: Any = numba.config
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _VERSIONS_KEPT = 3  # of each kernel, so that a few installs can share a cache
 _IDLE_SECONDS = 30 * 24 * 3600  # after which a kernel that nothing has loaded is removed
+# Only folders of these names are ever removed: ours, and those that release 0.1.0 made.
+_OUR_FOLDER = re.compile(r".+\..+-[0-9a-f]{16}|[0-9a-f]{16}-[01]")
 
 
 def cache_directory() -> Path:
@@ -67,7 +71,7 @@ class KernelCache(NullCache):
             KernelCache.failure = error
         with contextlib.suppress(OSError):  # Another process may be removing the same files.
             _remove_old_versions(path)
-            _remove_idle_kernels(cache_directory())
+        _tidy_at_exit(cache_directory())
 
     @functools.cached_property
     def _fingerprint(self) -> str:
@@ -127,8 +131,13 @@ def _remove_old_versions(newest: Path) -> None:
 
 
 @functools.cache
+def _tidy_at_exit(directory: Path) -> None:
+    """By then, this process has marked every kernel that it loads as in use."""
+    atexit.register(_remove_idle_kernels, directory)
+
+
 def _remove_idle_kernels(directory: Path) -> None:
-    """Once in a process, and only in one that compiles, as after an update."""
-    for folder in directory.iterdir():
-        if time.time() - folder.stat().st_mtime > _IDLE_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        for folder in filter(lambda path: _OUR_FOLDER.fullmatch(path.name), directory.iterdir()):
+            if time.time() - folder.stat().st_mtime > _IDLE_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)

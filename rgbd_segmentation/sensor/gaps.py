@@ -12,7 +12,8 @@ from rgbd_segmentation.sensor.depth import Units, is_valid, metres
 
 _WIDEST = 4  # pixels; so depth may be five times coarser than the image
 _STEP_SHARE = 0.015  # of the depth, for each pixel: more is a jump edge, which stays sharp
-_LINES = 4  # sampled each way
+_LINES = _WIDEST + 1  # sampled each way
+_PITCHES = 60  # a multiple of every pitch up to five
 # Gaps for each measured pixel. Most real dense depth has under 0.005, and a grid 0.1 or more.
 _GAPPY = 0.02
 
@@ -31,10 +32,15 @@ def _gap_share(depth: np.ndarray, units: Units) -> float:
     height, width = depth.shape
     across = down = 0, 0
     for line in range(1, _LINES + 1):
-        # Each is a pixel further along the grid's pitch, so not all of them lie in its gaps.
-        across = _count_gaps(depth[min(height // 30 * 6 * line + line, height - 1)], units, across)
-        down = _count_gaps(depth[:, min(width // 30 * 6 * line + line, width - 1)], units, down)
+        across = _count_gaps(depth[_place(line, height)], units, across)
+        down = _count_gaps(depth[:, _place(line, width)], units, down)
     return max(across[0] / (across[1] + 1 / _GAPPY), down[0] / (down[1] + 1 / _GAPPY))
+
+
+@inline
+def _place(line: int, side: int) -> int:
+    """Each line is a pixel further along the grid's pitch, so one of them misses its gaps."""
+    return min(line * side // (_LINES + 1) // _PITCHES * _PITCHES + line, side - 1)
 
 
 @inline

@@ -19,8 +19,9 @@ TILT_PIXELS = 32.0  # a tilt's variance is summed over a cell, and is about this
 # Level over tilt. A phone's smoothed lidar reaches 3; more is the steps of a stack, not noise.
 _BROADEST_BLOB = 6.0
 _MIN_SAMPLES = 8
-_MIN_BROAD_SAMPLES = 30
+_MIN_BROAD_SAMPLES = 20
 _QUANTILE = 0.4  # of the samples; below the median, because edges and clutter only add
+_CLUTTERED_QUANTILE = 0.1  # where most samples may span an edge, the fit comes from below
 # By the chi-squared law that each kind of sample follows: from that quantile to the variance,
 _TO_VARIANCE = (1.1, 1 / (6 * 0.42), 1 / (2 * 1.02))
 _OUTLIER = (5.0, 4.4, 3.8)  # and the octaves above it that one sample in a thousand reaches.
@@ -70,7 +71,8 @@ def fit_noise(
         weights = samples.is_broad if is_trusted and kind != PIXEL else samples.everywhere
         if size >= _MIN_SAMPLES:
             variances = samples.variances[kind][:size]
-            at_one_metre, power = _lower_line(samples.w, variances, weights, steepest, kind)
+            start = _QUANTILE if is_trusted else _CLUTTERED_QUANTILE
+            at_one_metre, power = _lower_line(samples.w, variances, weights, steepest, start, kind)
         steepest = power if kind == PIXEL else steepest
         rise = _MAX_RISE if is_trusted else _MAX_BLIND_RISE
         log_w = 0.5 / BINS_PER_OCTAVE - OCTAVES
@@ -96,19 +98,21 @@ def _least(rounding: Rounding, w: float, kind: int) -> float:
 
 @inline
 def _lower_line(
-    xs: np.ndarray, ys: np.ndarray, weights: np.ndarray, steepest: float, kind: int
+    xs: np.ndarray, ys: np.ndarray, weights: np.ndarray, steepest: float, start: float, kind: int
 ) -> tuple[float, float]:
     """The intercept and slope of a quantile regression, with a slope of at most `steepest`.
 
     Samples that lie `outlier` above the line are left out, as the line sinks round by round. In a
     cluttered room most samples span an edge, and would otherwise make the noise ten times too high.
+    The first rounds seek the quantile `start`.
     """
     intercept = slope = np.float32(0)
     for fit_round in range(_FIT_ROUNDS):
         n = x = y = xx = xy = np.float32(0)
+        quantile = np.float32(start if 2 * fit_round < _FIT_ROUNDS else _QUANTILE)
         for index in range(len(ys)):
             error = ys[index] - intercept - slope * xs[index]
-            side = np.float32(_QUANTILE) if error > 0 else np.float32(1 - _QUANTILE)
+            side = quantile if error > 0 else np.float32(1) - quantile
             side = side if error < np.float32(_OUTLIER[kind]) else np.float32(0)
             weight = side / max(abs(error), np.float32(0.3)) if fit_round else np.float32(1)
             weight *= weights[index]

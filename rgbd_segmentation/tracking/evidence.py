@@ -14,7 +14,7 @@ from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.sensor.noise import Noise, level_deviation
 from rgbd_segmentation.tracking.cell_lookup import OUTSIDE, cell_seeing
 from rgbd_segmentation.tracking.sightings import SAMPLES, View, color_of
-from rgbd_segmentation.tracking.tracks import FULLEST, LATEST
+from rgbd_segmentation.tracking.tracks import FULLEST, LATEST, has_normal
 
 _DEVIATIONS = 4.0  # of a cell's depth, within which a sample is on the surface that is seen
 _WARP_SHARE = 0.01  # of the depth, on top: how far a sensor bends a surface across the image
@@ -54,6 +54,7 @@ def _weigh_look(
     track: np.record, which: int, view: View, noise: Noise, from_map: np.ndarray, shared: np.ndarray
 ) -> Verdicts:
     look, present, absent = track.looks[which], 0, 0
+    slack = track.slack if has_normal(look) else 0.0  # A drifted object is sought as a moved one.
     # In inverse depth, where it changes little over one region.
     z = max(look.distance, 1e-3)
     margin = _DEVIATIONS * level_deviation(noise, z) / z**2 + _WARP_SHARE / z
@@ -64,7 +65,7 @@ def _weigh_look(
             continue
         has_depth, region = view.nearest[cell] > 0, view.regions[cell]
         if has_depth and w > view.nearest[cell] + margin:
-            absent += w > view.nearest[cell] + margin + track.slack * w * w
+            absent += w > view.nearest[cell] + margin + slack * w * w
         elif len(view.colors) and _is_recolored(view, cell, look.colors[sample]):
             absent += w > view.nearest[cell] - margin  # or else the colour is an occluder's
         else:

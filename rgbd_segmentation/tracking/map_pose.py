@@ -23,7 +23,7 @@ class MapPose(NamedTuple):
     shift: float  # metres that the camera has moved since the previous frame
     turn: float  # and radians
     jolt: float  # metres by which a given pose has corrected the estimate
-    is_anchored: bool  # whether a pose was given, so that nothing drifts away for good
+    is_anchored: bool  # whether poses are given, so that nothing drifts away for good
     is_lost: bool  # whether the motion since the previous frame is unknown
 
     @property
@@ -52,11 +52,11 @@ class MapFollower:
         if pose is not None and (expected is None or _agree(expected, back)):
             given = None if self._world_to_map is None else product(self._world_to_map, pose)
             apart = math.inf if given is None else _distance(product(inverse(given), self._to_map))
-            if given is not None and (expected is None or apart < _JUMP):
+            if given is not None and ((expected is None and is_lost) or apart < _JUMP):
                 self._to_map, jolt, is_lost = given, apart, False
             else:
                 self._world_to_map = product(self._to_map, inverse(pose))
-        return MapPose(self._to_map, *travel(back), jolt, pose is not None, is_lost)
+        return MapPose(self._to_map, *travel(back), jolt, self._world_to_map is not None, is_lost)
 
 
 def _agree(expected: np.ndarray, back: np.ndarray) -> bool:

@@ -22,13 +22,16 @@ from rgbd_segmentation.tracking.tracks import (
 
 _RECOGNISED = 1e-6  # the most that such a pair scores
 _OVERLAP_DEGREES = 30.0  # between a plane and its old self, where they overlap
-_FARTHEST_STEP = 0.06  # of the distance, by which it may have moved along its normal
+_FARTHEST_STEP = 0.025  # of the distance, by which it may have moved along its normal
 _PLACE_DEGREES = 15.0  # where they do not
 _COPLANAR = 0.012  # of the distance, between the two planes
-_PLACE_RADII = 1.5  # between their middles
 # Wider than any table, a plane is a wall or a floor, and may be met again at its other end.
 _WALL_REACH, _WALL_RADII = 1.2, 4.0
 _SAME_VIEW = 0.6  # of the larger area, that two looks must share
+_IN_PLACE = 0.3  # of the smaller area, that an object which has not moved shares with its old self
+_SETTLED = (
+    3  # frames, before which an object is often a sliver at the image's edge, and still grows
+)
 _MAX_GROWTH = 2.5  # of an object's area; more is something else that has merged with it
 _FARTHEST_MOVE = 0.3  # metres that an object may be moved between two sightings
 _CLEARLY_NEARER = 2.0  # times, than anything that looks the same
@@ -57,25 +60,22 @@ def _score_plane(look: np.record, track: np.record, latest: float, fullest: floa
     if is_unbroken and latest > 0 and faces_alike(look, track.looks[LATEST], _OVERLAP_DEGREES):
         # Beside a hole in the depth, whatever passes in front seems to share the place.
         return latest * (_gap(look, track.looks[LATEST]) < _FARTHEST_STEP * look.distance)
-    place = _in_place(look, track)
-    if place == 0:
-        return 0.0
-    if max(latest, fullest) > 0:
+    coplanarity = _coplanarity(look, track)
+    if coplanarity > 0 and max(latest, fullest) > 0:
         # Halved, so that a region that is followed frame by frame is not taken from its track.
         return min(max(latest, fullest), look.area) / 2
-    return 0.0 if track.is_vacated else _RECOGNISED * place * size_likeness(look, old)
+    apart = length(minus(as_vector(look.center), as_vector(track.center)))
+    nearness = max(1 - apart / (plane_reach(track) + track.slack), 0)
+    return _RECOGNISED * coplanarity * nearness * size_likeness(look, old) * (not track.is_vacated)
 
 
 @inline
-def _in_place(look: np.record, track: np.record) -> float:
-    """1 in the middle of a plane's track, falling to 0 beyond its edge or off its plane."""
+def _coplanarity(look: np.record, track: np.record) -> float:
+    """1 in a track's plane, falling to 0 off it."""
     old = track.looks[FULLEST]
     if not faces_alike(look, old, _PLACE_DEGREES):
         return 0.0
-    gap = _gap(look, old)
-    apart = length(minus(as_vector(look.center), as_vector(track.center)))
-    reach = max(_PLACE_RADII * look.radius, plane_reach(track)) + track.slack
-    return max(1 - apart / reach, 0) * max(1 - gap / (_COPLANAR * look.distance + track.slack), 0)
+    return max(1 - _gap(look, old) / (_COPLANAR * look.distance + track.slack), 0)
 
 
 @inline
@@ -88,7 +88,7 @@ def _gap(look: np.record, other: np.record) -> float:
 @inline
 def plane_reach(track: np.record) -> float:
     """How far from a track's middle its surface may go on."""
-    return track.reach * (_WALL_RADII if track.reach > _WALL_REACH else _PLACE_RADII)
+    return track.reach * (_WALL_RADII if track.reach > _WALL_REACH else 1.0)
 
 
 @inline
@@ -96,31 +96,39 @@ def _score_object(look: np.record, track: np.record, shared: float) -> float:
     old = track.looks[FULLEST]
     is_alike = looks_alike(look, old)
     likeness = size_likeness(look, old) / (1 + color_distance(look, old) ** 2)
-    if shared > 0 and (is_alike or _is_same_matter(look, track, shared)):
+    is_in_place = not track.is_disturbed and shared > _IN_PLACE * min(look.area, old.area)
+    if is_in_place and (is_alike or not (_has_swallowed(look, track) or _is_replaced(look, track))):
         return shared * likeness
     apart, reach = _apart(look, track), old.radius + track.slack
+    is_alike |= track.missed == 1 and looks_alike(look, track.looks[LATEST])
     could_be_a_part = look.area < old.area and color_distance(look, old) < 1
     if not (is_alike or (could_be_a_part and not track.is_disturbed)):
         return 0.0
-    if track.is_vacated:
+    if track.is_disturbed:
         reach += _FARTHEST_MOVE
     return _RECOGNISED * likeness * max(1 - apart / reach, 0)
 
 
 @inline
-def _is_same_matter(look: np.record, track: np.record, shared: float) -> bool:
-    """Whether an object that has not moved is now merely cut out differently."""
-    old, latest = track.looks[FULLEST], track.looks[LATEST]
-    if track.is_adrift or (track.is_disturbed and not looks_alike(look, latest)):
-        return False
-    # Something new is usually a sliver at the image's edge, and may grow as fast as it likes.
-    has_grown = look.area > _MAX_GROWTH * max(old.area, latest.area) and track.seen > _MAX_GROWTH
-    return not has_grown and SAME_SIZE * 2 * shared > min(look.area, old.area)
+def _has_swallowed(look: np.record, track: np.record) -> bool:
+    """Whether a region is something much larger that has merged with an object."""
+    largest = max(track.looks[FULLEST].area, track.looks[LATEST].area)
+    return look.area > _MAX_GROWTH * largest and track.seen >= _SETTLED
+
+
+@inline
+def _is_replaced(look: np.record, track: np.record) -> bool:
+    """Whether the colour has changed at a stroke, with no change of outline to explain it."""
+    latest = track.looks[LATEST]
+    return color_distance(look, latest) > 1 and size_likeness(look, latest) > 1 / SAME_SIZE
 
 
 @inline
 def _apart(look: np.record, track: np.record) -> float:
-    return length(minus(as_vector(look.center), as_vector(track.looks[FULLEST].center)))
+    """The metres that an object has moved. One that the robot carries stays put in the image."""
+    in_map = length(minus(as_vector(look.center), as_vector(track.looks[FULLEST].center)))
+    in_view = length(minus(as_vector(look.in_view), as_vector(track.looks[LATEST].in_view)))
+    return min(in_map, in_view) if track.missed == 1 else in_map
 
 
 @inline
@@ -144,7 +152,6 @@ def drop_doubtful(
     nearby: np.ndarray,
     scores: np.ndarray,
     matches: np.ndarray,
-    is_anchored: bool,
 ) -> None:
     """Undo the matches of objects that could as well be their doubles."""
     for row, column in enumerate(matches):
@@ -162,8 +169,7 @@ def drop_doubtful(
                 is_doubtful |= _apart(look, tracks[slot]) < apart and _is_loose(other, scores)
         if is_doubtful:
             matches[row] = NONE
-    if not is_anchored:
-        _drop_shifted_rows(sightings, tracks, nearby, scores, matches)
+    _drop_shifted_rows(sightings, tracks, nearby, scores, matches)
 
 
 @inline
@@ -183,10 +189,10 @@ def _drop_shifted_rows(
     scores: np.ndarray,
     matches: np.ndarray,
 ) -> None:
-    """Where one of a row of doubles goes as another comes, the camera may have stepped along."""
+    """Where one of a row of doubles goes as another comes, the map may have slipped along."""
     for column, slot in enumerate(nearby):
         gone = tracks[slot].looks[FULLEST]
-        if has_normal(gone) or tracks[slot].missed > 1 or not tracks[slot].is_vacated:
+        if has_normal(gone) or not tracks[slot].is_vacated:
             continue
         if not _is_loose(column, scores):
             continue
@@ -217,4 +223,4 @@ def is_heir(look: np.record, own: np.record, elder: np.record, latest: float, wh
     has_joined = elder.missed == 1 and 2 * latest > elder.looks[LATEST].area
     was_cut_off = whole > _HEIR_SHARE * look.area
     is_comparable = old.area > _HEIR_SHARE * look.area
-    return (has_joined or was_cut_off) and is_comparable and _in_place(look, elder) > 0
+    return (has_joined or was_cut_off) and is_comparable and _coplanarity(look, elder) > 0

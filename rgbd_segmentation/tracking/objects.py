@@ -34,7 +34,8 @@ class ObjectTracker:
 
         sightings = self._tracker.blank_sightings(len(objects.ids))
         sightings["pixels"] = objects.pixel_counts
-        self._tracker.identify(self._view, sightings, planes.map_pose, planes.noise)
+        view = self._view if picture.size else self._view._replace(colors=self._view.colors[:0])
+        self._tracker.identify(view, sightings, planes.map_pose, planes.noise)
         ids, ages = sightings["id"].copy(), sightings["age"].copy()
         if not len(ids):
             return objects._replace(ages=ages)

@@ -33,6 +33,7 @@ LOOK = np.dtype(
         ("colors", np.float32, (SAMPLES, 3)),  # as `color_of` gives them
         ("center", np.float64, 3),
         ("normal", np.float64, 3),  # zeros for an object
+        ("in_view", np.float64, 3),  # the centre in the optical frame
         ("color", np.float64, 3),
         ("radius", np.float64),  # metres
         ("distance", np.float64),  # metres from the camera
@@ -74,7 +75,7 @@ class View(NamedTuple):
     rays: np.ndarray  # x/z and y/z
     regions: np.ndarray  # the row of its sighting, or NONE
     w: np.ndarray  # inverse depth, or 0
-    colors: np.ndarray  # RGB; empty for planes, which are told apart without
+    colors: np.ndarray  # RGB; empty without a picture, and for planes
     # A point may be a cell off its place, so it is judged against all the 3x3 cells around:
     nearest: np.ndarray  # their greatest `w`
     farthest: np.ndarray  # and their least
@@ -98,7 +99,7 @@ class View(NamedTuple):
 
 
 @inline
-def describe(view: View, to_map: np.ndarray, sightings: np.ndarray) -> None:
+def describe(view: View, to_map: np.ndarray, from_map: np.ndarray, sightings: np.ndarray) -> None:
     """Give each sighting its `look`, from samples spread evenly over its cells."""
     for sighting in sightings:
         sighting.cells = sighting.taken = sighting.passed = 0
@@ -118,14 +119,18 @@ def describe(view: View, to_map: np.ndarray, sightings: np.ndarray) -> None:
         sighting.passed = passed
     for sighting in sightings:
         _summarise(sighting.look)
+        store(sighting.look.in_view, moved(from_map, as_vector(sighting.look.center)))
         store(sighting.look.normal, rotated(as_vector(sighting.normal), to_map))
 
 
 @inline
 def color_of(view: View, cell: int) -> Vector:
-    """Hue and brightness, scaled so that colours more than 1 apart are of different things."""
+    """Hue and brightness, scaled so that colours more than 1 apart are of different things.
+
+    Without a picture they are NaN.
+    """
     if len(view.colors) == 0:
-        return 0.0, 0.0, 0.0
+        return math.nan, math.nan, math.nan
     red, green, blue = plus(as_vector(view.colors[cell]), (_DARKNESS, _DARKNESS, _DARKNESS))
     total = red + green + blue
     return red / total / _HUE_STEP, blue / total / _HUE_STEP, math.log(total) / _BRIGHTNESS_STEP
@@ -138,7 +143,7 @@ def _add_sample(view: View, cell: int, to_map: np.ndarray, sighting: np.record) 
     store(look.points[sighting.taken], moved(to_map, point))
     store(look.colors[sighting.taken], color_of(view, cell))
     look.distance += length(point) / SAMPLES
-    look.area += sighting.pixels * (z * z if len(view.colors) else 1.0) / SAMPLES
+    look.area += sighting.pixels * (1.0 if length(as_vector(sighting.normal)) else z * z) / SAMPLES
     sighting.taken += 1
 
 

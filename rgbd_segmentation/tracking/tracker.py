@@ -77,14 +77,14 @@ def _identify(
     """Returns the new count of the tracks, which are the first in `room`."""
     from_map, nearby = np.empty((4, 4)), np.empty(size, np.int64)
     invert(pose.to_map, from_map)
-    describe(view, pose.to_map, sightings)
+    describe(view, pose.to_map, from_map, sightings)
     nearby = nearby[: _age_tracks(room[:size], pose, from_map, nearby)]
 
     shared = np.zeros((len(nearby), 2, len(sightings)), np.float32)
     scores = np.empty((len(sightings), len(nearby)), np.float32)
     _score(view, sightings, noise, from_map, room, nearby, shared, scores)
     matches = match_by_overlap(scores)
-    drop_doubtful(sightings, room, nearby, scores, matches, pose.is_anchored)
+    drop_doubtful(sightings, room, nearby, scores, matches)
     _prefer_elders(sightings, room, nearby, shared, matches)
 
     size = _continue_tracks(sightings, room, size, nearby, matches, last_id)
@@ -192,16 +192,19 @@ def _forget(tracks: np.ndarray, is_anchored: bool, sighted: int) -> int:
         track = tracks[slot]
         if track.is_vacated and not track.is_taken:
             track.absent += 1 if track.slack < track.reach else _UNSURE_ABSENCE
-        is_misplaced = track.slack > MEMORY_SLACK or track.is_adrift
-        is_stale = is_misplaced and track.missed >= MEMORY_FRAMES
-        is_stale = not is_anchored and (
-            is_stale or track.missed > _MEMORY_PER_SIGHTING * track.seen
-        )
+        is_stale = not is_anchored and _is_stale(track)
         if not track.is_taken and (track.id == 0 or track.absent >= GONE_FRAMES or is_stale):
             tracks[slot], size = tracks[size - 1], size - 1
     while size > sighted + MAX_LOST:
         tracks[_least_seen(tracks[:size])], size = tracks[size - 1], size - 1
     return size
+
+
+@inline
+def _is_stale(track: np.record) -> bool:
+    is_misplaced = track.slack > MEMORY_SLACK or track.is_adrift
+    is_glimpse = track.missed > _MEMORY_PER_SIGHTING * track.seen
+    return is_glimpse or (is_misplaced and track.missed >= MEMORY_FRAMES)
 
 
 @inline

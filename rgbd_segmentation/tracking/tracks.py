@@ -24,7 +24,7 @@ TRACK = np.dtype(
         ("credit", np.float64),  # from 0 to 1: how its sightings have lately been judged
         ("missed", np.int64),  # frames since it last was
         ("absent", np.float64),  # those of them that showed its place without it
-        ("slack", np.float64),  # metres by which the map may have drifted since the fullest look
+        ("slack", np.float64),  # metres that the map may have drifted since the fullest look
         ("is_adrift", np.bool_),  # a scene cut has passed, so its place may mean nothing
         # What this frame shows:
         ("is_disturbed", np.bool_),  # some of its place is empty, or holds something else
@@ -35,7 +35,7 @@ TRACK = np.dtype(
 )
 SAME_SIZE = 1.6  # the ratio of two areas; a box's changes this much as one walks round it
 _MUCH_THE_SAME = 0.8  # the ratio of the two looks' areas, above which one serves for both
-_FADING = 0.996  # of the fullest look's area, each frame, so that a look is renewed within ten seconds or so
+_FADING = 0.996  # of the fullest look's area, each frame, so that it is renewed in time
 _BENEFIT_OF_DOUBT = 3.0  # the doubt that a track with full credit outlasts
 _CREDIT_FRAMES = 15  # of full view, in which that credit is earned or spent
 _MAX_SWOLLEN = 15  # frames, after which a merger is taken to be the truth
@@ -95,7 +95,9 @@ def faces_alike(look: np.record, other: np.record, degrees: float) -> bool:
 
 @inline
 def color_distance(look: np.record, other: np.record) -> float:
-    return length(minus(as_vector(look.color), as_vector(other.color)))
+    """0 if either was seen without a picture."""
+    distance = length(minus(as_vector(look.color), as_vector(other.color)))
+    return 0.0 if math.isnan(distance) else distance
 
 
 @inline

@@ -106,13 +106,15 @@ def test_a_change_to_anything_that_a_kernel_uses_is_seen_and_old_versions_go(ins
     assert install.run() == "2223 compiled"
 
 
-def test_kernels_that_nothing_has_loaded_for_a_month_are_removed(install):
-    idle, used = (install.cache / "rgbd_segmentation" / name for name in ("idle", "used"))
-    for folder in (idle, used):
+def test_kernels_that_nothing_has_loaded_for_a_month_are_removed_and_nothing_else(install):
+    names = "a.idle-0123456789abcdef", "0123456789abcdef-0", "a.used-0123456789abcdef", "notes"
+    folders = [install.cache / "rgbd_segmentation" / name for name in names]
+    for folder in folders:
         (folder / "kernel").mkdir(parents=True)
-    os.utime(idle, (0, 0))
+        if "used" not in folder.name:
+            os.utime(folder, (0, 0))
     install.run()
-    assert (idle.exists(), used.exists()) == (False, True)
+    assert [folder.exists() for folder in folders] == [False, False, True, True]
 
 
 def test_a_full_disk_compiles_in_memory_and_leaves_no_part_of_a_file(install):

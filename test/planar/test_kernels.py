@@ -25,7 +25,8 @@ from rgbd_segmentation.planar.refine.candidates import (
 from rgbd_segmentation.planar.refine.pieces import Pieces, PixelLabels, cut_into_pieces
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import LEVEL, PIXEL, bin_of
-from rgbd_segmentation.simulation.simulator import KINECT
+from rgbd_segmentation.simulation.scenes import SCENES
+from rgbd_segmentation.simulation.simulator import KINECT, Simulator
 from rgbd_segmentation.tracking.cell_lookup import CellLookup, cells_seeing
 from rgbd_segmentation.tracking.motion import CameraMotion
 
@@ -169,3 +170,11 @@ def test_components_of_masks_match_opencv(seed):
     pairs = np.unique(np.stack([found.ravel(), expected.ravel()]), axis=1)
     assert pairs.shape[1] == len(np.unique(found)) == len(np.unique(expected))
     assert np.array_equal(np.bincount(found.ravel())[1:], planes["pixels"])
+
+
+@pytest.mark.parametrize(("width", "focal"), [(160, 131), (240, 225), (320, 280), (640, 525)])
+def test_the_edges_of_a_room_do_not_pass_for_noise_in_a_small_image(width, focal):
+    camera = Camera(width, width * 3 // 4, focal, focal, width / 2, width * 3 / 8)
+    depth = Simulator(camera, color=False).render(SCENES["room"]).depth
+    level = np.sqrt(measured(camera, depth).noise[LEVEL, int(bin_of(0.6))])
+    assert 0.0005 < level < 0.0025  # 0.0011 on a bare wall

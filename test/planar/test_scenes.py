@@ -131,7 +131,7 @@ def test_pure_noise_has_no_planes(spread):
 
 
 @pytest.mark.parametrize("sensor", ["kinect", "tof"])
-@pytest.mark.parametrize("zoom", [1.05, 1.3, 2, 3])
+@pytest.mark.parametrize("zoom", [1.05, 1.3, 2, 3, 5])
 def test_depth_projected_into_a_finer_image_gives_the_same_planes(sensor, zoom):
     frame, is_kept = render("lid", sensor), np.zeros(KINECT.shape, bool)
     is_kept[np.ix_(*(np.arange(0, side, zoom).astype(int) for side in KINECT.shape))] = True

@@ -20,15 +20,20 @@ TABLE = SCENES["empty_table"]
 
 class Watcher:
     def __init__(self, sensor="kinect"):
-        self.simulator, self.planes = Simulator(CAMERA, sensor), RealtimePlanes(CAMERA, Parameters())
+        self.simulator, self.planes = (
+            Simulator(CAMERA, sensor),
+            RealtimePlanes(CAMERA, Parameters()),
+        )
         self.tracker, self.random = ObjectTracker(CAMERA, id_counter()), np.random.default_rng(0)
 
-    def look(self, scene, pose=None, is_posed=False, merged=()):
-        """Each visible solid's id. The `merged` ones come as one mask, as touching things may."""
+    def look(self, scene, pose=None, is_posed=False, merged=(), error=0.0, has_color=True):
+        """Each visible solid's id. The `merged` ones come as one mask, as touching things may.
+
+        The given pose is `error` metres off, along the table.
+        """
         truth = self.simulator.render(scene, pose)
-        frame = Frame(
-            CAMERA, Parameters(), truth.depth, truth.color, truth.pose if is_posed else None
-        )
+        given = truth.pose + np.eye(4, k=3) * error if is_posed else None
+        frame = Frame(CAMERA, Parameters(), truth.depth, truth.color if has_color else None, given)
         numbers = np.uint16([0, *self.random.permutation(50) + 1])
         for name in merged:
             numbers[scene.object_id(name)] = numbers[scene.object_id(merged[0])]
@@ -38,7 +43,9 @@ class Watcher:
         found = FoundObjects(labels, ids, counts, np.ones(len(ids)))
         self.latest = self.tracker.update(frame, self.planes.process(frame), found)
         seen = np.unique(truth.objects[labels > 0])
-        return {scene.solids[n - 1].name: self.latest.labels[truth.objects == n].max() for n in seen}
+        return {
+            scene.solids[n - 1].name: self.latest.labels[truth.objects == n].max() for n in seen
+        }
 
 
 def cubes(colors, pitch=0.1):
@@ -74,7 +81,9 @@ def test_a_step_of_the_camera_passes_no_id_on(colors, is_posed, sensor):
 )
 def test_two_things_that_swap_places_do_not_swap_ids(size, color):
     left, right = on_table(-0.1, 0), on_table(0.1, 0)
-    scene = TABLE.adding(Solid("a", BOX, left, (0.06,) * 3, RED), Solid("b", BOX, right, size, color))
+    scene = TABLE.adding(
+        Solid("a", BOX, left, (0.06,) * 3, RED), Solid("b", BOX, right, size, color)
+    )
     watcher = Watcher()
     before = [watcher.look(scene) for _ in range(3)][-1]
     swapped = scene.moving("a", right).moving("b", left)
@@ -122,3 +131,31 @@ def test_a_double_does_not_take_the_id_of_a_thing_that_is_only_hidden():
     before = watcher.look(scene.without("1"), from_above(-0.1))
     cover = Solid("cover", BOX, on_table(-0.2, 0), (0.12,) * 3, BLUE)
     assert_no_id_passed(before, watcher.look(scene.adding(cover), from_above(-0.1)))
+
+
+@pytest.mark.parametrize("frames_away", [0, 20])
+@pytest.mark.parametrize("error", [0.02, 0.05, 0.08, 0.1])
+def test_an_error_of_the_pose_passes_no_id_along_a_row_of_equal_things(error, frames_away):
+    scene, watcher = cubes([RED, RED, RED]), Watcher()
+    before = [watcher.look(scene, from_above(0), is_posed=True) for _ in range(3)][-1]
+    for _ in range(frames_away):
+        watcher.look(scene, look_at(on_table(0, 0, 0.6), (0, -3, 1.3)), is_posed=True)
+    for _ in range(3):
+        assert_no_id_passed(before, watcher.look(scene, from_above(0), True, error=error))
+
+
+def test_a_frame_without_a_pose_or_without_colour_costs_no_id():
+    scene, watcher = cubes([RED, GREEN, BLUE]), Watcher()
+    before = watcher.look(scene, from_above(0), is_posed=True)
+    assert watcher.look(scene, from_above(0), is_posed=True, has_color=False) == before
+    for n in range(110):
+        watcher.look(scene, look_at(on_table(0, 0, 0.6), (0, -3, 1.3)), is_posed=n != 100)
+    assert watcher.look(scene, from_above(0), is_posed=True) == before
+
+
+def test_a_box_that_is_put_on_its_double_does_not_take_its_id():
+    lower = Solid("lower", BOX, on_table(0, 0), (0.08,) * 3, RED)
+    upper = Solid("upper", BOX, on_table(0, 0, 0.08), (0.08,) * 3, RED)
+    watcher = Watcher()
+    before = watcher.look(TABLE.adding(lower))
+    assert watcher.look(TABLE.adding(lower, upper))["lower"] == before["lower"]

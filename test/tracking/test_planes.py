@@ -57,6 +57,9 @@ POSES = {
     "stalling": lambda poses, n: poses[n - n % 4 if 20 < n < 50 else n],
     "missing at times": lambda poses, n: None if n % 25 > 20 else poses[n],
     "jumping": lambda poses, n: turned(90, (1, 2, 0)) @ poses[n] if n > 40 else poses[n],
+    "relocalising": lambda poses, n: (
+        None if 35 < n <= 40 else turned(90 * (n > 40), (0.5 * (n > 40), 0, 0)) @ poses[n]
+    ),
     "glitching": lambda poses, n: turned(40, (0.5, 0, 0)) @ poses[n] if n == 40 else poses[n],
 }
 
@@ -108,7 +111,10 @@ def test_memory_is_bounded():
 @pytest.mark.parametrize("sensor", ["kinect", "stereo", "tof"])
 def test_a_board_that_crosses_a_still_view_is_not_taken_for_the_cameras_motion(sensor):
     scene = replace(EMPTY, view=View((-0.7, -1.2, 1.2), (-0.7, 1.3, 0.6)))
-    simulator, pipeline = Simulator(CAMERA, sensor, color=False), RealtimePlanes(CAMERA, Parameters())
+    simulator, pipeline = (
+        Simulator(CAMERA, sensor, color=False),
+        RealtimePlanes(CAMERA, Parameters()),
+    )
     travelled = np.eye(4)
     for x in np.arange(-2.0, 0.2, 0.05):
         board = Solid("board", BOX, (x, 0, 0.3), (0.7, 0.02, 1.0), RED, yaw=35)

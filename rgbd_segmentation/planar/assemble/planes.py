@@ -29,7 +29,7 @@ PLANE = np.dtype(
         ("pixels", np.int32),
         ("cells_in_front", np.int32),  # of the background
         ("region", np.int32),  # its leader
-        ("age", np.int32),  # frames since it appeared, or came back
+        ("steady", np.int32),  # frames since it appeared, or came back
         ("id", np.uint16),
         ("has_returned", np.bool_),
         ("is_recalled", np.bool_),  # `nonplanarity` and `stray` are the previous frame's
@@ -106,6 +106,6 @@ def _describe(plane: np.record, surface: np.record, region: int) -> None:
     plane.x, plane.y, plane.z = x / w, y / w, 1 / w
     plane.radius = math.sqrt(2 * (xx + yy + ww / w**2)) / w
     plane.pixels, plane.region = surface.pixels, region
-    plane.cells_in_front = plane.age = plane.id = 0
+    plane.cells_in_front = plane.steady = plane.id = 0
     plane.nonplanarity = plane.steadied = plane.doubt = plane.stray = 0.0
     plane.is_moving = plane.is_shown = plane.has_returned = plane.is_recalled = False

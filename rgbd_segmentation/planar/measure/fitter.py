@@ -30,7 +30,7 @@ class CellFitter:
         valid, patches = np.zeros(self.cell_count, np.int64), new_table(PATCH, self.cell_count)
         around = neighbourhood(self.stride)
         self._grid = CellGrid(self.stride, around, lens, valid, patches, assumed_noise())
-        self._meter = NoiseMeter()
+        self._meter = NoiseMeter(camera)
         self._bands = _bands(self.stride, self.cell_count, threads)
         self._pool = Helpers(len(self._bands))
 

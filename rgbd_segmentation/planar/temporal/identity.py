@@ -26,7 +26,7 @@ class PlaneTracker:
     def identify(
         self, grid: CellGrid, image: PlaneImage, planes: np.ndarray, pose: MapPose
     ) -> None:
-        """Set each plane's `is_shown`, `id`, `age` and `has_returned`. `image` is of this frame."""
+        """Set each plane's `is_shown`, `id` and history. `image` is of this frame."""
         sightings = self._tracker.blank_sightings(len(planes))
         _show(grid, image, planes, self._view, sightings)
         self._tracker.identify(self._view, sightings, pose, grid.noise)
@@ -55,5 +55,5 @@ def _show(
 def _read(sightings: np.ndarray, planes: np.ndarray) -> None:
     for row, plane in enumerate(planes):
         sighting = sightings[row]
-        plane.is_shown, plane.id, plane.age = sighting.is_shown, sighting.id, sighting.steady
+        plane.is_shown, plane.id, plane.steady = sighting.is_shown, sighting.id, sighting.steady
         plane.has_returned = sighting.steady < sighting.age

@@ -162,10 +162,10 @@ def note_history(facets: np.ndarray, size: np.ndarray, planes: np.ndarray) -> No
         facet.is_curved = facet.is_moving = facet.is_flickering = False
         if facet.origin != NO_PLANE:
             plane = planes[facet.origin]
-            doubtful = YOUNG_CURVATURE if plane.age < PROBATION_FRAMES else DOUBTFUL_CURVATURE
+            doubtful = YOUNG_CURVATURE if plane.steady < PROBATION_FRAMES else DOUBTFUL_CURVATURE
             facet.is_curved = not plane.is_shown or plane.steadied > doubtful
             facet.is_moving = plane.is_moving
-            facet.is_flickering = plane.has_returned and plane.age < FLICKER_FRAMES
+            facet.is_flickering = plane.has_returned and plane.steady < FLICKER_FRAMES
 
 
 @inline
