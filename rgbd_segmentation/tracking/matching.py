@@ -59,7 +59,8 @@ def _score_plane(look: np.record, track: np.record, latest: float, fullest: floa
     is_unbroken = track.missed == 1 and not track.is_adrift
     if is_unbroken and latest > 0 and faces_alike(look, track.looks[LATEST], _OVERLAP_DEGREES):
         # Beside a hole in the depth, whatever passes in front seems to share the place.
-        return latest * (_gap(look, track.looks[LATEST]) < _FARTHEST_STEP * look.distance)
+        allowed = _FARTHEST_STEP * look.distance + track.slack
+        return latest * (_gap(look, track.looks[LATEST]) < allowed)
     coplanarity = _coplanarity(look, track)
     if coplanarity > 0 and max(latest, fullest) > 0:
         # Halved, so that a region that is followed frame by frame is not taken from its track.
