@@ -44,7 +44,6 @@ _Floor = tuple[Vector, float, int]  # a normal or NOWHERE, an offset, and a row 
 
 _STILL = np.eye(4)
 _AS_EXPECTED = 0.025  # metres
-_NEARLY_AS_EXPECTED = math.cos(math.radians(5))
 _FINEST_STEP = 0.01  # metres; no floor is flatter, as a depth camera sees it
 
 
@@ -144,15 +143,17 @@ def _judge(
         take_up(belief, given_up)
     classify_by_slope(planes, as_vector(belief.up))
 
-    seen, lowest = NONE, NO_FLOOR
+    seen, lowest, expected = NONE, NO_FLOOR, _expected_floor(belief, is_given, stated_height)
     if stated_height:
-        seen = floor_at_height(belief, planes, lattice, stated_height)
+        seen = floor_at_height(belief, planes, lattice, stated_height, expected)
         lowest = seen.row
     elif belief.odds >= SURE:
         lowest, is_underfoot = floor_from_scene(belief, planes, lattice)
         if lowest != NO_FLOOR and is_no_wall(belief, planes, lowest) and is_underfoot:
-            seen = near_part(planes, lattice, lowest)
-    floor = _settle_floor(belief, planes, seen, is_given, stated_height)
+            seen = near_part(planes, lattice, lowest, expected)
+    floor = expected if stated_height else NONE
+    if seen.row != NO_FLOOR:
+        floor = _settle_floor(belief, planes, seen, expected, is_given)
     name_floor(planes, lowest, stated_height or belief.height)
 
     up = as_vector(belief.up)
@@ -165,29 +166,29 @@ def _judge(
 
 
 @inline
+def _expected_floor(belief: np.record, is_given: bool, stated_height: float) -> Floor:
+    """Where the floor should be, by what was given and what was seen before; or `NONE`."""
+    if not (math.isfinite(belief.height) or (is_given and stated_height > 0)):
+        return NONE
+    up = as_vector(belief.up)
+    normal = unit(plus(up, as_vector(belief.tilt))) if is_given else up
+    offset = stated_height + belief.height_error if stated_height else belief.height
+    return Floor(normal, offset, NO_FLOOR)
+
+
+@inline
 def _settle_floor(
-    belief: np.record, planes: Planes, seen: Floor, is_given: bool, stated_height: float
+    belief: np.record, planes: Planes, seen: Floor, expected: Floor, is_given: bool
 ) -> Floor:
-    """The floor to go by: as it is seen, or as it is expected where little or none of it is."""
-    up, is_carried = as_vector(belief.up), math.isfinite(belief.height)
-    expected = Floor(
-        unit(plus(up, as_vector(belief.tilt))) if is_given else up,
-        stated_height + belief.height_error if stated_height else belief.height,
-        seen.row,
-        True,
-    )
-    if seen.row == NO_FLOOR:
-        return expected if stated_height and (is_given or is_carried) else NONE
+    """The floor to go by, which the belief takes on."""
     survey = planes.surveys[seen.row]
     # A sliver tells where the floor is, but its tilt would be wrong a metre further on.
     misfit = dot(as_vector(survey.centroid), expected.normal) + expected.offset
-    if survey.samples < FEW_SAMPLES and is_carried and abs(misfit) < _AS_EXPECTED:
-        return expected
-    if is_carried and not seen.is_flat and dot(seen.normal, expected.normal) > _NEARLY_AS_EXPECTED:
-        return expected
+    if survey.samples < FEW_SAMPLES and math.isfinite(belief.height) and abs(misfit) < _AS_EXPECTED:
+        return Floor(expected.normal, expected.offset, seen.row)
     belief.height = seen.offset
     if is_given:
-        store(belief.tilt, minus(seen.normal, up))
+        store(belief.tilt, minus(seen.normal, as_vector(belief.up)))
     else:
         store(belief.up, seen.normal)
     return seen

@@ -52,7 +52,7 @@ class _Census(NamedTuple):
 
 @kernel
 def floor_at_height(
-    belief: np.record, planes: Planes, lattice: Lattice, stated_height: float
+    belief: np.record, planes: Planes, lattice: Lattice, stated_height: float, expected: Floor
 ) -> Floor:
     """The level plane that best fits the stated height."""
     up, best, best_score = as_vector(belief.up), NONE, 0.0
@@ -61,7 +61,7 @@ def floor_at_height(
         share = planes.pixel_counts[row] / planes.pixels
         if share < _LEAST_SHARE or dot(normal_of(planes, row), up) < _LEVEL:
             continue
-        floor = near_part(planes, lattice, row)
+        floor = near_part(planes, lattice, row, expected)
         tilt, error = math.acos(min(dot(floor.normal, up), 1.0)), floor.offset - stated_height
         if tilt < _SAME_UP and planes.surveys[row].samples >= FEW_SAMPLES:
             # A far piece of floor tells its own height better than that under the camera.
@@ -71,7 +71,7 @@ def floor_at_height(
         score = share * math.exp(-2 * misfit**2) / (1 + tilt / _SAME_UP)
         if misfit < 1 and score > best_score:
             best, best_score = floor, score
-    if best.row != NO_FLOOR and (best.is_flat or not belief.is_measured):
+    if best.row != NO_FLOOR:
         error = min(max(best.offset - stated_height, -HEIGHT_SLACK), HEIGHT_SLACK)
         belief.height_error += (error - belief.height_error) * (0.02 if belief.is_measured else 1)
         belief.is_measured = True

@@ -44,6 +44,7 @@ _LOST = 2  # plots without ground, after which it need not go on from where it w
 _FORESHORTENED = 1.2  # a ray that dips less than this times a ramp sees next to nothing of it
 _OTHER_LEVEL = 4  # plots off the ground in a row that are no blotch of noise
 _SEEN = 0.6  # the share of a step between planes that the plots around it must show
+_SINKING = 0.04  # fall over run by which a glossy floor, which mirrors the room, sinks far off
 _ALIKE = 0.3  # the least ratio of two grades on one slope
 _GAIN = 0.7  # the share of a plot's height, beyond its noise, that the level takes on
 
@@ -222,7 +223,8 @@ def _stop_at(
             slant = math.sqrt(1 + (plot.aside / plot.ahead) ** 2)
             fall = footing.max_grade * max(plot.ahead - trail.farthest, 0.0) * slant
         trail.surface += min(max(plot.height - trail.surface, -fall), climb)
-    highest = lowest = _sure_step(plot, footing)
+    highest = _sure_step(plot, footing)
+    lowest = highest + _SINKING * max(plot.distance - NEAR, 0.0)
     # Noise makes small planes of its own, but a large plane's height is far surer than a plot's.
     doubt = _PLANE_DOUBT * (highest - footing.max_step)
     blotch = 0.0 if slope.is_large else _FAR_DEVIATIONS * plot.deviation

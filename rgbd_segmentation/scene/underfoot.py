@@ -1,6 +1,6 @@
 """The part of a level plane that is nearest the robot.
 
-One plane can span a floor and the ramp that leads off it, and then fits neither.
+One plane can span a floor and the ramp or low step that leads off it, and then fits neither.
 """
 
 import math
@@ -14,13 +14,11 @@ from rgbd_segmentation.scene.kinds import NO_FLOOR
 from rgbd_segmentation.scene.levels import NOWHERE, Planes, height_deviation, normal_of
 from rgbd_segmentation.scene.survey import Lattice
 from rgbd_segmentation.sensor.depth import metres
-from rgbd_segmentation.sensor.noise import pixel_deviation
 
 FEW_SAMPLES = 250  # of about 3000; a plane with fewer has no tilt to go by
 _NEAR_PART = 0.7  # of the nearest sample's inverse depth
 _STRIDE = 2  # samples
-_TILT_DEVIATIONS = 2.5  # warp tips a fit by this times the noise in inverse depth, times the height
-_ROUGH = 1.45  # deviations; a flat floor scatters less
+_LEAD = 1.15  # by which another plane must fit better than the one that was found
 
 
 class Floor(NamedTuple):
@@ -29,16 +27,15 @@ class Floor(NamedTuple):
     normal: Vector
     offset: float
     row: int  # of the found plane that it is, or is part of
-    is_flat: bool  # and so to be trusted; a step or a crease in it tips the fit
 
 
-NONE = Floor(NOWHERE, math.inf, NO_FLOOR, True)
+NONE = Floor(NOWHERE, math.inf, NO_FLOOR)
 
 
 @kernel
-def near_part(planes: Planes, lattice: Lattice, row: int) -> Floor:
-    """A plane as it was found, or the fit to its nearest part if that is plainly another."""
-    whole = Floor(normal_of(planes, row), planes.offsets[row], row, True)
+def near_part(planes: Planes, lattice: Lattice, row: int, expected: Floor) -> Floor:
+    """What fits a plane's nearest part best: itself, a new fit, or the floor that was `expected`."""
+    whole = Floor(normal_of(planes, row), planes.offsets[row], row)
     if planes.surveys[row].samples < 2 * FEW_SAMPLES:
         return whole
     label, (rows, columns), nearest = planes.surveys[row].id, lattice.depth.shape, 0.0
@@ -48,30 +45,47 @@ def near_part(planes: Planes, lattice: Lattice, row: int) -> Floor:
                 nearest = max(nearest, -dot(ray_of(lattice, r, c), whole.normal))
     # Least squares in inverse depth, which is linear in the ray.
     by_x = by_y = by_one = by_w = NOWHERE
-    squares = 0.0
     for r in range(0, rows, _STRIDE):
         for c in range(0, columns, _STRIDE):
-            ray, z = ray_of(lattice, r, c), metres(lattice.depth[r, c], lattice.units)
-            is_near = -dot(ray, whole.normal) > _NEAR_PART * nearest
-            if lattice.labels[r, c] == label and z > 0 and is_near:
+            ray, w = _near_sample(lattice, r, c, label, whole.normal, nearest)
+            if w:
                 by_x, by_y = plus(by_x, scaled(ray, ray[0])), plus(by_y, scaled(ray, ray[1]))
-                by_one, by_w = plus(by_one, ray), plus(by_w, scaled(ray, 1 / z))
-                squares += 1 / (z * z)
+                by_one, by_w = plus(by_one, ray), plus(by_w, scaled(ray, w))
     if by_one[2] * _STRIDE**2 < FEW_SAMPLES:
         return whole
-    fit = (
-        dot(by_w, cross(by_y, by_one)),
-        dot(by_w, cross(by_one, by_x)),
-        dot(by_w, cross(by_x, by_y)),
+    across_x = cross(by_y, by_one)
+    fit = dot(by_w, across_x), dot(by_w, cross(by_one, by_x)), dot(by_w, cross(by_x, by_y))
+    fit = scaled(fit, 1 / dot(by_x, across_x))
+
+    z = whole.offset / nearest
+    tolerance = height_deviation(planes.noise, z, 1.0) / z  # in inverse depth
+    found, carried = (
+        scaled(whole.normal, -1 / whole.offset),
+        scaled(expected.normal, -1 / expected.offset),
     )
-    fit = scaled(fit, 1 / dot(by_x, cross(by_y, by_one)))
-    normal, z = scaled(fit, -1 / length(fit)), whole.offset / nearest
-    deviation = height_deviation(planes.noise, z, 1.0) / z  # in inverse depth
-    deviation = math.hypot(deviation, pixel_deviation(planes.noise, z) / z**2)
-    is_flat = squares - dot(fit, by_w) < by_one[2] * (_ROUGH * deviation) ** 2
-    if length(cross(normal, whole.normal)) > _TILT_DEVIATIONS * deviation * whole.offset:
-        return Floor(normal, 1 / length(fit), row, is_flat)
-    return Floor(whole.normal, whole.offset, row, is_flat)
+    on_found = on_fit = on_carried = 0
+    for r in range(0, rows, _STRIDE):
+        for c in range(0, columns, _STRIDE):
+            ray, w = _near_sample(lattice, r, c, label, whole.normal, nearest)
+            if w:
+                on_found += abs(dot(found, ray) - w) < tolerance
+                on_fit += abs(dot(fit, ray) - w) < tolerance
+                on_carried += abs(dot(carried, ray) - w) < tolerance
+    if max(on_fit, on_carried) <= _LEAD * on_found:
+        return whole
+    if _LEAD * on_carried > on_fit:
+        return Floor(expected.normal, expected.offset, row)
+    return Floor(scaled(fit, -1 / length(fit)), 1 / length(fit), row)
+
+
+@inline
+def _near_sample(
+    lattice: Lattice, row: int, column: int, label: int, normal: Vector, nearest: float
+) -> tuple[Vector, float]:
+    """A sample's ray and inverse depth. That is 0 unless it is on the near part of a plane."""
+    ray, z = ray_of(lattice, row, column), metres(lattice.depth[row, column], lattice.units)
+    is_near = lattice.labels[row, column] == label and -dot(ray, normal) > _NEAR_PART * nearest
+    return ray, 1 / np.float64(z) if is_near and z > 0 else 0.0
 
 
 @inline
