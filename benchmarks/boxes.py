@@ -36,6 +36,7 @@ class Verdict(NamedTuple):
     is_lifted: bool
     has_support: bool
     has_right_support: bool
+    is_support_a_plane: bool  # whether enough of it shows to be among the planes
     support_degrees: float
     has_right_shape: bool
     is_complete: bool
@@ -51,24 +52,25 @@ class Verdict(NamedTuple):
 def judge(trial: Trial, truth: SimulatedFrame, result: Result) -> Iterator[Verdict]:
     """A verdict on each of a result's objects."""
     planes = {plane.id: plane for plane in result.planes}
+    true_faces = {i: np.bincount(truth.planes[result.plane_labels == i]).argmax() for i in planes}
     for found in result.objects:
         support = planes.get(found.support_id)
         degrees = math.degrees(math.acos(min(support.normal @ truth.up, 1))) if support else 0.0
         true_id = np.bincount(truth.objects[result.object_labels == found.id]).argmax()
         if not true_id:
-            yield Verdict("", False, bool(support), False, degrees, False, found.is_complete, 1, 1)
+            yield Verdict(
+                "", False, bool(support), False, False, degrees, False, found.is_complete, 1, 1
+            )
             continue
         box = truth.boxes[true_id]
         solid, under = trial.scene[box.solid], trial.supports[box.solid]
-        is_right = support is None and under is None
-        if support and under:
-            faces = np.bincount(truth.planes[result.plane_labels == support.id])
-            is_right = faces.argmax() == trial.scene.plane_id(under)
+        true_face = under and trial.scene.plane_id(under)
         yield Verdict(
             box.solid,
             under is None,
             bool(support),
-            is_right,
+            true_faces.get(found.support_id) == true_face,
+            true_face in true_faces.values(),
             degrees,
             found.shape == _SHAPES.get(solid.shape, "other"),
             found.is_complete,
@@ -97,6 +99,9 @@ def summary(verdicts: Sequence[Verdict], sensor: str) -> dict[str, str]:
         "Lifted things with a support": f"{sum(lifted)} of {len(lifted)}",
         "Standing things with the right one": share(
             [v.has_right_support for v in real if not v.is_lifted]
+        ),
+        "The same, where that shows as a plane": share(
+            [v.has_right_support for v in real if v.is_support_a_plane]
         ),
         "Right shape": share([v.has_right_shape for v in real]),
         "Complete": share([v.is_complete for v in verdicts]),
