@@ -105,7 +105,7 @@ def _first_level(plot: np.record, slope: np.record, footing: Footing) -> float:
         return _clamp(plot.height, 0.0, footing.misfit)
     # A ramp may begin too near to be seen.
     height = height_on(slope, plot)
-    return height if is_ramp(slope) and height * slope.base < 0 else 0.0
+    return height if is_ramp(slope) and slope.at_nadir * height < 0 else 0.0
 
 
 @inline

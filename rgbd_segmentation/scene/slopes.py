@@ -13,7 +13,7 @@ from rgbd_segmentation.scene.plots import Footing, Lanes
 
 SLOPE = np.dtype(
     [
-        ("base", "f4"),  # its height under the camera; 0, as the next two are, unless drivable
+        ("at_nadir", "f4"),  # its height under the camera; 0, like the next two, unless drivable
         ("ahead", "f4"),  # rise over run
         ("aside", "f4"),
         ("plots", "i4"),  # those that are more than a step from the robot's own level
@@ -54,7 +54,7 @@ def describe_slopes(
         slope.is_steep = excess > (_SLACK if is_large else _SLACK_IF_SMALL)
         slope.is_floor = row == footing.plane
         if slope.is_drivable:
-            slope.base, slope.is_large = footing.offset - offsets[row] / rise, is_large
+            slope.at_nadir, slope.is_large = footing.offset - offsets[row] / rise, is_large
             slope.ahead, slope.aside = ahead, aside
 
 
@@ -74,7 +74,7 @@ def count_votes(slopes: np.ndarray) -> bool:
 @inline
 def height_on(slope: np.record, plot: np.record) -> float:
     """A drivable plane's height at a plot's position."""
-    return slope.base + slope.ahead * plot.ahead + slope.aside * plot.aside
+    return slope.at_nadir + slope.ahead * plot.ahead + slope.aside * plot.aside
 
 
 @inline

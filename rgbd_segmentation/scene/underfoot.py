@@ -32,9 +32,17 @@ class Floor(NamedTuple):
 NONE = Floor(NOWHERE, math.inf, NO_FLOOR)
 
 
+class _Part(NamedTuple):
+    """The samples of one plane whose rays dip towards it by more than `least_dip`."""
+
+    label: int
+    normal: Vector
+    least_dip: float
+
+
 @kernel
 def near_part(planes: Planes, lattice: Lattice, row: int, expected: Floor) -> Floor:
-    """What fits a plane's nearest part best: itself, a new fit, or the floor that was `expected`."""
+    """What best fits a plane's nearest part: the plane, a new fit, or the `expected` floor."""
     whole = Floor(normal_of(planes, row), planes.offsets[row], row)
     if planes.surveys[row].samples < 2 * FEW_SAMPLES:
         return whole
@@ -43,49 +51,54 @@ def near_part(planes: Planes, lattice: Lattice, row: int, expected: Floor) -> Fl
         for c in range(0, columns, _STRIDE):
             if lattice.labels[r, c] == label:
                 nearest = max(nearest, -dot(ray_of(lattice, r, c), whole.normal))
-    # Least squares in inverse depth, which is linear in the ray.
-    by_x = by_y = by_one = by_w = NOWHERE
-    for r in range(0, rows, _STRIDE):
-        for c in range(0, columns, _STRIDE):
-            ray, w = _near_sample(lattice, r, c, label, whole.normal, nearest)
-            if w:
-                by_x, by_y = plus(by_x, scaled(ray, ray[0])), plus(by_y, scaled(ray, ray[1]))
-                by_one, by_w = plus(by_one, ray), plus(by_w, scaled(ray, w))
-    if by_one[2] * _STRIDE**2 < FEW_SAMPLES:
+    part, z = _Part(label, whole.normal, _NEAR_PART * nearest), whole.offset / nearest
+    fit, count = _fit(lattice, part, row)
+    if count * _STRIDE**2 < FEW_SAMPLES:
         return whole
-    across_x = cross(by_y, by_one)
-    fit = dot(by_w, across_x), dot(by_w, cross(by_one, by_x)), dot(by_w, cross(by_x, by_y))
-    fit = scaled(fit, 1 / dot(by_x, across_x))
-
-    z = whole.offset / nearest
     tolerance = height_deviation(planes.noise, z, 1.0) / z  # in inverse depth
-    found, carried = (
-        scaled(whole.normal, -1 / whole.offset),
-        scaled(expected.normal, -1 / expected.offset),
-    )
-    on_found = on_fit = on_carried = 0
-    for r in range(0, rows, _STRIDE):
-        for c in range(0, columns, _STRIDE):
-            ray, w = _near_sample(lattice, r, c, label, whole.normal, nearest)
-            if w:
-                on_found += abs(dot(found, ray) - w) < tolerance
-                on_fit += abs(dot(fit, ray) - w) < tolerance
-                on_carried += abs(dot(carried, ray) - w) < tolerance
-    if max(on_fit, on_carried) <= _LEAD * on_found:
+    on_whole, on_fit, on_expected = _count_on(lattice, part, (whole, fit, expected), tolerance)
+    if max(on_fit, on_expected) <= _LEAD * on_whole:
         return whole
-    if _LEAD * on_carried > on_fit:
-        return Floor(expected.normal, expected.offset, row)
-    return Floor(scaled(fit, -1 / length(fit)), 1 / length(fit), row)
+    return Floor(expected.normal, expected.offset, row) if _LEAD * on_expected > on_fit else fit
 
 
 @inline
-def _near_sample(
-    lattice: Lattice, row: int, column: int, label: int, normal: Vector, nearest: float
-) -> tuple[Vector, float]:
-    """A sample's ray and inverse depth. That is 0 unless it is on the near part of a plane."""
+def _fit(lattice: Lattice, part: _Part, row: int) -> tuple[Floor, float]:
+    """Least squares in inverse depth, which is linear in the ray, and the number of samples."""
+    by_x = by_y = by_one = by_w = NOWHERE
+    for r in range(0, lattice.depth.shape[0], _STRIDE):
+        for c in range(0, lattice.depth.shape[1], _STRIDE):
+            ray, w = _sample(lattice, r, c, part)
+            if w:
+                by_x, by_y = plus(by_x, scaled(ray, ray[0])), plus(by_y, scaled(ray, ray[1]))
+                by_one, by_w = plus(by_one, ray), plus(by_w, scaled(ray, w))
+    across_x = cross(by_y, by_one)
+    fit = dot(by_w, across_x), dot(by_w, cross(by_one, by_x)), dot(by_w, cross(by_x, by_y))
+    fit = scaled(fit, 1 / dot(by_x, across_x))
+    return Floor(scaled(fit, -1 / length(fit)), 1 / length(fit), row), by_one[2]
+
+
+@inline
+def _count_on(
+    lattice: Lattice, part: _Part, floors: tuple[Floor, Floor, Floor], tolerance: float
+) -> tuple[int, int, int]:
+    first = second = third = 0
+    for r in range(0, lattice.depth.shape[0], _STRIDE):
+        for c in range(0, lattice.depth.shape[1], _STRIDE):
+            ray, w = _sample(lattice, r, c, part)
+            if w:
+                first += abs(dot(floors[0].normal, ray) / floors[0].offset + w) < tolerance
+                second += abs(dot(floors[1].normal, ray) / floors[1].offset + w) < tolerance
+                third += abs(dot(floors[2].normal, ray) / floors[2].offset + w) < tolerance
+    return first, second, third
+
+
+@inline
+def _sample(lattice: Lattice, row: int, column: int, part: _Part) -> tuple[Vector, float]:
+    """A sample's ray and its inverse depth, which is 0 unless it is in the part."""
     ray, z = ray_of(lattice, row, column), metres(lattice.depth[row, column], lattice.units)
-    is_near = lattice.labels[row, column] == label and -dot(ray, normal) > _NEAR_PART * nearest
-    return ray, 1 / np.float64(z) if is_near and z > 0 else 0.0
+    is_in = lattice.labels[row, column] == part.label and -dot(ray, part.normal) > part.least_dip
+    return ray, 1 / float(z) if is_in and z > 0 else 0.0
 
 
 @inline

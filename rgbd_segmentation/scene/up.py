@@ -34,6 +34,7 @@ _TO_OVERTURN = 5.0  # times the odds with which the carried up was found
 _UNSEEN = 0.003  # of a floor that is out of view
 _AT_HEIGHT, _ANY_MOUNT = 60.0, 0.004  # a factor for the stated height, and the least that it scales
 _FOR_A_THING, _MOST_THINGS = 4, 3  # things touch floors more often than walls
+_AGAINST_A_WALL = 4.0  # to a camera on its side, furniture against a wall seems to stand on it
 _LEAST_SHARE, _FULL_SHARE = 0.03, 0.15  # of the planes' pixels, for a direction to count
 _DRIFT = math.sin(math.radians(1.5))  # in one frame
 
@@ -84,7 +85,9 @@ def judge_up(belief: np.record, planes: Planes, stated_height: float) -> None:
     is_ahead = best.weight > second.weight * (1 if best.share > 4 * second.share else _CLEAR)
     is_clear = is_ahead and (best.is_at_height or _is_upright(best.normal))
     unseen = _UNSEEN * (_AT_HEIGHT if best.is_at_height else 1)
-    odds = min(best.weight / max(second.weight, unseen), _CERTAIN) if is_clear else 0.0
+    is_sideways = abs(second.normal[0]) > abs(second.normal[1])
+    doubt = max(second.weight * (_AGAINST_A_WALL if is_sideways else 1), unseen)
+    odds = min(best.weight / doubt, _CERTAIN) if is_clear else 0.0
     if dot(best.normal, carried) > PARALLEL:
         belief.odds = max(belief.odds, odds)
     elif not length(carried) or _is_overturned(belief, best, own_weight, is_clear):
