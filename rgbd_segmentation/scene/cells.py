@@ -39,7 +39,7 @@ class Optics(NamedTuple):
     fy: float
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def middle_rays(camera: Camera, side: int) -> np.ndarray:
     """The rays of the middle of each cell, close together in memory."""
     first = 1 + side // 2

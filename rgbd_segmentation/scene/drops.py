@@ -9,7 +9,7 @@ from rgbd_segmentation.scene.plots import ABOVE, BELOW, GROUND, UNSURE, VOID, Fo
 from rgbd_segmentation.scene.reach import NEAR
 
 _FEWEST_BELOW = 11  # of the 11 x 5 plots around an edge: one whole row
-_BRINK = 2  # unsure plots between the ground and its edge
+_BRINK = 3  # unsure plots between the ground and its edge
 # No depth is a drop only if it is larger than dark mats, glare and a projector's shadows are.
 _VOID_LENGTH = 1.0  # metres of floor
 _VOID_SHARE_ALONG, _VOID_SHARE_ACROSS = 1 / 6, 1 / 3  # of the image

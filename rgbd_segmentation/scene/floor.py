@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import Vector, as_vector, dot, length
 from rgbd_segmentation.scene.kinds import NO_FLOOR, WALL, is_level
 from rgbd_segmentation.scene.levels import (
@@ -50,7 +50,7 @@ class _Census(NamedTuple):
     underfoot_below: int
 
 
-@kernel
+@inline
 def floor_at_height(
     belief: np.record, planes: Planes, lattice: Lattice, stated_height: float, expected: Floor
 ) -> Floor:
@@ -78,7 +78,7 @@ def floor_at_height(
     return best
 
 
-@kernel
+@inline
 def floor_from_scene(belief: np.record, planes: Planes, lattice: Lattice) -> tuple[int, bool]:
     """The row of a level that is no furniture, or `NO_FLOOR`, and whether the robot is on it.
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import Vector, dot, length
 from rgbd_segmentation.scene.levels import (
     PARALLEL,
@@ -33,7 +33,7 @@ _ABOVE, _BELOW, _LEAST_RISE = 3.0, 8.0, 0.018
 _LEEWAY = 1.3  # on that, for a plane that was floor
 
 
-@kernel
+@inline
 def classify_by_slope(planes: Planes, up: Vector) -> None:
     """Update each survey's kind. Level planes are told apart later, by `name_floor`."""
     for row in range(len(planes.offsets)):
@@ -47,7 +47,7 @@ def classify_by_slope(planes: Planes, up: Vector) -> None:
             survey.kind = kind
 
 
-@kernel
+@inline
 def name_floor(planes: Planes, floor: int, camera_height: float) -> None:
     """Name the pieces of the plane in row `floor`, if any. `camera_height` may be NaN."""
     for row in range(len(planes.offsets)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import Vector, as_vector, dot
 from rgbd_segmentation.sensor.noise import Noise, level_deviation
 
@@ -71,7 +71,7 @@ def is_at_height(planes: Planes, row: int, stated_height: float) -> bool:
     return stated_height > 0 and abs(planes.offsets[row] - stated_height) < HEIGHT_SLACK
 
 
-@kernel
+@inline
 def things_on(planes: Planes, base: int) -> int:
     """The number of planes that stand or lie on one, and are no sides of the room."""
     count = 0

@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import Vector, dot, length
 from rgbd_segmentation.scene.levels import PARALLEL, SQUARE, Planes, is_at_height, normal_of
 
@@ -49,7 +49,7 @@ def from_body_frame(up: Vector) -> Vector:
     return -up[1], -up[2], up[0]
 
 
-@kernel
+@inline
 def is_in_body_frame(planes: Planes, up: Vector, stated_height: float) -> bool:
     """Whether nothing is level by `up`, while it would give a floor if its frame had x forward."""
     has_floor = False
@@ -64,7 +64,7 @@ def is_in_body_frame(planes: Planes, up: Vector, stated_height: float) -> bool:
     return has_floor and up[1] > -0.5
 
 
-@kernel
+@inline
 def diagnose(
     planes: Planes, up: Vector, stated_height: float, is_beyond_a_level: bool
 ) -> tuple[int, float]:

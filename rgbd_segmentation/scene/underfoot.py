@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import Vector, cross, dot, length, plus, scaled
 from rgbd_segmentation.scene.kinds import NO_FLOOR
 from rgbd_segmentation.scene.levels import NOWHERE, Planes, height_deviation, normal_of
@@ -16,7 +16,8 @@ from rgbd_segmentation.scene.survey import Lattice
 from rgbd_segmentation.sensor.depth import metres
 
 FEW_SAMPLES = 250  # of about 3000; a plane with fewer has no tilt to go by
-_NEAR_PART = 0.7  # of the nearest sample's inverse depth
+_NEAR_PARTS = (0.7, 0.85)  # of the nearest sample's inverse depth; the second if the first is bent
+_FLAT = 0.4  # of the samples within a deviation of a plane; noise alone leaves 0.68
 _STRIDE = 2  # samples
 _LEAD = 1.15  # by which another plane must fit better than the one that was found
 
@@ -40,7 +41,7 @@ class _Part(NamedTuple):
     least_dip: float
 
 
-@kernel
+@inline
 def near_part(planes: Planes, lattice: Lattice, row: int, expected: Floor) -> Floor:
     """What best fits a plane's nearest part: the plane, a new fit, or the `expected` floor."""
     whole = Floor(normal_of(planes, row), planes.offsets[row], row)
@@ -51,15 +52,23 @@ def near_part(planes: Planes, lattice: Lattice, row: int, expected: Floor) -> Fl
         for c in range(0, columns, _STRIDE):
             if lattice.labels[r, c] == label:
                 nearest = max(nearest, -dot(ray_of(lattice, r, c), whole.normal))
-    part, z = _Part(label, whole.normal, _NEAR_PART * nearest), whole.offset / nearest
-    fit, count = _fit(lattice, part, row)
-    if count * _STRIDE**2 < FEW_SAMPLES:
-        return whole
+    best, z = whole, whole.offset / nearest
     tolerance = height_deviation(planes.noise, z, 1.0) / z  # in inverse depth
-    on_whole, on_fit, on_expected = _count_on(lattice, part, (whole, fit, expected), tolerance)
-    if max(on_fit, on_expected) <= _LEAD * on_whole:
-        return whole
-    return Floor(expected.normal, expected.offset, row) if _LEAD * on_expected > on_fit else fit
+    for share in _NEAR_PARTS:
+        part = _Part(label, whole.normal, share * nearest)
+        fit, count = _fit(lattice, part, row)
+        if count * _STRIDE**2 < FEW_SAMPLES:
+            break
+        on_whole, on_fit, on_expected = _count_on(lattice, part, (whole, fit, expected), tolerance)
+        if max(on_fit, on_expected) <= _LEAD * on_whole:
+            best = whole
+        elif _LEAD * on_expected > on_fit:
+            best = Floor(expected.normal, expected.offset, row)
+        else:
+            best = fit
+        if max(on_whole, on_fit, on_expected) > _FLAT * count:
+            break
+    return best
 
 
 @inline

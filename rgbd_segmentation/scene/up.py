@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import Vector, across, as_vector, dot, length, store, unit
 from rgbd_segmentation.scene.levels import (
     NOWHERE,
@@ -60,7 +60,7 @@ class _Direction(NamedTuple):
     is_at_height: bool  # one of its planes is as far off as the floor is said to be
 
 
-@kernel
+@inline
 def judge_up(belief: np.record, planes: Planes, stated_height: float) -> None:
     """Confirm, correct or drop the carried `belief.up`."""
     carried, rival, own_weight = as_vector(belief.up), as_vector(belief.rival), 0.0
@@ -142,7 +142,7 @@ def _direction_of(planes: Planes, row: int, stated_height: float) -> _Direction:
     return _Direction(normal, _weight(normal, evidence, at_height), evidence, share, at_height)
 
 
-@kernel
+@inline
 def _weight(up: Vector, evidence: float, at_height: bool) -> float:
     """`evidence` times the density, per degree of roll, of cameras that see up this way."""
     pitch = math.degrees(math.asin(min(abs(up[2]), 1.0)))
