@@ -196,8 +196,10 @@ def _step_onto(
     plot = lane[index]
     excess = abs(plot.height - level) - plot.deviation
     if excess > 0 and _is_even(lane, index) and _goes_on(lane, index, level, footing):
-        bend = min(_GAIN * excess, _climb(trail, plot, slope, footing))
-        level += math.copysign(bend, plot.height - level)
+        climb, bend = _climb(trail, plot, slope, footing), _GAIN * excess
+        bent = level + math.copysign(min(bend, climb), plot.height - level)
+        # With the slope that was allowed already, the way must stay drivable.
+        level = _clamp(bent, min(level, trail.level - climb), max(level, trail.level + climb))
     plot.state, plot.level = UNSURE if slope.is_steep else GROUND, level
     # Seen at a glancing angle, one plot of a ramp spans much height.
     highest = max(level, trail.level) if trail.gap == 0 else level

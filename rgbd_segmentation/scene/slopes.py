@@ -51,8 +51,8 @@ def describe_slopes(
         ahead, aside = -dot(normal, lanes.ahead) / rise, -dot(normal, lanes.aside) / rise
         excess = math.hypot(ahead, aside) - footing.max_grade
         slope.is_drivable = excess < _SLACK
+        slope.is_steep = excess > (_SLACK if is_large else _SLACK_IF_SMALL)
         slope.is_floor = row == footing.plane
-        slope.is_steep = excess > (_SLACK if is_large else _SLACK_IF_SMALL) and not slope.is_floor
         if slope.is_drivable:
             slope.at_nadir, slope.is_large = footing.offset - offsets[row] / rise, is_large
             slope.ahead, slope.aside = ahead, aside

@@ -215,7 +215,7 @@ def test_real_stereo_floors_are_not_marked(data):
     lab, corridor = score_lab(data / "lab_floor"), score_corridor(data / "corridor")
     assert lab.lost == 0
     # Those frames are the ones whose floor label takes in a real thing, 4 to 9 cm high.
-    assert lab.marking <= 8
+    assert lab.marking <= 7
     assert corridor.well_inside == 0
     assert corridor.on_bottle > 10
 
