@@ -63,10 +63,11 @@ class ObjectPlacer:
         labels = objects.labels if is_own is None else objects.labels * is_own
         x_axes = self._surveyor.update(frame, labels, objects.ids, z_axes, step)["x_axis"]
         for row, (label, extent, x_axis) in enumerate(zip(ids, extents, x_axes, strict=True)):
-            placed = previous.get(label)
-            placed = placed and placed.followed(extent, supports, x_axis, step)
+            old = previous.get(label)
+            placed = old and old.followed(extent, supports, x_axis, step)
             if placed is None:
-                snapshot = Snapshot(samples(row), extent, supports, x_axis, vertical)
+                first = old and old.first_from_here(step)
+                snapshot = Snapshot(samples(row), extent, supports, x_axis, vertical, first)
                 placed = Placed(snapshot, snapshot.reach, snapshot.depth)
             self._placed[label] = placed
         placement = Placement(objects, tuple(self._placed.values()), supports)

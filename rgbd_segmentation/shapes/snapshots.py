@@ -34,11 +34,15 @@ _OUT_OF_STEP = 0.25
 _PATIENCE = 3  # frames for which a smaller one must last
 _PLAIN_STEP = math.radians(0.5)  # a turn of the camera in one frame that is not noise
 _NEW_VIEW = math.radians(8)  # a turn of the camera that may show more of an object
+_SAME_LENGTH = 0.01  # metres by which two fits of one object may differ
 _SAME_AXIS = math.cos(math.radians(2.5))
 
 
 class Snapshot:
-    """One frame's view of an object, in that frame's coordinates. It holds no image alive."""
+    """One frame's view of an object, in that frame's coordinates. It holds no image alive.
+
+    `first` is the object's first snapshot from the same place, whose lengths it keeps if it can.
+    """
 
     def __init__(
         self,
@@ -47,7 +51,9 @@ class Snapshot:
         supports: tuple[Support, ...],
         x_axis: np.ndarray,
         up: np.ndarray,
+        first: "Snapshot | None" = None,
     ) -> None:
+        self.first = first
         self.samples, self.supports, self.x_axis, self.up = samples, supports, x_axis, up
         self.reach, self.depth = _reach(extent), float(extent["depth"])
         self.ray_tolerance = max(
@@ -57,7 +63,18 @@ class Snapshot:
     @cached_property
     def estimate(self) -> Estimate:
         """The object's shape, box and support."""
-        return estimate(self.samples, self.supports, self.x_axis, self.up)
+        new = estimate(self.samples, self.supports, self.x_axis, self.up)
+        if self.first is None:
+            return new
+        old, (center, rotation, size) = self.first.estimate, new.box
+        growth = old.box.size - size
+        if (new.shape, new.is_complete) != (old.shape, old.is_complete) or abs(
+            growth
+        ).max() > _SAME_LENGTH:
+            return new
+        if new.support is not None:  # The base stays on it.
+            center = center + rotation[:, 2] * (rotation[:, 2] @ new.support.normal * growth[2] / 2)
+        return new._replace(box=Box(center, rotation, old.box.size))
 
     @cached_property
     def depth_tolerance(self) -> float:
@@ -108,6 +125,11 @@ class Placed(NamedTuple):
             support = same[0] if same else None
         box = Box(center, self.motion[:3, :3] @ box.rotation, box.size)
         return Estimate(shape, box, support, is_complete)
+
+    def first_from_here(self, step: np.ndarray) -> Snapshot | None:
+        """The object's first snapshot since the camera came to rest, or None if it is moving."""
+        is_still = np.allclose(step @ self.motion, np.eye(4), atol=_CHANGE_METRES)
+        return (self.snapshot.first or self.snapshot) if is_still else None
 
     def carried(self, points: np.ndarray) -> np.ndarray:
         """Points of the snapshot's frame, in this one."""

@@ -29,14 +29,16 @@ def test_lengths_hold_still_before_a_still_camera(sensor):
 
 
 @pytest.mark.parametrize("step", [(0.001, 0, 0), (0.01, 0, 0), (0, 0.003, 0)])
-def test_a_box_follows_a_thing_that_slides(step):
-    segmenter = TrueSegmenter(KINECT)
+def test_a_box_follows_a_thing_that_slides_and_keeps_its_lengths(step):
+    segmenter, sizes = TrueSegmenter(KINECT), set()
     for index in range(15):
         truth = photograph(
             seen_from(40), thing((0.1, 0.08, 0.12), at=np.multiply(step, index), yaw=30)
         )
         (found,) = segmenter.process(truth, truth.up).objects
         assert np.linalg.norm(found.center - truth.boxes[found.id].center) < 0.01
+        sizes.add(found.size.tobytes())
+    assert len(sizes) == 1
 
 
 def test_a_box_is_carried_along_as_the_camera_moves():
