@@ -6,6 +6,8 @@ import numpy as np
 
 from rgbd_segmentation.gmm.realtime.cues import TRAINED_SIZE, CueMaker
 from rgbd_segmentation.gmm.realtime.detector import Detector
+from rgbd_segmentation.gmm.realtime.hysteresis import spread_objectness
+from rgbd_segmentation.gmm.realtime.occlusion import rejoin
 from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler, Samples
 from rgbd_segmentation.gmm.realtime.seeds import grow_seeds
 from rgbd_segmentation.gmm.realtime.selection import CellPoints, select_objects
@@ -36,9 +38,9 @@ def _judged(
     support = supports(frame.depth, frame.camera.fx, frame.up, np.random.default_rng(0))[0]
     evidence = Detector(maker.relate(support), weights).detect()
     points = CellPoints(maker.nearness.copy(), sampler.cell_rays)
-    found = select_objects(
-        grow_seeds(evidence), evidence.objectness, points, support[:3], TRAINED_SIZE
-    )
+    spread_objectness(evidence, points.nearness)
+    seeds = rejoin(grow_seeds(evidence), points.nearness)
+    found = select_objects(seeds, evidence.objectness, points, support[:3], TRAINED_SIZE)
 
     shared = np.zeros((len(found.traits), frame.objects.max() + 2))
     np.add.at(shared, (found.seeds.repeat(CELL, 0).repeat(CELL, 1), frame.objects), 1)

@@ -1,8 +1,8 @@
-"""The frames that the network learns from, kept in one file on disk. Each comes from its seed."""
+"""The frames that the network learns from. Each comes from its seed."""
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,9 @@ from numpy.random import Generator
 
 from rgbd_segmentation.gmm.realtime.support import FOCUS, LEVEL, LEVEL_PREFERENCE
 from rgbd_segmentation.recordings.recording import RecordedFrame
+from rgbd_segmentation.simulation.clutter.contacts import in_contact
 from rgbd_segmentation.simulation.clutter.frames import clutter_frames
+from rgbd_segmentation.simulation.clutter.layouts import LAYOUTS, Chances, bin_heap, packed, shelf
 from rgbd_segmentation.simulation.clutter.materials import Materials
 from training.collages import collage
 
@@ -26,32 +28,40 @@ EXAMPLE = np.dtype(
     ]
 )
 _MOST_VIEWS = 4  # of a simulated scene; one with few objects has less to teach, and gets fewer
-_SCENES_PER_COLLAGE = 3
 _INLIER = 0.007  # 1/m
 
 
-def write_examples(
-    path: Path, count: int, real: Sequence[RecordedFrame], photographs: Sequence[np.ndarray]
-) -> None:
-    """Simulate frames, and mix in collages of the `real` ones, which have true objects."""
-    with path.open("wb") as file:
-        for example in itertools.islice(_examples(real, photographs), count):
-            example.tofile(file)
+class Course(NamedTuple):
+    """A mixture of examples."""
+
+    first_seed: int
+    layouts: Chances
+    scenes_per_collage: int
 
 
-def _examples(
-    real: Sequence[RecordedFrame], photographs: Sequence[np.ndarray]
+GENERAL = Course(0, LAYOUTS, 3)
+# What the network still gets wrong after the general course.
+ADVANCED = Course(500_000, {in_contact: 0.65, bin_heap: 0.25, packed: 0.05, shelf: 0.05}, 1)
+
+
+def materials_from(real: Sequence[RecordedFrame], photographs: Sequence[np.ndarray]) -> Materials:
+    """Materials whose prints hold pieces of these photographs, and of the real frames' objects."""
+    return Materials([*photographs, *_pictures_of_objects(real)], variety=200)
+
+
+def examples(
+    course: Course, materials: Materials, real: Sequence[RecordedFrame]
 ) -> Iterator[np.ndarray]:
-    materials = Materials([*photographs, *_pictures_of_objects(real)], variety=200)
-    for seed in itertools.count():
+    """Endless simulated frames, and collages of the `real` ones, which have true objects."""
+    for seed in itertools.count(course.first_seed):
         random = np.random.default_rng(seed)
-        for view, frame in enumerate(clutter_frames(seed, materials, SHAPE)):
+        for view, frame in enumerate(clutter_frames(seed, materials, SHAPE, course.layouts)):
             yield _example(
                 frame.depth, frame.color, frame.objects, frame.camera.fx, frame.up, random
             )
             if view >= min(len(np.unique(frame.objects[::4, ::4])) // 2, _MOST_VIEWS - 1):
                 break
-        if seed % _SCENES_PER_COLLAGE == 0:
+        if seed % course.scenes_per_collage == 0:
             yield _from_real(collage(real, seed), random)
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation.simulation.clutter import goods, layouts
+from rgbd_segmentation.simulation.clutter.contacts import in_contact
 from rgbd_segmentation.simulation.clutter.frames import clutter_frames, render
 from rgbd_segmentation.simulation.clutter.heaps import Heap
 from rgbd_segmentation.simulation.clutter.materials import Materials
@@ -38,7 +39,7 @@ def test_a_seed_gives_the_same_frames_and_each_frame_is_new(materials):
     assert not np.array_equal(frames[0][0].color, frames[1][0].color)
 
 
-@pytest.mark.parametrize("layout", layouts.LAYOUTS)
+@pytest.mark.parametrize("layout", [*layouts.LAYOUTS, in_contact])
 def test_every_layout_shows_objects_on_structure(layout, materials):
     random = np.random.default_rng(0)
     frames = [render(layout(materials, random), materials, SHAPE, random) for _ in range(4)]

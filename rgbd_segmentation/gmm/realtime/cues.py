@@ -19,6 +19,7 @@ from rgbd_segmentation.gmm.realtime.sampling import Sampler, Samples
 from rgbd_segmentation.sensor.noise import rough_log2
 
 TRAINED_SIZE = 1.2  # metres; in the training scenes, anything longer is structure
+_TRAINED_DISTANCE = 0.8  # metres; their table tops and bins are usually seen from about so far
 _ON_SUPPORT = 0.012  # metres, for the cells that give the support's colour
 _COLOR_STRIDE = 4  # cells between those
 _USUAL_CELL = 0.008  # metres across
@@ -59,13 +60,11 @@ class _Pooled(IntEnum):
 class CueMaker:
     """Owns the network's input, and fills it in two steps, of which the first needs no planes."""
 
-    def __init__(self, sampler: Sampler, max_object_size: float = TRAINED_SIZE) -> None:
+    def __init__(self, sampler: Sampler) -> None:
         self.cues = FeatureMaps(len(Cue), sampler.cell_shape)
         self._pooled = FeatureMaps(len(_Pooled), sampler.cell_shape)
         self._pooled.images[[_Pooled.RAY_X, _Pooled.RAY_Y]] = sampler.cell_rays
         self._focals = single(sampler.focals[0]), single(sampler.focals[1])
-        # To find larger objects than it was trained on, the network is shown a smaller world.
-        self._shrink = single(min(TRAINED_SIZE / max_object_size, 1))
         self.nearness = self._pooled.images[_Pooled.NEARNESS]
         self.grey = self._pooled.images[_Pooled.GREY]
 
@@ -81,8 +80,11 @@ class CueMaker:
         if not samples.has_color:
             cues.images[Cue.BRIGHTNESS] = 0
 
-    def relate(self, support: np.ndarray) -> FeatureMaps:
-        """Finish the cues, given a plane as its normal and offset, or four zeros for none."""
+    def relate(self, support: np.ndarray, scale: float = 1.0) -> FeatureMaps:
+        """Finish the cues, given a plane as its normal and offset, or four zeros for none.
+
+        Sizes and heights are shown `scale` times as large as they are.
+        """
         few = self._pooled.images[:, ::_COLOR_STRIDE, ::_COLOR_STRIDE].reshape(len(_Pooled), -1)
         nearness, grey, red, yellow, x, y = few
         heights = support[0] * x + support[1] * y + support[2] + support[3] * nearness
@@ -92,8 +94,17 @@ class CueMaker:
         plane, cues = tuple(support.astype(np.float32)), self.cues
         span = cues.start, cues.stop, cues.stride
         _relate_color(self._pooled.values, color, span, cues.inside, cues.values)
-        _relate_depth(self._pooled.values, plane, self._focals, self._shrink, span, cues.values)
+        _relate_depth(self._pooled.values, plane, self._focals, single(scale), span, cues.values)
         return cues
+
+
+def familiar_scale(nearness: np.ndarray, max_object_size: float) -> float:
+    """The scale that makes a scene most like those that the network learned from.
+
+    A close-up is shown larger, and a scene in which objects may be huge is shown smaller.
+    """
+    usual = nearness.sum() / cv2.countNonZero(nearness)
+    return min(TRAINED_SIZE / max_object_size, 1) * max(_TRAINED_DISTANCE * usual, 1)
 
 
 @inline
@@ -185,7 +196,7 @@ def _relate_depth(
     pooled: np.ndarray,
     plane: tuple[float, float, float, float],
     focals: tuple[float, float],
-    shrink: float,
+    scale: float,
     span: tuple[int, int, int],
     cues: np.ndarray,
 ) -> None:
@@ -208,6 +219,6 @@ def _relate_depth(
         write(cues[Cue.UPRIGHTNESS.value], at, where(own > 0, 0 - cosine, 0))
         height = where(own > 0, (plane[0] * x + plane[1] * y + plane[2]) * z + plane[3], 0)
         write(cues[Cue.LOW_HEIGHT.value], at, _squashed(height, 0.012))
-        write(cues[Cue.HEIGHT.value], at, _squashed(height * shrink, 0.2))
-        size = rough_log2(z * (shrink / focals[0] / _USUAL_CELL))
+        write(cues[Cue.HEIGHT.value], at, _squashed(height * scale, 0.2))
+        size = rough_log2(z * (scale / focals[0] / _USUAL_CELL))
         write(cues[Cue.CELL_SIZE.value], at, where(own > 0, min(max(0.5 * size, -1.5), 1.5), 0))

@@ -68,7 +68,7 @@ class Detector:
     def halve(self, name: str, maps: FeatureMaps, width: int) -> FeatureMaps:
         corners = FeatureMaps(4 * len(maps.values), tuple((side + 1) // 2 for side in maps.shape))
         self._add(
-            _split_corners, maps.values, maps.layout, corners.values, corners.layout, corners.shape
+            _split_corners, maps.values, maps.layout, corners.values, corners.layout, maps.shape
         )
         return self.convolve(name, corners, width, 1)
 
@@ -113,14 +113,15 @@ def _split_corners(
     layout: tuple[int, int],
     shape: tuple[int, int],
 ) -> None:
-    """Make four channels of each, from the corners of its 2x2 blocks."""
+    """Make four channels of each, from the corners of its 2x2 blocks. An odd edge repeats."""
     for channel in range(len(fine)):
-        for row in range(2 * shape[0]):
-            source = fine[channel, fine_layout[0] + row * fine_layout[1] :]
+        for row in range(shape[0] + shape[0] % 2):
+            source = fine[channel, fine_layout[0] + min(row, shape[0] - 1) * fine_layout[1] :]
             first, at = 4 * channel + 2 * (row % 2), layout[0] + row // 2 * layout[1]
             left, right = coarse[first, at:], coarse[first + 1, at:]
-            for column in range(shape[1]):
+            for column in range((shape[1] + 1) // 2):
                 left[column], right[column] = source[2 * column], source[2 * column + 1]
+            right[(shape[1] - 1) // 2] = source[shape[1] - 1]
 
 
 @stage

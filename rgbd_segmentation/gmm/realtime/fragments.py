@@ -12,8 +12,8 @@ from rgbd_segmentation.gmm.realtime.detector import Evidence
 from rgbd_segmentation.regions.disjoint_sets import join, number_sets
 
 # These were chosen on the real table tops and bins; halving or doubling one moves a point or so.
-_TILE = 12  # cells; sure joins end at a tile's edge, so that a leak cannot run far
-_SURE_JOIN = 2.0  # log-odds
+_TILE = 10  # cells; sure joins end at a tile's edge, so that a leak cannot run far
+_SURE_JOIN = 3.0  # log-odds
 _HALF_VOTE = single(1.5)  # the log-odds that count as half of a full vote
 _LINK_WEIGHT = 0.4  # of the shortest links against a join; longer ones weigh less, being many more
 

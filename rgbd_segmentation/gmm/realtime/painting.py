@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.realtime.band import Band
 from rgbd_segmentation.gmm.realtime.own_depth import Masks
 from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler
@@ -68,7 +69,7 @@ def _own_range(
     masks: Masks, is_own: np.ndarray, row: int, column: int, label: int
 ) -> tuple[float, float]:
     """The least and the most depth that an object has in a cell and the eight around it."""
-    near, far = np.float32(np.inf), np.float32(0)
+    near, far = single(np.inf), single(0)
     for y in range(max(row - 1, 0), min(row + 2, is_own.shape[0])):
         for x in range(max(column - 1, 0), min(column + 2, is_own.shape[1])):
             counts, z = is_own[y, x] & (masks.labels[y, x] == label), masks.depth[y, x]

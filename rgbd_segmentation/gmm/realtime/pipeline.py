@@ -6,9 +6,11 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.realtime.band import find_band
-from rgbd_segmentation.gmm.realtime.cues import CueMaker
+from rgbd_segmentation.gmm.realtime.cues import CueMaker, familiar_scale
 from rgbd_segmentation.gmm.realtime.cut import cut_band
 from rgbd_segmentation.gmm.realtime.detector import Detector, shipped_weights
+from rgbd_segmentation.gmm.realtime.hysteresis import spread_objectness
+from rgbd_segmentation.gmm.realtime.occlusion import rejoin
 from rgbd_segmentation.gmm.realtime.own_depth import Masks, own_depth
 from rgbd_segmentation.gmm.realtime.painting import paint_labels, paint_own_depth
 from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler, Samples
@@ -36,7 +38,7 @@ class RealtimeObjects:
         self._parameters, self._weights = parameters, shipped_weights()
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._sampler = Sampler(camera)
-        self._cues = CueMaker(self._sampler, parameters.max_object_size)
+        self._cues = CueMaker(self._sampler)
         self._detector = Detector(self._cues.cues, self._weights)
         self._solver = create_solver(parameters.solver)
         self._keyframe: Keyframe | None = None
@@ -85,14 +87,15 @@ class RealtimeObjects:
             if carried.is_enough:
                 return carried.detection
 
-        support = surfaces.equations[surfaces.support]
-        self._cues.relate(support)
+        support, max_size = surfaces.equations[surfaces.support], self._parameters.max_object_size
+        self._cues.relate(support, familiar_scale(points.nearness, max_size))
         evidence = self._detector.detect()
         if carried:
             tip(evidence, carried.hints)
         if frame.ignore is not None:
             evidence.objectness[self._sampler.pick(frame.ignore)] = _NEVER
-        seeds, max_size = grow_seeds(evidence), self._parameters.max_object_size
+        spread_objectness(evidence, points.nearness)
+        seeds = rejoin(grow_seeds(evidence), points.nearness)
         detection = select_objects(seeds, evidence.objectness, points, support[:3], max_size)
         if self._parameters.warm_start:
             self._keyframe = Keyframe(detection, points.nearness, grey, self._sampler.focals)

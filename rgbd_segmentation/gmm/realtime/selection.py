@@ -7,13 +7,19 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.gmm.casts import single
+from rgbd_segmentation.gmm.realtime.relief import is_flush
 from rgbd_segmentation.gmm.realtime.seeds import Seeds
 
 _FEWEST_CELLS = 12  # about 14x14 pixels at 640x480
 _LEAST_BELIEF = 0.7  # the mean probability of an object over its cells
 _LEAST_MEASURED = 0.15  # the share of its cells, or of those around it, that have depth
+_BROAD, _NARROW = 1.3, 1.0  # cells for each side on the rim; a strip has half its width
+_OPAQUE = 0.9  # the share of its cells that have depth
+_WEDGED = 0.45  # the share of its rim that is against other seeds
 _CRISP = 3.0  # log-odds by which objectness falls across a clear outline
 _TRIM = 1  # percent of an object's points at each end, which may be flying pixels
+_GAP, _SPARSE = 0.05, 0.01  # a span of this share of the depth, with this share of the points
+_BEHIND = 0.85  # of the nearness of the far side of its bulk
 _LONGEST_SIDE = 5  # standard deviations of an object's points; an even bar's is 3.5
 
 _COUNTS = "cells", "belief", "measured", "rim", "crisp_rim", "shared_rim", "measured_rim", "edge"
@@ -45,7 +51,7 @@ class Detection(NamedTuple):
 def select_objects(
     seeds: Seeds, objectness: np.ndarray, points: CellPoints, up: np.ndarray, max_size: float
 ) -> Detection:
-    """Drop the seeds that are specks, doubtful, out of the sensor's range, or too large.
+    """Drop the seeds that are specks, prints, doubtful, out of the sensor's range, or too large.
 
     A seed's size is that of its box, which stands on a plane whose normal is `up`.
     """
@@ -56,10 +62,20 @@ def select_objects(
     is_kept = (cells >= _FEWEST_CELLS) & (belief > _LEAST_BELIEF)
     # Glass and black things may have no depth, but what they stand on has.
     is_kept &= np.maximum(measured, tally["measured_rim"] / rim) > _LEAST_MEASURED
+    # Depth cannot see a pen or a glass, but it would see anything broad and opaque.
+    is_broad = (cells > _BROAD * rim) & (measured > _OPAQUE)
+    is_kept &= ~(is_broad & is_flush(seeds.labels, points.nearness, len(tally)))
+    # A strip between two objects is a gap, or a side seen at a glance.
+    is_kept &= (cells > _NARROW * rim) | (tally["shared_rim"] < _WEDGED * rim)
 
+    labels = seeds.labels.copy()
     variance = tally["squares"] / core - np.square(tally["sum"] / core[:, None]).sum(axis=1)
     for label in np.flatnonzero(is_kept & (_LONGEST_SIDE**2 * variance > max_size**2)):
-        is_kept[label] = _longest_side(seeds.labels == label, points, up) <= max_size
+        mask = labels == label
+        bulk = _bulk(mask, points)
+        is_kept[label] = _longest_side(bulk, up) <= max_size
+        # A seed can leak through a hole in the depth, on to whatever is far behind.
+        labels[mask & (points.nearness > 0) & (points.nearness * bulk[:, 2].max() < _BEHIND)] = 0
 
     traits = (
         belief,
@@ -75,7 +91,7 @@ def select_objects(
     )
     numbers = (np.cumsum(is_kept) * is_kept).astype(np.uint16)
     is_kept[0] = True
-    return Detection(numbers.take(seeds.labels), objectness, np.column_stack(traits)[is_kept])
+    return Detection(numbers.take(labels), objectness, np.column_stack(traits)[is_kept])
 
 
 def confidences(traits: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -83,11 +99,18 @@ def confidences(traits: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh((traits @ weights[:-1] + weights[-1]).astype(float) / 2)
 
 
-def _longest_side(mask: np.ndarray, points: CellPoints, up: np.ndarray) -> float:
+def _bulk(mask: np.ndarray, points: CellPoints) -> np.ndarray:
+    """The Nx3 points of a mask's core, in the fullest span of depths that has no gap in it."""
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     is_core = cv2.erode(mask.view(np.uint8), cross).view(bool) & (points.nearness > 0)
     z = 1 / points.nearness[is_core]
-    turned = np.column_stack([*points.rays[:, is_core] * z, z]) @ np.linalg.svd(up[None])[2].T
+    bins = (np.log(z / z.min()) / _GAP).astype(int)
+    spans = np.cumsum(np.bincount(bins) < _SPARSE * len(z))[bins]
+    return np.column_stack([*points.rays[:, is_core] * z, z])[spans == np.bincount(spans).argmax()]
+
+
+def _longest_side(points: np.ndarray, up: np.ndarray) -> float:
+    turned = points @ np.linalg.svd(up[None])[2].T
     low, high = np.percentile(turned, [_TRIM, 100 - _TRIM], axis=0)
     footprint = np.clip(turned, low, high)[:, 1:].astype(np.float32)
     return max(high[0] - low[0], *cv2.minAreaRect(footprint)[1])

@@ -22,7 +22,7 @@ _MOST_CHANGES_STILL, _MOST_CHANGES_MOVING = 4, 40
 _GREY_CHANGE = single(25)  # of 255
 _DEPTH_CHANGE = 5.0  # deviations of a pixel
 _DRIFT = single(0.01)  # of the depth, for the sensor's warp and the error in the motion
-_LEANING = single(1)  # log-odds
+_OBJECT_LEANING, _JOIN_LEANING = single(2), single(1.5)  # log-odds; more makes merges stick
 _UNKNOWN = -1
 _LINKS = np.array(LINKS)
 _SQUARE, _SMALL_SQUARE = np.ones((3, 3), np.uint8), np.ones((2, 2), np.uint8)
@@ -88,7 +88,7 @@ class Keyframe:
         )
         traced = _Traced(
             np.empty((*shape, 2), np.float32),
-            np.empty(shape, np.uint16),
+            np.zeros(shape, np.uint16),
             np.full(shape, _UNKNOWN, np.int32),
             np.zeros(shape, np.uint8),
         )
@@ -110,7 +110,7 @@ def tip(evidence: Evidence, hints: np.ndarray) -> None:
     for row in range(rows):
         for column in range(columns):
             here = hints[row, column]
-            evidence.objectness[row, column] += _LEANING * ((here > 0) - (here == 0))
+            evidence.objectness[row, column] += _OBJECT_LEANING * ((here > 0) - (here == 0))
             if here <= 0:
                 continue
             evidence.joins[0, row, column] += _leaning(
@@ -125,7 +125,7 @@ def tip(evidence: Evidence, hints: np.ndarray) -> None:
 
 @inline
 def _leaning(label: int, other: int) -> float:
-    return single(0) if other <= 0 else _LEANING if label == other else -_LEANING
+    return single(0) if other <= 0 else _JOIN_LEANING if label == other else -_JOIN_LEANING
 
 
 @inline
@@ -156,9 +156,9 @@ def _trace_back(
             v = row + (_moved(back, 1, x, y, w) * scale - y) * focals[1]
             source = int(min(max(v, 0), rows - 1) + 0.5), int(min(max(u, 0), columns - 1) + 0.5)
             traced.sources[row, column, 0], traced.sources[row, column, 1] = u, v
-            traced.seeds[row, column] = past.seeds[source]
             if not (-1 < v < rows and -1 < u < columns):
                 continue
+            traced.seeds[row, column] = past.seeds[source]
             slack = margin + _DRIFT * w
             is_measured = points.nearness[row, column] > 0 and past.nearest[source] > 0
             is_in_place = past.farthest[source] - slack < w * scale < past.nearest[source] + slack

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.simulation.clutter import photography, ranging
-from rgbd_segmentation.simulation.clutter.layouts import Layout, random_layout
+from rgbd_segmentation.simulation.clutter.layouts import LAYOUTS, Chances, Layout
 from rgbd_segmentation.simulation.clutter.materials import Materials
 from rgbd_segmentation.simulation.clutter.meshes import Body
 from rgbd_segmentation.simulation.clutter.surfaces import see
@@ -30,11 +30,11 @@ class ClutterFrame(NamedTuple):
 
 
 def clutter_frames(
-    seed: int, materials: Materials, shape: tuple[int, int] = (240, 320)
+    seed: int, materials: Materials, shape: tuple[int, int] = (240, 320), layouts: Chances = LAYOUTS
 ) -> Iterator[ClutterFrame]:
     """Endless frames of one random scene, each from a new place, with a new lens and sensor."""
     random = np.random.default_rng(seed)
-    layout = random_layout(materials, random)
+    layout = list(layouts)[random.choice(len(layouts), p=list(layouts.values()))](materials, random)
     while True:
         yield render(layout, materials, shape, random)
 

@@ -193,13 +193,8 @@ def appliance(materials: Materials, random: Generator) -> Body:
         materials.plain(random, np.full(3, random.choice([0.07, 0.1, 0.7]))),
     )
     if kind < 0.25:
-        return [
-            ring(
-                *[random.uniform(0.06, 0.12)] * 2,
-                random.uniform(0.012, 0.025),
-                materials.plain(random),
-            )
-        ]
+        width, thickness = random.uniform(0.06, 0.12), random.uniform(0.012, 0.025)
+        return [ring(width, width, thickness, materials.plain(random))]
     width, length = random.uniform((0.28, 0.13), (0.45, 0.25))
     keys = materials.printed(random)._replace(base=case.base, tint=np.full(3, 0.15), period=0.08)
     base = block((width, length, random.uniform(0.012, 0.03)), keys._replace(dropout=case.dropout))

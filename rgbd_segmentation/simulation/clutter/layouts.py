@@ -1,6 +1,7 @@
 """Whole scenes: table tops, bins, shelves, packed goods and floors. The world has z up."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def table_top(materials: Materials, random: Generator) -> Layout:
     if random.random() < 0.12:
         structure += furniture.cables(0.4 * size[:2].min(), materials, random)
     spans = (0.55, 1.25) if style == "spread" else (0.35, 0.95)
-    return _in_room(Layout(structure, heap.bodies, spans, (18, 85)), size, materials, random)
+    return in_room(Layout(structure, heap.bodies, spans, (18, 85)), size, materials, random)
 
 
 def bin_heap(materials: Materials, random: Generator) -> Layout:
@@ -56,9 +57,8 @@ def bin_heap(materials: Materials, random: Generator) -> Layout:
         goods.draw(chances, materials, random) for _ in range(random.choice([1, 2, 24, 24, 24]))
     ]
     heap = Heap(*(size[:2] + 0.02))
-    for index in range(
-        random.choice([0, random.integers(1, 6), random.integers(6, 26)], p=[0.08, 0.22, 0.7])
-    ):
+    counts = np.array([0, random.integers(1, 6), random.integers(6, 26)])
+    for index in range(random.choice(counts, p=[0.08, 0.22, 0.7])):
         body = moved(stock[index % len(stock)], x=90 * (len(stock) < 3 and random.random() < 0.5))
         heap.drop(body, 0.17 * size[:2].mean(), random)
     stand = random.uniform((0.7, 0.6, 0.02), (1.6, 1.2, 0.8))
@@ -72,7 +72,7 @@ def bin_heap(materials: Materials, random: Generator) -> Layout:
     if random.random() < 0.2:
         structure += moved(furniture.sheets(0.3, materials, random), (0, 0, -0.001))
     layout = Layout(structure, heap.bodies, (0.85 * size[0], 2.0 * size[0]), (45, 110))
-    return _in_room(layout, stand, materials, random)
+    return in_room(layout, stand, materials, random)
 
 
 def shelf(materials: Materials, random: Generator) -> Layout:
@@ -84,7 +84,7 @@ def shelf(materials: Materials, random: Generator) -> Layout:
         heap.place(body, 0.1, random.random() < 0.2, random)
     structure = furniture.shelves(size, materials, random)
     layout = Layout(structure, heap.bodies, (0.4, 1.0), (5, 35), (-25, 25))
-    return _in_room(layout, size * (3, 3, 2), materials, random)
+    return in_room(layout, size * (3, 3, 2), materials, random)
 
 
 def packed(materials: Materials, random: Generator) -> Layout:
@@ -116,7 +116,7 @@ def packed(materials: Materials, random: Generator) -> Layout:
         structure = furniture.table(stand, materials, random)
     spans = max(1.0 * span, 0.4), max(2.1 * span, 0.9)
     layout = Layout(moved(structure, (0, 0, -stand[2])), objects, spans, (30, 110))
-    return _in_room(layout, stand, materials, random)
+    return in_room(layout, stand, materials, random)
 
 
 def floor(materials: Materials, random: Generator) -> Layout:
@@ -132,18 +132,15 @@ def floor(materials: Materials, random: Generator) -> Layout:
         piece = moved(furniture.fixture(materials, random), at, z=random.uniform(0, 360))
         structure += moved(piece, z=random.uniform(0, 360))
     layout = Layout(structure, heap.bodies, (1.0, random.choice([2.2, 4.5])), (6, 60))
-    return _in_room(layout, size * 0.8, materials, random)
+    return in_room(layout, size * 0.8, materials, random)
 
 
-LAYOUTS = {table_top: 0.52, bin_heap: 0.24, shelf: 0.04, packed: 0.07, floor: 0.13}
+# How often each sort of scene is drawn.
+Chances = dict[Callable[[Materials, Generator], Layout], float]
+LAYOUTS: Chances = {table_top: 0.52, bin_heap: 0.24, shelf: 0.04, packed: 0.07, floor: 0.13}
 
 
-def random_layout(materials: Materials, random: Generator) -> Layout:
-    """A scene of any of these sorts."""
-    return list(LAYOUTS)[random.choice(len(LAYOUTS), p=list(LAYOUTS.values()))](materials, random)
-
-
-def _in_room(layout: Layout, stand: np.ndarray, materials: Materials, random: Generator) -> Layout:
+def in_room(layout: Layout, stand: np.ndarray, materials: Materials, random: Generator) -> Layout:
     """Add a room around a stand of this size, whose top is at height 0."""
     room = moved(furniture.room(stand[:2].max() / 2, materials, random), (0, 0, -stand[2]))
     objects = list(layout.objects)

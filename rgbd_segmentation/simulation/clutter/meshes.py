@@ -9,6 +9,7 @@ import numpy as np
 
 from rgbd_segmentation.simulation.clutter.materials import Material
 
+Triple = Sequence[float] | np.ndarray  # x, y and z
 Profile = Sequence[tuple[float, float]] | np.ndarray  # (radius, height), as shares of the size
 
 PRISM = ((0, 0), (1, 0), (1, 1), (0, 1))
@@ -30,9 +31,7 @@ class Part(NamedTuple):
 Body = list[Part]
 
 
-def sweep(
-    profile: Profile, size: Sequence[float], material: Material, roundness: float = 1.0
-) -> Part:
+def sweep(profile: Profile, size: Triple, material: Material, roundness: float = 1.0) -> Part:
     """A solid of revolution if `roundness` is 1, and one with square corners if it is 0."""
     extent, steps = np.array(size, float), 2 if roundness < _SHARP else 7
     radius = roundness * extent[:2].min() / 2
@@ -46,7 +45,7 @@ def sweep(
     return Part(vertices.reshape(-1, 3), triangles, extent, material, np.eye(4))
 
 
-def block(size: Sequence[float], material: Material, at: Sequence[float] = (0, 0, 0)) -> Part:
+def block(size: Triple, material: Material, at: Triple = (0, 0, 0)) -> Part:
     """A box whose base is centred on `at`."""
     return moved([sweep(PRISM, size, material, 0.0)], at)[0]
 
@@ -58,7 +57,7 @@ def ring(width: float, length: float, thickness: float, material: Material) -> P
     return sweep(profile, (width, length, thickness), material)
 
 
-def moved(body: Body, at: Sequence[float] | np.ndarray = (0, 0, 0), **degrees: float) -> Body:
+def moved(body: Body, at: Triple = (0, 0, 0), **degrees: float) -> Body:
     """A body turned about the axes `x`, `y` or `z`, in the order given, and then shifted."""
     motion = np.eye(4)
     for axis, angle in degrees.items():

@@ -98,14 +98,14 @@ def _error(kind: str, shape: tuple[int, ...], typical: float, random: Generator)
         random.uniform(0.2, 1.2) * smooth_noise(shape, random.uniform(1, 2) * g, random)
         for g in (3, 6, 13)
     )
-    return deviation * sum(blotches)
+    return deviation * np.asarray(sum(blotches))
 
 
 def _misregistered(depth: np.ndarray, pixels: float, random: Generator) -> np.ndarray:
     """Depth lies a little beside its colour, and often does not reach the image's edges."""
     height, width = depth.shape
     warp = cv2.getRotationMatrix2D((width / 2, height / 2), 0, 1 + random.normal(0, 0.005 * pixels))
-    warp[:, 2] += random.normal(0, pixels, 2)
+    warp[:, 2] = warp[:, 2] + random.normal(0, pixels, 2)
     depth = cv2.warpAffine(
         depth, warp, (width, height), None, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE
     )

@@ -44,13 +44,13 @@ def packaging(photographs: Sequence[np.ndarray], random: Generator) -> np.ndarra
             panel[:] = 255 * cv2.resize(photograph(photographs, random), panel.shape[1::-1])
     for _ in range(random.integers(1, 7)):
         _write(picture, inks[random.integers(len(inks))], random)
-    return _finished(np.rot90(picture, random.integers(4)))
+    return _finished(np.rot90(picture, int(random.integers(4))))
 
 
 def photograph(photographs: Sequence[np.ndarray], random: Generator) -> np.ndarray:
     """A piece of one of these RGB images, or a heap of coloured discs if there are none."""
     if len(photographs) and random.random() < 0.7:
-        source = photographs[random.integers(len(photographs))]
+        source = photographs[int(random.integers(len(photographs)))]
         side = random.integers(min(source.shape[:2]) // 3, min(source.shape[:2]))
         top, left = (random.integers(length - side) for length in source.shape[:2])
         return _finished(source[top : top + side, left : left + side])

@@ -11,7 +11,11 @@ class SlowLayers:
     def convolve(self, name, maps, width, side, is_linear=False, stride=1):
         layer = shipped_weights()[name]
         assert len(layer) == width
-        padded = np.pad(maps, [(0, 0), *[((side - 1) // 2, side // 2)] * 2])
+        padded = np.pad(
+            maps,
+            [(0, 0), *[((side - 1) // 2, side // 2)] * 2],
+            "constant" if stride == 1 else "edge",
+        )
         windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side), (1, 2))
         kernel = layer[:, :-1].reshape(width, len(maps), side, side)
         sums = np.einsum("iyxab,oiab->oyx", windows[:, ::stride, ::stride], kernel, optimize=True)

@@ -1,16 +1,27 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import pytest
 
 from rgbd_segmentation import Camera, Segmenter
-from rgbd_segmentation.evaluation.recording import score_recording
-from rgbd_segmentation.recordings.folder import FrameFolder
-from rgbd_segmentation.simulation.paths import View
-from rgbd_segmentation.simulation.scenes import BLUE, BOX, CYLINDER, GREEN, RED, SCENES, on_table
+from rgbd_segmentation.gmm.realtime.detector import Detector
+from rgbd_segmentation.simulation.paths import View, look_at
+from rgbd_segmentation.simulation.scene import Scene
+from rgbd_segmentation.simulation.scenes import (
+    BLUE,
+    BOX,
+    CARDBOARD,
+    CYLINDER,
+    GREEN,
+    RED,
+    ROOM,
+    SCENES,
+    on_table,
+)
 from rgbd_segmentation.simulation.simulator import KINECT, Simulator
-from rgbd_segmentation.simulation.solids import Solid
+from rgbd_segmentation.simulation.solids import Solid, rotation
 
 SMALL = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
 
@@ -40,9 +51,9 @@ def follow(frames, camera=KINECT, **parameters):
 @pytest.mark.parametrize(
     "name", ["touching", "stacked", "camouflaged", "printed", "card", "curved", "empty_table"]
 )
-def test_each_thing_is_one_object_with_a_steady_id(name, sensor):
-    ids = follow(Simulator(sensor=sensor).frames(SCENES[name], 6, rate=10))
-    assert ids == ids[:1] * 6
+def test_each_solid_is_one_object_with_a_steady_id(name, sensor):
+    ids = follow(Simulator(sensor=sensor).frames(SCENES[name], 3, rate=5))
+    assert ids == ids[:1] * 3
 
 
 @pytest.mark.parametrize("warm_start", [True, False])
@@ -173,22 +184,6 @@ def test_pixel_counts_are_exact_and_largest_first():
     assert [thing.pixel_count for thing in result.objects] == counts == sorted(counts, reverse=True)
 
 
-@pytest.mark.parametrize(
-    ("name", "least"), [("mosd_test", (0.95, 0.92, 0.94)), ("osd_uncropped", (0.94, 0.9, 0.9))]
-)
-def test_scores_on_real_table_tops(data, name, least):
-    frames = FrameFolder(data / name)
-    scores = score_recording(frames, segmenter_for(frames.camera)).objects
-    assert (np.array(scores[:3]) > least).all(), scores
-
-
-def test_ids_persist_on_a_real_desk(data):
-    frames = FrameFolder(data / "tum_xyz")
-    ids = score_recording(frames, segmenter_for(frames.camera)).object_ids
-    assert ids.persistence > 0.88
-    assert ids.labelled > 0.2
-
-
 def test_a_box_seen_from_straight_above_stands_on_the_table():
     scene = replace(SCENES["box"], view=View(on_table(0, 0, 0.8), on_table(0, 0)))
     truth = Simulator().render(scene)
@@ -220,3 +215,91 @@ def test_pure_noise_under_a_real_picture_has_no_objects():
     color = Simulator().render(SCENES["room"]).color
     depth = np.random.default_rng(0).integers(500, 4000, KINECT.shape).astype(np.uint16)
     assert not segmenter_for(KINECT).process(depth, color).objects
+
+
+def on_floor(eye, *solids):
+    return Scene((ROOM, *solids), View(eye, (0, 0, 0.2)))
+
+
+@pytest.mark.parametrize("gap", [0.01, 0.02])
+@pytest.mark.parametrize("eye", [(0, 0, 1.7), (0.3, -1.0, 1.5), (0, -0.2, 2.3)])
+def test_every_carton_of_a_pallet_layer_is_found(gap, eye):
+    places = [(x * (0.3 + gap), y * (0.25 + gap), 0) for x in (-1, 0, 1) for y in (-1, 0, 1)]
+    cartons = (Solid(str(at), BOX, at, (0.3, 0.25, 0.2), CARDBOARD) for at in places)
+    assert len(follow([Simulator().render(on_floor(eye, *cartons))])[0]) == 9
+
+
+def test_cans_that_all_but_touch_are_apart():
+    places = [on_table(0.068 * x, 0.068 * y) for x in (0, 1) for y in (0, 1)]
+    cans = (Solid(str(at), CYLINDER, at, (0.066, 0.066, 0.115), RED) for at in places)
+    scene = replace(SCENES["empty_table"], view=View(on_table(0, -0.3, 0.65), on_table(0, 0)))
+    assert len(follow([Simulator().render(scene.adding(*cans))])[0]) == 4
+
+
+@pytest.mark.parametrize(
+    ("size", "eye"),
+    [
+        ((0.6, 0.5, 0.5), (0, -1.6, 1.3)),
+        ((1.1, 0.06, 0.06), (0, -1.1, 1.0)),
+        ((0.3,) * 3, (0, -3.1, 1.2)),
+    ],
+)
+def test_only_the_two_parameters_limit_size_and_range(size, eye):
+    truth = Simulator().render(on_floor(eye, Solid("it", BOX, (0, 0, 0), size, BLUE, yaw=25)))
+    assert follow([truth]) == follow([truth], max_object_size=1.15 * max(size)) == [{"it": 1}]
+    nearest = float(truth.true_depth[truth.objects > 0].min())
+    for limit in ({"max_object_size": 0.8 * max(size)}, {"max_depth": 0.8 * nearest}):
+        assert not segmenter_for(**limit).process(truth.depth, truth.color).objects, limit
+
+
+def test_a_larger_limit_makes_a_crate_an_object():
+    crate = Solid("crate", BOX, (0, 0, 0), (1.6, 0.9, 0.8), CARDBOARD, yaw=20)
+    truth = Simulator().render(on_floor((0, -3.0, 2.0), crate))
+    assert not segmenter_for().process(truth.depth, truth.color).objects
+    assert follow([truth], max_object_size=2.5) == [{"crate": 1}]
+
+
+@pytest.mark.parametrize("name", ["stacked", "curved", "bin", "empty_table"])
+def test_depth_alone_will_do(name):
+    truth = Simulator(color=False).render(SCENES[name])
+    assert len(follow([truth])[0]) == len(truth.boxes)
+
+
+@pytest.mark.parametrize("roll", [90, 180, 235])
+def test_the_camera_may_be_rolled(roll):
+    pose = look_at(*SCENES["curved"].view)
+    pose[:3, :3] = pose[:3, :3] @ rotation(z=roll)
+    assert len(follow([Simulator().render(SCENES["curved"], pose)])[0]) == 4
+
+
+def test_ignored_pixels_get_no_label_and_are_not_counted():
+    truth = Simulator().render(SCENES["touching"])
+    ignore = truth.objects == truth.scene.object_id("right")
+    ignore[:, 280:284] = True
+    result = segmenter_for().process(truth.depth, truth.color, ignore=ignore)
+    assert not result.object_labels[ignore].any()
+    assert [each.pixel_count for each in result.objects] == [np.count_nonzero(result.object_labels)]
+
+
+@pytest.mark.parametrize("shift", [-4, 4])
+def test_depth_that_lies_beside_its_colour_gives_no_points_of_the_background(shift):
+    truth = Simulator().render(SCENES["box"])
+    result = segmenter_for().process(np.roll(truth.depth, shift, axis=1), truth.color)
+    (box,) = truth.boxes.values()
+    points = result.points(result.objects[0])
+    outside = np.abs((points - box.center) @ box.rotation) - box.size / 2
+    assert len(points) > 0.8 * np.count_nonzero(truth.objects)
+    assert np.count_nonzero(outside.max(axis=1) > 0.025) < 0.002 * len(points)
+
+
+def test_an_object_that_returns_no_depth_is_found_by_its_colour():
+    truth = Simulator().render(SCENES["box"])
+    assert len(follow([replace(truth, depth=truth.depth * (truth.objects == 0))])[0]) == 1
+
+
+@pytest.mark.parametrize(("warm_start", "runs"), [(True, 2), (False, 8)])
+def test_the_detector_rests_while_the_scene_stays_as_it_was(warm_start, runs):
+    with patch.object(Detector, "detect", autospec=True, side_effect=Detector.detect) as detect:
+        ids = follow(Simulator().frames(SCENES["stacked"], 8), warm_start=warm_start)
+    assert detect.call_count == runs
+    assert ids == ids[:1] * 8

@@ -3,7 +3,9 @@ import pytest
 
 from rgbd_segmentation.gmm.realtime.architecture import LINKS
 from rgbd_segmentation.gmm.realtime.detector import Evidence
-from rgbd_segmentation.gmm.realtime.seeds import grow_seeds
+from rgbd_segmentation.gmm.realtime.hysteresis import spread_objectness
+from rgbd_segmentation.gmm.realtime.occlusion import rejoin
+from rgbd_segmentation.gmm.realtime.seeds import Seeds, grow_seeds
 from rgbd_segmentation.gmm.realtime.warm_start import tip
 
 
@@ -60,3 +62,25 @@ def test_hints_decide_a_doubtful_boundary_and_not_a_clear_one(two_boxes):
         evidence = evidence_for(as_one, odds)
         tip(evidence, hints)
         assert grow_seeds(evidence).labels.max() == expected
+
+
+def test_objectness_spreads_along_sure_joins_and_stops_at_a_boundary(two_boxes):
+    evidence = evidence_for(two_boxes)
+    evidence.objectness[:, 12:] = -2
+    spread_objectness(evidence, np.ones(two_boxes.shape, np.float32))
+    assert np.array_equal(evidence.objectness > 0, two_boxes == 1)
+
+
+@pytest.mark.parametrize("is_upright", [True, False])
+@pytest.mark.parametrize(
+    ("middle", "right", "expected"), [(0.1, 0, 2), (0.1, 0.04, 3), (0, 0, 3), (-0.1, 0, 3)]
+)
+def test_ends_are_rejoined_if_they_line_up_behind_something_nearer(
+    middle, right, expected, is_upright
+):
+    labels = np.zeros((40, 60), np.int32)
+    labels[10:30, 6:26], labels[10:30, 26:34], labels[10:30, 34:54] = 1, 2, 3
+    nearness = np.float32(1 + 0.002 * np.arange(60) + np.array([-0.2, 0, middle, right])[labels])
+    if not is_upright:
+        labels, nearness = labels.T.copy(), nearness.T.copy()
+    assert rejoin(Seeds(labels, np.zeros(4), np.zeros(4)), nearness).labels.max() == expected
