@@ -56,7 +56,7 @@ def irregular_axes(points: np.ndarray, x_axis: np.ndarray, up: np.ndarray) -> np
         leaning = up - (up @ axis) * axis
     else:
         leaning = normal * (up @ normal) if middle > _SLAB**2 * thin else up
-    slant = math.degrees(math.acos(min(np.linalg.norm(leaning), 1.0)))
+    slant = math.degrees(math.acos(min(float(np.linalg.norm(leaning)), 1.0)))
     z_axis = up + np.interp(slant, _SLANTS, (0, 1, 1, 0)) * (leaning - up)
     z_axis /= np.linalg.norm(z_axis)
     if long > _ROD**2 * middle and slant < _SLANTS[-1]:
@@ -86,7 +86,7 @@ def is_seen_whole(box: Box, samples: Samples, is_free: np.ndarray, up: np.ndarra
     It is taken to hide as much of its back as a ball of its height would.
     """
     sine = -up @ box.center / np.linalg.norm(box.center)
-    coverage = min(samples.coverage, np.mean(samples.edges["depth"] > 0))
+    coverage = min(samples.coverage, float(np.mean(samples.edges["depth"] > 0)))
     is_open = is_free.mean() > _LEAST_FREE and coverage > _LEAST_COVERAGE
     is_raised = box.size[2] > 2 * samples.deviation
     return bool(is_open and is_raised and box.size[2] / 2 * (1 - sine) < _MOST_UNSEEN)
