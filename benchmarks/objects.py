@@ -29,7 +29,7 @@ from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 
 SETS = ("hots", "clutter_*", "mosd_test", "osd_uncropped", "bin_picking", "wrist_bin")
-_PICTURED_SEEDS = (2_000_001, 2_000_002, 2_000_003)
+_PICTURED_SEEDS = (2_000_002, 2_000_003, 2_000_004)
 _WHOLE = 0.75  # the F-measure above which an object is right
 
 

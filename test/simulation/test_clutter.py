@@ -7,6 +7,7 @@ from rgbd_segmentation.simulation.clutter.frames import clutter_frames, render
 from rgbd_segmentation.simulation.clutter.heaps import Heap
 from rgbd_segmentation.simulation.clutter.materials import Materials
 from rgbd_segmentation.simulation.clutter.meshes import block, joined
+from rgbd_segmentation.simulation.clutter.ranging import measure
 from rgbd_segmentation.simulation.clutter.rasteriser import NOTHING, rasterise
 
 SHAPE = 96, 128
@@ -48,12 +49,15 @@ def test_every_layout_shows_objects_on_structure(layout, materials):
     assert all(frame.color.std() > 4 for frame in frames)
 
 
-def test_the_truth_covers_holes_which_are_commoner_on_objects(materials):
-    frames = [next(clutter_frames(seed, materials, SHAPE)) for seed in range(12)]
-    middle = np.s_[:, 34:-34, 34:-34]  # clear of the margins that depth may not reach
-    is_hole = np.array([frame.depth == 0 for frame in frames])[middle]
-    is_object = np.array([frame.objects > 0 for frame in frames])[middle]
-    assert is_hole[is_object].mean() > is_hole[~is_object].mean() > 0
+def test_a_dark_or_shiny_surface_loses_its_depth_and_a_matt_one_keeps_most():
+    nearness, facing = np.ones((2, 160, 200), np.float32)
+    dropout = np.float32(np.indices(nearness.shape)[1] >= 100)
+    depths = np.array(
+        [measure(nearness, facing, dropout, 200, np.random.default_rng(n)) for n in range(10)]
+    )
+    matt, dark = depths[:, 40:120, 40:90], depths[:, 40:120, 110:160]
+    assert np.mean(matt > 0) > 0.9 > 0.1 > np.mean(dark > 0)
+    assert np.median(matt) == pytest.approx(1000, abs=5)
 
 
 def test_every_kind_of_goods_is_no_longer_than_an_object_may_be(materials):

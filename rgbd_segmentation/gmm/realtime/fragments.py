@@ -15,7 +15,7 @@ from rgbd_segmentation.regions.disjoint_sets import join, number_sets
 _TILE = 10  # cells; sure joins end at a tile's edge, so that a leak cannot run far
 _SURE_JOIN = 3.0  # log-odds
 _HALF_VOTE = single(1.5)  # the log-odds that count as half of a full vote
-_LINK_WEIGHT = 0.4  # of the shortest links against a join; longer ones weigh less, being many more
+_LINK_WEIGHT = 1.5  # of the shortest links against a join; longer ones weigh less, being many more
 
 _MOST_FRAGMENTS = 2048  # Only noise gives more, and the votes grow with their square.
 _LINKS = np.array(LINKS)
