@@ -1,9 +1,10 @@
-"""Carries objectness into doubtful cells that no boundary parts from an object.
+"""Takes in the doubtful cells that are thin, or that no boundary parts from an object.
 
-The detector sees only so far. The middle of a long bar or of a large face may look like structure,
-although it plainly continues the ends.
+A fork's handle fills less than half of its cells. And the detector sees only so far, so the middle
+of a long bar may look like structure, although it plainly continues the ends.
 """
 
+import cv2
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import stage
@@ -11,10 +12,14 @@ from rgbd_segmentation.gmm.realtime.detector import Evidence
 
 # Log-odds. A seed that is mostly of such cells falls short of the belief that selection asks for.
 _DOUBTFUL, _SURE_JOIN, _GRANTED = -4.0, 4.0, 0.6
+# Chosen on the cutlery of the real table tops; twice the gain begins to fray other outlines.
+_RIDGE, _RIDGE_RANGE, _TALLEST_RIDGE, _RIDGE_GAIN = np.ones((5, 5), np.uint8), (-5, 3), 3, 0.3
 
 
 def spread_objectness(evidence: Evidence, nearness: np.ndarray) -> None:
-    """Flood along the sure joins, in place, through the cells that have depth."""
+    """In place: raise narrow ridges, then flood along sure joins through cells that have depth."""
+    ridges = cv2.morphologyEx(np.clip(evidence.objectness, *_RIDGE_RANGE), cv2.MORPH_TOPHAT, _RIDGE)
+    evidence.objectness[:] += _RIDGE_GAIN * np.minimum(ridges, _TALLEST_RIDGE)
     pending = np.empty((evidence.objectness.size, 2), np.int32)
     _flood(evidence.objectness, evidence.joins, nearness, pending)
 

@@ -84,3 +84,11 @@ def test_ends_are_rejoined_if_they_line_up_behind_something_nearer(
     if not is_upright:
         labels, nearness = labels.T.copy(), nearness.T.copy()
     assert rejoin(Seeds(labels, np.zeros(4), np.zeros(4)), nearness).labels.max() == expected
+
+
+@pytest.mark.parametrize(("width", "is_taken"), [(1, True), (12, False)])
+def test_a_doubtful_strip_is_taken_in_only_if_it_is_thin(width, is_taken):
+    evidence = evidence_for(np.zeros((40, 60), np.int32))
+    evidence.objectness[10 : 10 + width, 10:50] = -0.5
+    spread_objectness(evidence, np.ones((40, 60), np.float32))
+    assert (evidence.objectness[10, 30] > 0) == is_taken
