@@ -13,7 +13,7 @@ from rgbd_segmentation.gmm.realtime.seeds import Seeds
 _FEWEST_CELLS = 12  # about 14x14 pixels at 640x480
 _LEAST_BELIEF = 0.7  # the mean probability of an object over its cells
 _LEAST_MEASURED = 0.15  # the share of its cells, or of those around it, that have depth
-_BROAD, _NARROW = 1.3, 1.0  # cells for each side on the rim; a strip has half its width
+_NARROW = 1.0  # cells for each side on the rim, as in a strip two cells wide
 _OPAQUE = 0.9  # the share of its cells that have depth
 _WEDGED = 0.45  # the share of its rim that is against other seeds
 _CRISP = 3.0  # log-odds by which objectness falls across a clear outline
@@ -63,7 +63,7 @@ def select_objects(
     # Glass and black things may have no depth, but what they stand on has.
     is_kept &= np.maximum(measured, tally["measured_rim"] / rim) > _LEAST_MEASURED
     # Depth cannot see a pen or a glass, but it would see anything broad and opaque.
-    is_broad = (cells > _BROAD * rim) & (measured > _OPAQUE)
+    is_broad = (cells > _NARROW * rim) & (measured > _OPAQUE)
     is_kept &= ~(is_broad & is_flush(seeds.labels, points.nearness, len(tally)))
     # A strip between two objects is a gap, or a side seen at a glance.
     is_kept &= (cells > _NARROW * rim) | (tally["shared_rim"] < _WEDGED * rim)

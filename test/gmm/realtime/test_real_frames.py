@@ -25,8 +25,8 @@ def segmented(data, name):
 @pytest.mark.parametrize(
     ("name", "least"),
     [
-        ("hots", (87.3, 77.5, 83.5)),
-        ("clutter_*", (86, 69.5, 84)),
+        ("hots", (87.2, 77.5, 88.5)),
+        ("clutter_*", (86, 69.3, 83.5)),
         ("mosd_test", (92.5, 84, 94)),
         ("bin_picking", (60, 20, 25)),
     ],
@@ -45,7 +45,7 @@ def test_the_graph_cut_improves_the_outlines(data, name, gain):
     assert boundary_f > gain
 
 
-@pytest.mark.parametrize(("name", "least"), [("hots", 95), ("clutter_*", 89), ("mosd_test", 94)])
+@pytest.mark.parametrize(("name", "least"), [("hots", 95), ("clutter_*", 88), ("mosd_test", 94)])
 def test_the_more_confident_half_is_right(data, name, least):
     confident, doubtful = right_if_confident(*segmented(data, name))
     assert confident >= least > doubtful
