@@ -108,6 +108,8 @@ class Segmenter:
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
             _ = result.background
+            floor = segmenter.process(convert(millimetres), color, up=(0, 0, -1), camera_height=1.0)
+            _ = floor.ground
             sparse = millimetres * (np.arange(camera.width) % 2).astype(np.uint16)
             segmenter.process(convert(sparse), color)
 

@@ -197,13 +197,15 @@ def _drop_shifted_rows(
             continue
         if not _is_loose(column, scores):
             continue
-        doubles = newcomers = 0
+        doubles = newcomers = strangers = 0
         for row, match in enumerate(matches):
             if looks_alike(sightings[row].look, gone):
                 doubles += 1
                 newcomers += match == NONE or scores[row, match] <= _RECOGNISED
+                strangers += match == NONE
+        has_slipped = 0 < newcomers < doubles or 0 < strangers < doubles
         for row in range(len(matches)):
-            if 0 < newcomers < doubles and looks_alike(sightings[row].look, gone):
+            if has_slipped and looks_alike(sightings[row].look, gone):
                 if matches[row] != NONE:
                     tracks[nearby[matches[row]]].id = 0  # so that it is forgotten
                 matches[row] = NONE

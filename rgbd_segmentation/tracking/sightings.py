@@ -35,6 +35,7 @@ LOOK = np.dtype(
         ("normal", np.float64, 3),  # zeros for an object
         ("in_view", np.float64, 3),  # the centre in the optical frame
         ("color", np.float64, 3),
+        ("color_error", np.float64),  # of that mean, which on a print depends on the samples
         ("radius", np.float64),  # metres
         ("distance", np.float64),  # metres from the camera
         # An object's pixels times their squared depth, which holds at any range. A plane's pixels
@@ -171,10 +172,13 @@ def _summarise(look: np.record) -> None:
     for sample in range(SAMPLES):
         center = plus(center, scaled(as_vector(look.points[sample]), 1 / SAMPLES))
         color = plus(color, scaled(as_vector(look.colors[sample]), 1 / SAMPLES))
-    squares = 0.0
+    squares = color_squares = 0.0
     for sample in range(SAMPLES):
         offset = minus(as_vector(look.points[sample]), center)
         squares += dot(offset, offset)
+        tint = minus(as_vector(look.colors[sample]), color)
+        color_squares += dot(tint, tint)
     store(look.center, center)
     store(look.color, color)
+    look.color_error = math.sqrt(color_squares) / SAMPLES
     look.radius = math.sqrt(2 * squares / SAMPLES) + 1e-6  # of a disc with this spread

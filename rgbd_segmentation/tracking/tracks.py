@@ -95,9 +95,10 @@ def faces_alike(look: np.record, other: np.record, degrees: float) -> bool:
 
 @inline
 def color_distance(look: np.record, other: np.record) -> float:
-    """0 if either was seen without a picture."""
+    """Beyond the errors of the two means. 0 if either was seen without a picture."""
     distance = length(minus(as_vector(look.color), as_vector(other.color)))
-    return 0.0 if math.isnan(distance) else distance
+    distance -= look.color_error + other.color_error
+    return 0.0 if math.isnan(distance) else max(distance, 0.0)
 
 
 @inline
