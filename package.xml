@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>rgbd_segmentation</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Planes and objects from colour and depth images, live, by graph cuts.</description>
   <maintainer email="maintainers@rgbd-segmentation.invalid">rgbd_segmentation maintainers</maintainer>
   <license>Apache-2.0</license>

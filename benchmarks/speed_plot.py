@@ -12,8 +12,8 @@ from rgbd_segmentation.evaluation.timing.contenders import ours
 from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
-# Measured once, outside this repository: tum_xyz milliseconds, and correct NYU planes.
-_PEERS = {"CAPE": (3.3, 53), "cv2.findPlanes": (8.8, 53), "PEAC": (10.9, 84)}
+# Measured outside this repository: tum_xyz time over the yardstick's, and correct NYU planes.
+_PEERS = {"CAPE": (0.27, 53), "cv2.findPlanes": (1.0, 53), "PEAC": (1.24, 84)}
 
 
 def main() -> None:
@@ -24,8 +24,7 @@ def main() -> None:
     keep_freed_memory()
     frames = list(FrameFolder(options.data / "tum_xyz"))
     own, peer = beside_yardstick(ours(frames[0].camera), frames, 2 * len(frames))
-    unit = _PEERS["cv2.findPlanes"][0]
-    points = {name: (ms / unit, correct, "grey") for name, (ms, correct) in _PEERS.items()}
+    points = {name: (time, correct, "grey") for name, (time, correct) in _PEERS.items()}
     points["planar"] = own.median / peer.median, plane_counts(options.data / "nyu").correct, "C0"
 
     figure = Figure(figsize=(5.5, 3.2), layout="constrained")
