@@ -267,7 +267,9 @@ def test_clouds_hold_each_regions_points_and_colours(rgbd_seg, scene, out, suffi
     box = result.objects[0]
     cloud = open3d.io.read_point_cloud(str(out / f"clouds/0000/object_{box.id}.{suffix}"))
     np.testing.assert_allclose(cloud.points, result.points(box))
-    photo = frame.color[(result.object_labels == box.id) & (frame.depth > 0)]
+    x, y, z = result.points(box).T
+    pixels = np.rint([y / z * CAMERA.fy + CAMERA.cy, x / z * CAMERA.fx + CAMERA.cx]).astype(int)
+    photo = frame.color[tuple(pixels)]
     np.testing.assert_allclose(np.asarray(cloud.colors) * 255, photo, atol=0.5)
 
 

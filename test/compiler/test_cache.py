@@ -51,7 +51,8 @@ class Install:
     def __init__(self, folder):
         self.folder, self.cache = folder / "install", folder / "cache"
         package = self.folder / "rgbd_segmentation"
-        shutil.copytree(Path(rgbd_segmentation.__file__).parent / "compiler", package / "compiler")
+        compiler = Path(rgbd_segmentation.__file__).parent / "compiler"
+        shutil.copytree(compiler, package / "compiler", ignore=shutil.ignore_patterns("*.pyc"))
         for name, source in SOURCES.items():
             (package / name).write_text(source)
 
