@@ -146,10 +146,10 @@ def main() -> None:
     out.mkdir(parents=True, exist_ok=True)
     for name, panels, columns, size in (
         ("result", result_panels(), 2, (KINECT.width, KINECT.height)),
-        ("planes", sensor_panels(), 4, _PANEL),
+        ("planes", sensor_panels(), len(SENSORS), _PANEL),
         ("paper-planes", planar_panels(), 4, _PANEL),
         ("paper-objects", object_panels(), 3, _PANEL),
-        ("simulator", simulator_panels(), 4, _PANEL),
+        ("simulator", simulator_panels(), 3, _PANEL),
     ):
         picture = cv2.cvtColor(_sheet(panels, columns, size), cv2.COLOR_RGB2BGR)
         cv2.imwrite(str(out / f"{name}.jpg"), picture, (cv2.IMWRITE_JPEG_QUALITY, 82))
