@@ -122,7 +122,7 @@ def test_paths_start_at_the_view_and_loop(path):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: Simulator(sensor="lidar"), "one of ideal, kinect, stereo, tof"),
+        (lambda: Simulator(sensor="lidar"), "one of ideal, kinect, stereo, rough_stereo, tof"),
         (lambda: SCENES["lid"].without("cat"), "no solid is named 'cat'"),
         (lambda: SCENES["lid"].adding(SCENES["lid"]["lid"]), "several solids are named 'lid'"),
         (lambda: replace(SCENES["lid"]["lid"], size=(1, 0, 1)), "must be above 0"),
