@@ -34,7 +34,7 @@ esac
 # With no ROS and no extra. gmm needs the learned weights, and the report its page.
 mkdir test benchmarks
 cp -R "$checkout/test/conftest.py" "$checkout/test/cli" "$checkout/test/recordings" test
-cp "$checkout/benchmarks/node_rig.py" benchmarks
+cp "$checkout/benchmarks/node_rig.py" "$checkout/benchmarks/stream_messages.py" benchmarks
 touch test/__init__.py
 python -c "from test.cli.scenes import write_scene; write_scene('scene')"
 rgbd-seg run scene --out results --pipeline gmm
