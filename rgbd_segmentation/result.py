@@ -23,6 +23,7 @@ from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.background import background
 from rgbd_segmentation.shapes.clouds import POINT, RegionPixels
 from rgbd_segmentation.shapes.faces import Faces
+from rgbd_segmentation.shapes.outlines import Borders
 from rgbd_segmentation.shapes.placement import Placement
 from rgbd_segmentation.shapes.regions import Object, Plane, Region, read_only
 
@@ -73,6 +74,7 @@ class Result:
         if self._frame.is_measured is not None:
             size = int(found.ids.max(initial=0)) + 1
             counts = np.bincount(self.plane_labels.ravel(), minlength=size)[found.ids]
+        borders = Borders(pixels, found.ids.tolist(), found.normals, found.offsets)
         rows = zip(
             found.ids.tolist(),
             counts.tolist(),
@@ -84,8 +86,8 @@ class Result:
             strict=True,
         )
         planes = [
-            Plane(label, count, pixels, normal, offset, kind, normal_error, offset_error, survey)
-            for label, count, normal, offset, kind, (normal_error, offset_error), survey in rows
+            Plane(label, count, pixels, normal, offset, kind, *errors, survey, borders)
+            for label, count, normal, offset, kind, errors, survey in rows
         ]
         planes.sort(key=lambda plane: -plane.pixel_count)
         return tuple(planes)

@@ -5,7 +5,8 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.drawing.colors import FrameColors, colors_for
-from rgbd_segmentation.regions.runs import end_of_run
+from rgbd_segmentation.geometry.vectors import as_vector, store
+from rgbd_segmentation.regions.runs import columns, find_runs
 
 _TINT = 160  # of 256: enough for a region to match its colour in 3D, with the picture still visible
 _HALF_BRIGHT_DEPTH = 3.0  # metres
@@ -26,8 +27,8 @@ def overlay(
     colors = colors or colors_for(plane_labels, object_labels)
     rows = np.ascontiguousarray(picture, np.uint8).reshape(len(picture), -1)
     drawn = rows.copy()
-    _tint(rows, plane_labels, colors.plane_palette, drawn)
-    _tint(rows, object_labels, colors.object_palette, drawn)
+    _tint(rows, plane_labels, find_runs(plane_labels), colors.plane_palette, drawn)
+    _tint(rows, object_labels, find_runs(object_labels), colors.object_palette, drawn)
     return drawn.reshape(picture.shape)
 
 
@@ -38,26 +39,28 @@ def depth_picture(metres: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _tint(picture: np.ndarray, labels: np.ndarray, palette: np.ndarray, drawn: np.ndarray) -> None:
+def _tint(
+    picture: np.ndarray,
+    labels: np.ndarray,
+    runs: np.ndarray,
+    palette: np.ndarray,
+    drawn: np.ndarray,
+) -> None:
     """Draw run by run, solid on left and top edges. The pictures are Hx3W, which vectorises."""
-    for row in range(len(labels)):
-        source, target, above = picture[row], drawn[row], labels[max(row - 1, 0)]
-        start = 0
-        while start < labels.shape[1]:
-            label, stop = labels[row, start], end_of_run(labels[row], start)
-            if label != 0:
-                red, green, blue = palette[label, 0], palette[label, 1], palette[label, 2]
-                for column in range(start, stop):
-                    tint = _TINT if above[column] == label else 256
-                    target[3 * column] = _mixed(source[3 * column], red, tint)
-                    target[3 * column + 1] = _mixed(source[3 * column + 1], green, tint)
-                    target[3 * column + 2] = _mixed(source[3 * column + 2], blue, tint)
-                if start > 0:
-                    target[3 * start], target[3 * start + 1] = red, green
-                    target[3 * start + 2] = blue
-            start = stop
+    for run in runs:
+        source, target, above = picture[run.row], drawn[run.row], labels[max(run.row - 1, 0)]
+        label = np.uint16(run.label)
+        red, green, blue = as_vector(palette[label])
+        for column in columns(run):
+            tint = _TINT + (256 - _TINT) * (above[column] != label)
+            target[3 * column] = _mixed(source[3 * column], red, tint)
+            target[3 * column + 1] = _mixed(source[3 * column + 1], green, tint)
+            target[3 * column + 2] = _mixed(source[3 * column + 2], blue, tint)
+        if run.start > 0:
+            store(target[3 * run.start :], (red, green, blue))
 
 
 @inline
-def _mixed(value: int, color: int, tint: int) -> int:
-    return (value * (256 - tint) + color * tint) >> 8
+def _mixed(value: float, color: float, tint: int) -> np.uint16:
+    """In 16 bits, of which a vector holds four times as many."""
+    return np.uint16(value * (256 - tint) + color * tint) >> 8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.compiler.simd.tiles import Tile, totals
 
 UNKNOWNS = 6
@@ -26,21 +26,22 @@ def _add(sums: np.ndarray, row: int, products: tuple[float, ...]) -> None:
         sums[row][row + index] += products[index]
 
 
-@kernel
-def eliminate(sums: np.ndarray) -> None:
-    """Solve normal equations in place: sums of products of six regressors and, last, the value.
+@inline
+def eliminate(sums: np.ndarray, unknowns: int) -> None:
+    """Solve normal equations in place: sums of products of the regressors and, last, the value.
 
-    Only the upper triangle is read. Afterwards the last column holds the six coefficients,
+    Only the upper triangle is read. Afterwards the last column holds the coefficients,
     and the last row what each regressor explained beyond those before it.
     """
-    for pivot in range(UNKNOWNS):
-        sums[pivot, pivot] += 1e-9
-        sums[UNKNOWNS, pivot] = sums[pivot, UNKNOWNS] ** 2 / sums[pivot, pivot]
-        for row in range(pivot + 1, UNKNOWNS):
-            factor = sums[pivot, row] / sums[pivot, pivot]
-            for column in range(row, UNKNOWNS + 1):
+    for pivot in range(unknowns):
+        sums[pivot, pivot] = share = 1 / (sums[pivot, pivot] + 1e-9)
+        sums[unknowns, pivot] = sums[pivot, unknowns] ** 2 * share
+        for row in range(pivot + 1, unknowns):
+            factor = sums[pivot, row] * share
+            for column in range(row, unknowns + 1):
                 sums[row, column] -= factor * sums[pivot, column]
-    for row in range(UNKNOWNS - 1, -1, -1):
-        for column in range(row + 1, UNKNOWNS):
-            sums[row, UNKNOWNS] -= sums[row, column] * sums[column, UNKNOWNS]
-        sums[row, UNKNOWNS] /= sums[row, row]
+    for row in range(unknowns - 1, -1, -1):
+        value = sums[row, unknowns]
+        for column in range(row + 1, unknowns):
+            value -= sums[row, column] * sums[column, unknowns]
+        sums[row, unknowns] = value * sums[row, row]

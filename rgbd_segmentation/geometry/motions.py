@@ -18,12 +18,13 @@ def inverse(transform: np.ndarray) -> np.ndarray:
 def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """`first @ second`, in a fraction of the time that NumPy takes to set it up."""
     both = np.empty((4, 4))
-    _multiply(first, second, both)
+    multiply(first, second, both)
     return both
 
 
 @stage
-def _multiply(first: np.ndarray, second: np.ndarray, both: np.ndarray) -> None:
+def multiply(first: np.ndarray, second: np.ndarray, both: np.ndarray) -> None:
+    """`product`, in place."""
     set_identity(both)
     for column in range(4):
         store(both[:, column], moved_ray(first, _column(second, column), second[3, column]))
@@ -53,7 +54,7 @@ def bring_plane_forward(plane: np.record, back: np.ndarray) -> None:
     """Move a record's `a`, `b` and `c` from the previous frame to this one."""
     normal = plane.a, plane.b, plane.c
     scale = 1 / (1 - dot(normal, _column(back, 3)))
-    a, b, c = _unrotate(back, normal)
+    a, b, c = unrotated(back, normal)
     plane.a, plane.b, plane.c = a * scale, b * scale, c * scale
 
 
@@ -87,7 +88,8 @@ def invert(transform: np.ndarray, inverse: np.ndarray) -> None:
 
 
 @inline
-def _unrotate(transform: np.ndarray, vector: Vector) -> Vector:
+def unrotated(transform: np.ndarray, vector: Vector) -> Vector:
+    """A vector turned back by the rotation in a matrix."""
     return (
         dot(_column(transform, 0), vector),
         dot(_column(transform, 1), vector),

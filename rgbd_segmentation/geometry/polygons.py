@@ -2,44 +2,40 @@
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, stage
 
-FIRST, END = range(2)  # a ring's range of points
+# A ring's range of points, of which the last repeats the first. Rings of two polygons may cross.
+RING = np.dtype([(name, np.int64) for name in ("first", "end", "polygon")])
+_BOUNDS = np.dtype([(name, np.float64) for name in ("top", "bottom", "left", "right")])
+_APART = 2.0**20  # added to the bounds for each polygon, so that only its own sides are compared
 
 
-def simplify(
-    points: np.ndarray, rings: np.ndarray, tolerance: float
-) -> tuple[np.ndarray, list[int]]:
-    """The rows of `points` that are corners, and where each ring ends among them.
+def simplify(points: np.ndarray, rings: np.ndarray, tolerance: float) -> np.ndarray:
+    """The rows of `points` that are corners, in rising order. Rows start with x and y.
 
-    Rows start with x and y. A ring ends with its first point, which the corners do not repeat.
-    No sides cross or touch that did not before.
+    No ring's last point is a corner. No sides of a polygon cross or touch that did not before.
     """
     # The side that starts at point i ends at point `following[i]`.
-    following, slots = np.empty((2, rings[-1, END]), np.int64)
-    is_new = np.ones(len(following), bool)
+    following, room = np.empty((2, len(points)), np.int64)
+    is_new, bounds = np.ones(len(points), bool), np.empty(len(points), _BOUNDS)
     _start(points, rings, following)
     while True:
-        corners = slots[: _find_corners(points, rings, tolerance, following, is_new, slots)]
-        ends = points[corners, :2], points[following[corners], :2]
-        low, high = np.minimum(*ends), np.maximum(*ends)
-        order = low[:, 1].argsort()
-        if not _split_crossings(points, following, is_new, corners[order], low[order], high[order]):
-            return points[corners], corners.searchsorted(rings[:, END]).tolist()
+        corners = room[: _find_corners(points, rings, tolerance, following, is_new, room, bounds)]
+        order = bounds["top"][: len(corners)].argsort()
+        if not _split_crossings(points, following, is_new, corners[order], bounds.take(order)):
+            return corners
 
 
-@kernel
+@stage
 def _start(points: np.ndarray, rings: np.ndarray, following: np.ndarray) -> None:
     for ring in rings:
-        first = ring[FIRST]
-        following[first] = ring[END] - 1
-        _split(points, following, first, 0.0)
+        following[ring.first] = ring.end - 1
         # However thin a ring is, it keeps a corner on each side.
-        _split(points, following, following[first], 0.0)
-        _split(points, following, first, 0.0)
+        for turn in range(3):
+            _split(points, following, following[ring.first] if turn == 1 else ring.first, 0.0)
 
 
-@kernel
+@stage
 def _find_corners(
     points: np.ndarray,
     rings: np.ndarray,
@@ -47,19 +43,28 @@ def _find_corners(
     following: np.ndarray,
     is_new: np.ndarray,
     corners: np.ndarray,
+    bounds: np.ndarray,
 ) -> int:
-    """Split the new sides until they are within the tolerance. List all corners, and count them."""
+    """Split the new sides until they are within the tolerance. List all sides, and count them."""
     count = 0
     for ring in rings:
-        corner = ring[FIRST]
-        while corner != ring[END] - 1:
+        corner = ring.first
+        while corner != ring.end - 1:
             if not (is_new[corner] and _split(points, following, corner, tolerance)):
                 corners[count] = corner
+                _bound(points[corner], points[following[corner]], ring.polygon, bounds[count])
                 corner, count = following[corner], count + 1
     return count
 
 
-@kernel
+@inline
+def _bound(start: np.ndarray, end: np.ndarray, polygon: int, bounds: np.record) -> None:
+    bounds.left, bounds.right = min(start[0], end[0]), max(start[0], end[0])
+    bounds.top = min(start[1], end[1]) + _APART * polygon
+    bounds.bottom = max(start[1], end[1]) + _APART * polygon
+
+
+@inline
 def _split(points: np.ndarray, following: np.ndarray, start: int, tolerance: float) -> bool:
     """Make a corner of the point farthest from a side, unless it is nearer than the tolerance."""
     end = following[start]
@@ -78,14 +83,13 @@ def _split(points: np.ndarray, following: np.ndarray, start: int, tolerance: flo
     return True
 
 
-@kernel
+@stage
 def _split_crossings(
     points: np.ndarray,
     following: np.ndarray,
     is_new: np.ndarray,
     corners: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
+    bounds: np.ndarray,
 ) -> bool:
     """Split the sides that meet, and leave only those new. Returns whether there were any.
 
@@ -96,8 +100,8 @@ def _split_crossings(
         is_new[corners[i]] = False
     for i in range(len(corners)):
         j = i + 1
-        while j < len(corners) and low[j, 1] <= high[i, 1]:
-            if low[j, 0] <= high[i, 0] and low[i, 0] <= high[j, 0]:
+        while j < len(corners) and bounds[j].top <= bounds[i].bottom:
+            if bounds[j].left <= bounds[i].right and bounds[i].left <= bounds[j].right:
                 a, c = corners[i], corners[j]
                 if _sides_meet(points, a, following[a], c, following[c]):
                     is_new[a] = is_new[c] = True

@@ -1,6 +1,7 @@
 """The turn about a fixed axis that lines a rectangle up with a shape."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -19,16 +20,14 @@ def directions(count: int) -> np.ndarray:
 
 
 @inline
-def widen(
-    low: np.ndarray,
-    high: np.ndarray,
-    spread: np.ndarray,
-    point: Vector,
-    x_axis: Vector,
-    z_axis: Vector,
-) -> None:
+def seen_along(point: Vector, x_axis: Vector, z_axis: Vector) -> tuple[Any, Any]:
+    """A point's float32 x and y, to someone who looks along the z axis."""
+    return np.float32(dot(point, x_axis)), np.float32(dot(point, cross(z_axis, x_axis)))
+
+
+@inline
+def widen(low: np.ndarray, high: np.ndarray, spread: np.ndarray, x: float, y: float) -> None:
     """Stretch a shape's bounds along each of the `directions` in `spread` to take in a point."""
-    x, y = np.float32(dot(point, x_axis)), np.float32(dot(point, cross(z_axis, x_axis)))
     for i in range(len(low)):
         along = x * spread[0, i] + y * spread[1, i]
         low[i], high[i] = min(along, low[i]), max(along, high[i])

@@ -9,7 +9,6 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import inline, kernel
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.sensor.continuity import is_solid, jump_limit
-from rgbd_segmentation.sensor.depth import Units, metres
 from rgbd_segmentation.sensor.noise import Noise
 
 single: Any = np.float32  # Numba mixes it freely with other numbers.
@@ -28,10 +27,9 @@ CELL = np.dtype(
 
 
 class Optics(NamedTuple):
-    """What kernels need to know of the camera. Depth stays outside, as its type varies."""
+    """What kernels need to know of the camera."""
 
     rays: np.ndarray  # of the middle of each cell
-    units: Units
     noise: Noise
     steepest: float  # see `steepest_slope`
     side: int  # of a cell, in pixels
@@ -50,27 +48,25 @@ def middle_rays(camera: Camera, side: int) -> np.ndarray:
 def sample_cells(
     depth: np.ndarray, optics: Optics, normal: Vector, offset: float, cells: np.ndarray
 ) -> None:
-    """Fill `cells`. They start one pixel in from the image's top and left."""
-    side, units = optics.side, optics.units
+    """Fill `cells` from depth in metres. They start one pixel in from the image's top and left."""
+    side = optics.side
     spread = single(optics.steepest * side / 2)
     a, b, c = single(normal[0]), single(normal[1]), single(normal[2])
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             top, left = 1 + row * side, 1 + column * side
             # Walking the diagonal meets every pole and cable that crosses the cell.
-            low = high = total = single(depth[top, left])
+            low = high = depth[top, left]
             for step in range(1, side):
-                value = single(depth[top + step, left + step])
-                low, high, total = min(low, value), max(high, value), total + value
-            low, high = metres(low, units), metres(high, units)
+                value = depth[top + step, left + step]
+                low, high = min(low, value), max(high, value)
             cell, step, solid = cells[row, column], side // 2, low > 0
             x, y = optics.rays[row, column, 0], optics.rays[row, column, 1]
-            is_whole = side > 2 and low > 0 and high > 0 and not np.isnan(total)
-            if total != 0 and not (is_whole and _is_smooth(optics, low, high, spread)):
+            if high > 0 and not (side > 2 and low > 0 and _is_smooth(optics, low, high, spread)):
                 step, solid = _nearest(depth, optics, top, left)
                 x += single((step - side // 2) / optics.fx)
                 y += single((step - side // 2) / optics.fy)
-            z = metres(depth[top + step, left + step], units)
+            z = depth[top + step, left + step]
             cell.x, cell.y, cell.z, cell.group, cell.is_solid = x, y, z, 0, solid
             cell.height = (a * x + b * y + c) * z + single(offset)
 
@@ -88,14 +84,14 @@ def _nearest(depth: np.ndarray, optics: Optics, top: int, left: int) -> tuple[in
     while True:
         nearest = single(np.inf)
         for step in range(optics.side):
-            z = metres(depth[top + step, left + step], optics.units)
+            z = depth[top + step, left + step]
             is_nearer = (tried < z) & (z < nearest)
             best_step, nearest = step if is_nearer else best_step, z if is_nearer else nearest
         if nearest == np.inf:
             return best_step, False
         limit = jump_limit(optics.noise, nearest, optics.steepest)
         for step in range(best_step, optics.side):
-            is_tied = metres(depth[top + step, left + step], optics.units) == nearest
-            if is_tied and is_solid(depth, optics.units, top + step, left + step, nearest, limit):
+            is_tied = depth[top + step, left + step] == nearest
+            if is_tied and is_solid(depth, top + step, left + step, limit):
                 return step, True
         tried = nearest

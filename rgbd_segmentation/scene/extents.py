@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.geometry.yaw import directions, widen
 from rgbd_segmentation.regions.found import FoundObjects
-from rgbd_segmentation.regions.runs import end_of_run
-from rgbd_segmentation.sensor.depth import Units, depth_units, metres
+from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.frame import Frame
 
 SPREAD = directions(16)
@@ -37,51 +36,29 @@ def find_extents(frame: Frame, objects: FoundObjects) -> np.ndarray:
     extents["bounds"] = [[np.inf], [-np.inf]]
     extents["top"], extents["left"] = frame.camera.shape
     is_own = NO_MASK if objects.has_own_depth is None else objects.has_own_depth
-    _find(
-        frame.depth, depth_units(frame), frame.camera.rays, objects.labels, is_own, row_of, extents
-    )
+    _find(find_runs(objects.labels), frame.metres, frame.camera.rays, is_own, row_of, extents)
     return extents
 
 
-@kernel
+@stage
 def _find(
+    runs: np.ndarray,
     depth: np.ndarray,
-    units: Units,
     rays: np.ndarray,
-    labels: np.ndarray,
     is_own: np.ndarray,
     row_of: np.ndarray,
     extents: np.ndarray,
 ) -> None:
-    for row in range(len(labels)):
-        start, end = _labelled_span(labels[row])
-        while start < end:
-            label, stop = labels[row, start], end_of_run(labels[row, :end], start)
-            if label != 0:
-                extent = extents[row_of[label]]
-                extent.top, extent.bottom = min(extent.top, row), row
-                extent.left, extent.right = min(extent.left, start), max(extent.right, stop - 1)
-                for column in (start, stop - 1):
-                    ray = np.float64(rays[row, column, 0]), np.float64(rays[row, column, 1]), 0.0
-                    low, high = extent.bounds[0], extent.bounds[1]
-                    widen(low, high, SPREAD, ray, (1.0, 0.0, 0.0), (0.0, 0.0, 1.0))
-                for column in range(
-                    start + _STRIDE, (stop - _STRIDE) * (row % _STRIDE == 0), _STRIDE
-                ):
-                    z = metres(depth[row, column], units)
-                    if z and (is_own.size == 0 or is_own[row, column]):
-                        extent.depth, extent.count = extent.depth + 1 / z, extent.count + 1
-            start = stop
+    for run in runs:
+        extent, row = extents[row_of[run.label]], run.row
+        extent.top, extent.bottom = min(extent.top, row), row
+        extent.left, extent.right = min(extent.left, run.start), max(extent.right, run.stop - 1)
+        for end in (rays[row, run.start], rays[row, run.stop - 1]):
+            widen(extent.bounds[0], extent.bounds[1], SPREAD, end[0], end[1])
+        if row % _STRIDE == 0:
+            for column in range(run.start + _STRIDE, run.stop - _STRIDE, _STRIDE):
+                if depth[row, column] and (is_own.size == 0 or is_own[row, column]):
+                    extent.depth += 1 / depth[row, column]
+                    extent.count += 1
     for extent in extents:
         extent.depth = extent.count / extent.depth if extent.count else 0.0
-
-
-@inline
-def _labelled_span(labels: np.ndarray) -> tuple[int, int]:
-    """From a row's first label to past its last. Unlike a search, this loop vectorises."""
-    start, end = np.int32(len(labels)), np.int32(0)
-    for column in range(len(labels)):
-        at, is_labelled = np.int32(column), labels[column] != 0
-        start = min(start, at if is_labelled else np.int32(len(labels)))
-        end = max(end, at if is_labelled else np.int32(0))
-    return int(start), int(end) + 1

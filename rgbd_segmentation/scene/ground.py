@@ -43,12 +43,11 @@ def split_terrain(
     frame: Frame, planes: FoundPlanes, footing: Footing, earlier: Earlier | None
 ) -> Terrain:
     """With no floor, the footing's offset is infinite, and so every point is an obstacle."""
-    camera, units = frame.camera, depth_units(frame)
+    camera = frame.camera
     side = grid_step(camera, _CELLS)
     rows, columns = (max(pixels - 2, 0) // (2 * side) for pixels in camera.shape)
     optics = Optics(
         middle_rays(camera, side),
-        units,
         planes.noise,
         steepest_slope(camera),
         side,
@@ -56,8 +55,8 @@ def split_terrain(
         camera.fy,
     )
     cells = np.empty((2 * rows, 2 * columns), CELL)
-    sample_cells(frame.depth, optics, footing.normal, footing.offset, cells)
-    earlier = earlier or Earlier(frame.depth[:0], units)
+    sample_cells(frame.metres, optics, footing.normal, footing.offset, cells)
+    earlier = earlier or Earlier(frame.depth[:0], depth_units(frame))
     motion = np.eye(4) if planes.motion is None else planes.motion
     remove_specks(cells, optics, footing.max_step, *earlier, motion, speck_room())
 

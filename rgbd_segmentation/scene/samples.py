@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.geometry.vectors import Vector, plus, scaled, store
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.scene.extents import NO_MASK
 from rgbd_segmentation.sensor.continuity import is_solid, jump_limit, steepest_slope
-from rgbd_segmentation.sensor.depth import Units, depth_units, metres
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import Noise, level_deviation, pixel_deviation
 
@@ -45,9 +44,6 @@ class Samples(NamedTuple):
 
 
 class _Images(NamedTuple):
-    """Depth stays outside: Numba 0.57 confuses long tuples that differ in an early type."""
-
-    units: Units
     rays: np.ndarray
     labels: np.ndarray
     planes: np.ndarray
@@ -63,9 +59,8 @@ class ObjectSampler:
 
     def __init__(self, frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> None:
         camera = frame.camera
-        self._depth, self._pixel_angle = frame.depth, 1 / math.sqrt(abs(camera.fx * camera.fy))
+        self._depth, self._pixel_angle = frame.metres, 1 / math.sqrt(abs(camera.fx * camera.fy))
         self._images = _Images(
-            depth_units(frame),
             camera.rays,
             objects.labels,
             planes.labels,
@@ -93,7 +88,7 @@ def _middle_by_surroundings(edges: np.ndarray) -> np.ndarray:
     return edges["ray"].mean(axis=0) * (np.median(depths[depths > 0]) if depths.any() else 1.0)
 
 
-@kernel
+@stage
 def _sample_surface(
     depth: np.ndarray,
     images: _Images,
@@ -111,11 +106,11 @@ def _sample_surface(
         for column in range(first, min(extent.right + 1, width - 1), stride):
             if images.labels[row, column] != label or not _is_own(images, row, column):
                 continue
-            z = np.float64(metres(depth[row, column], images.units))
+            z = np.float64(depth[row, column])
             if z == 0 or count == len(points):
                 continue
             limit = jump_limit(images.noise, z, images.slope)
-            if is_solid(depth, images.units, row, column, z, limit) and not _is_spill(
+            if is_solid(depth, row, column, limit) and not _is_spill(
                 depth, images, row, column, z, limit
             ):
                 ray = images.rays[row, column]
@@ -136,15 +131,15 @@ def _is_spill(
     for outward in ((0.0, 1.0), (0.0, -1.0), (1.0, 0.0), (-1.0, 0.0)):
         r, c, _ = _stepped(depth, row, column, outward, slip)
         if images.labels[r, c] != images.labels[row, column]:
-            is_joined = abs(metres(depth[r, c], images.units) - z) < limit
+            is_joined = abs(depth[r, c] - z) < limit
             r, c, _ = _stepped(depth, row, column, outward, -slip)
             is_inside = images.labels[r, c] == images.labels[row, column]
-            if is_joined and is_inside and metres(depth[r, c], images.units) < z - limit:
+            if is_joined and is_inside and depth[r, c] < z - limit:
                 return True
     return False
 
 
-@kernel
+@stage
 def _sample_edges(
     depth: np.ndarray, images: _Images, label: int, extent: np.record, edges: np.ndarray
 ) -> int:
@@ -206,7 +201,7 @@ def _describe_edge(
         if not is_in_view or (images.ignore.size and images.ignore[r, c]):
             edge.is_cut = edge.beyond[2] == 0 and step <= last + 3 * slip
             return
-        z = np.float64(metres(depth[r, c], images.units))
+        z = np.float64(depth[r, c])
         if z and edge.beyond[2] == 0:
             store(edge.beyond, (images.rays[r, c, 0] * z, images.rays[r, c, 1] * z, z))
             edge.is_by_object = 0 != images.labels[r, c] != images.labels[row, column]
@@ -234,7 +229,7 @@ def _last_step(
     previous, previous_step, is_past_jump = 0.0, 0, False
     for step in range(-slip, slip + 2):
         r, c, _ = _stepped(depth, row, column, outward, step)
-        z = np.float64(metres(depth[r, c], images.units))
+        z = np.float64(depth[r, c])
         if z == 0:
             continue
         limit = jump_limit(images.noise, z, images.slope)

@@ -11,6 +11,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    as_vector,
+    dot,
+    length,
+    minus,
+    plus,
+    scaled,
+    unit,
+)
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.scene.samples import Samples
 
@@ -20,7 +31,8 @@ _CONTACT = 0.008  # metres of its base that an object's mask may leave to the su
 # of its lengths unseen below it, a thing is taken to be lifted.
 _TALLEST_UNSEEN = 1.6
 _GRID = 8  # pixels between those that tell whether a plane is an object's face
-_LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
+LEAST_NEIGHBOURS = 3  # edge samples; fewer may be strays
+_POINTS_PER_STRAY = 30
 _SEAM = 2.0  # pixels and deviations; a narrower gap between two objects is not seen
 _ONE_SIDED = 0.6  # the length of the mean of unit vectors; over half a circle it is 0.64
 _TOUCH_VOTES = 4  # An edge that touches a plane says more than one that is seen against it.
@@ -36,7 +48,10 @@ class Support(NamedTuple):
 
     def heights(self, points: np.ndarray) -> np.ndarray:
         """The metres by which points lie above it."""
-        return points @ self.normal + self.offset
+        return points.dot(self.normal) + self.offset
+
+
+NO_SUPPORT = Support(0, np.zeros(3), 0.0, False)  # in place of None, for kernels
 
 
 def possible_supports(
@@ -65,16 +80,18 @@ def up_from_objects(
     return planes.normals[votes.argmax()] if votes.any() else np.array([0.0, 0.0, -1.0])
 
 
-def main_neighbour(samples: Samples, supports: Sequence[Support]) -> Support | None:
-    """The one of these planes that borders an object most, if any does."""
-    neighbours = samples.edges["plane"].tolist()
-    best = max(supports, key=lambda support: neighbours.count(support.id), default=None)
-    return best if best and neighbours.count(best.id) >= _LEAST_NEIGHBOURS else None
-
-
 def contact_tolerance(samples: Samples) -> float:
     """The widest gap, in metres, at which an object still counts as touching."""
     return _CONTACT + 2 * samples.deviation
+
+
+tolerance_of = inline(contact_tolerance)  # the same in kernels
+
+
+@inline
+def height_of(point: Vector, support: Support) -> float:
+    """`Support.heights` of one point, in kernels."""
+    return dot(point, as_vector(support.normal)) + support.offset
 
 
 def planes_under(samples: Samples, supports: Sequence[Support]) -> list[Support]:
@@ -83,43 +100,58 @@ def planes_under(samples: Samples, supports: Sequence[Support]) -> list[Support]
     That is the highest one that is seen to run under it. If other things hem the object in, it
     is the highest one below that is no object's face.
     """
-    edges, tolerance = samples.edges, contact_tolerance(samples)
-    is_close, ranked = _is_close(samples), []
+    tolerance, ranked = contact_tolerance(samples), []
     for support in supports:
-        is_beside = edges["plane"] == support.id
-        neighbours = np.count_nonzero(is_beside)
-        is_neighbour = neighbours >= _LEAST_NEIGHBOURS
-        if support.is_on_object and not is_neighbour:
-            continue
-        low, high = height_range(samples.points, support)
-        if low < -tolerance or (support.is_on_object and high < tolerance / 2):
-            continue
-        is_met = low < tolerance and np.count_nonzero(is_beside & is_close) >= _LEAST_NEIGHBOURS
-        runs_under = is_met or (is_neighbour and _surrounds(edges["ray"], is_beside))
-        if runs_under or not support.is_on_object:
+        is_possible, runs_under, neighbours = _judge_support(samples, support)
+        if is_possible:
+            low, _ = height_range(samples.points, support)
             # Of planes that it seems to touch, the one that borders it most wins.
-            rank = runs_under, is_neighbour, -max(low, tolerance), neighbours
+            rank = runs_under, neighbours >= LEAST_NEIGHBOURS, -max(low, tolerance), neighbours
             ranked.append((rank, support))
     return [support for _, support in sorted(ranked, key=lambda row: row[0], reverse=True)]
 
 
+@stage
+def _judge_support(samples: Samples, support: Support) -> tuple[bool, bool, int]:
+    """Whether an object may stand on a plane, whether that runs under it, and their border."""
+    tolerance, strays = tolerance_of(samples), len(samples.points) // _POINTS_PER_STRAY
+    neighbours = touches = 0
+    for edge in samples.edges:
+        if edge.plane == support.id:
+            neighbours, touches = neighbours + 1, touches + _is_close(edge, tolerance)
+    under = low = raised = 0
+    for row in range(len(samples.points)):
+        height = height_of(as_vector(samples.points[row]), support)
+        under, low = under + (height < -tolerance), low + (height < tolerance)
+        raised += height >= tolerance / 2
+    has_points = len(samples.points) > 0
+    is_met = (low > strays or not has_points) and touches >= LEAST_NEIGHBOURS
+    runs_under = is_met or (neighbours >= LEAST_NEIGHBOURS and _surrounds(samples.edges, support))
+    could_be_a_lid = runs_under and (raised > strays or not has_points)
+    return under <= strays and (could_be_a_lid or not support.is_on_object), runs_under, neighbours
+
+
 def is_occluded(samples: Samples, support: Support | None) -> np.ndarray:
     """For each edge sample, whether the object may go on there, behind something or out of view."""
-    edges = samples.edges
-    depth, beyond = edges["depth"], edges["beyond"]
-    if len(samples.points):
-        depth = np.where(depth > 0, depth, samples.middle[2])
-    # Of two objects that touch, the one that is at all nearer may well hide some of the other.
-    noise = samples.deviation + samples.pixel_angle * depth
-    margin = noise * np.where(edges["is_by_object"], 0.5, 3.0)
-    is_nearer = (beyond[:, 2] > 0) & (beyond[:, 2] < depth - margin)
-    if support is None:
-        return is_nearer | edges["is_cut"]
-    # A surface that runs on past the mask may be the object's too: a side, or the rest of a lid.
-    reach = np.where(edges["is_by_object"], _SEAM * noise, 2 * contact_tolerance(samples))
-    runs_on = _distances_beyond(edges) < reach
-    is_off_support = abs(support.heights(beyond)) > contact_tolerance(samples)
-    return (is_nearer | runs_on) & is_off_support | edges["is_cut"]
+    is_hidden = np.empty(len(samples.edges), bool)
+    _mark_occluded(samples, support or NO_SUPPORT, is_hidden)
+    return is_hidden
+
+
+@stage
+def _mark_occluded(samples: Samples, support: Support, is_hidden: np.ndarray) -> None:
+    tolerance = tolerance_of(samples)
+    for index, edge in enumerate(samples.edges):
+        depth = edge.depth or (samples.middle[2] if len(samples.points) else 0.0)
+        # Of two objects that touch, the one that is at all nearer may well hide some of the other.
+        noise = samples.deviation + samples.pixel_angle * depth
+        may_go_on = 0 < edge.beyond[2] < depth - noise * (0.5 if edge.is_by_object else 3.0)
+        if support.id:
+            # A surface that runs on past the mask may be the object's too: a side, or a lid.
+            reach = _SEAM * noise if edge.is_by_object else 2 * tolerance
+            may_go_on |= _distance_beyond(edge) < reach
+            may_go_on &= abs(height_of(as_vector(edge.beyond), support)) > tolerance
+        is_hidden[index] = may_go_on or edge.is_cut
 
 
 def may_stand(
@@ -129,7 +161,7 @@ def may_stand(
     return (
         gap < _TALLEST_UNSEEN * length
         and _hides_foot(samples, support, center)
-        and not _rests_on_another(samples, support, gap)
+        and not _rests_on_another(samples, support, float(gap))
     )
 
 
@@ -147,25 +179,32 @@ def _hides_foot(samples: Samples, support: Support, center: np.ndarray) -> bool:
     return bool(is_behind[nearest].mean() > 0.5)
 
 
+@stage
 def _rests_on_another(samples: Samples, support: Support, bottom: float) -> bool:
     """Whether an object's sides end on something else, at this height above a plane."""
-    edges, tolerance = samples.edges, contact_tolerance(samples)
-    inner = edges["ray"] * edges["depth"][:, None]
-    is_low = (edges["depth"] > 0) & (support.heights(inner) < bottom + tolerance)
-    is_met = _is_close(samples) & (support.heights(edges["beyond"]) > tolerance)
+    tolerance, low, met = tolerance_of(samples), 0, 0
+    for edge in samples.edges:
+        if edge.depth > 0 and height_of(_inner_point(edge), support) < bottom + tolerance:
+            is_raised = height_of(as_vector(edge.beyond), support) > tolerance
+            low, met = low + 1, met + (is_raised and _is_close(edge, tolerance))
     # From straight above, the whole silhouette is that low, and what it meets is beside it.
-    return bool(0 < is_low.mean() < 0.7 and is_met[is_low].mean() > 0.6)
+    return low < 0.7 * len(samples.edges) and met > 0.6 * low
 
 
-def _is_close(samples: Samples) -> np.ndarray:
-    """By edge sample, whether the object touches what is outside, or has no depth to tell."""
-    edges = samples.edges
-    return (_distances_beyond(edges) < 2 * contact_tolerance(samples)) | (edges["depth"] == 0)
+@inline
+def _is_close(edge: np.record, tolerance: float) -> bool:
+    """Whether the object touches what is outside an edge sample, or has no depth to tell."""
+    return _distance_beyond(edge) < 2 * tolerance or edge.depth == 0
 
 
-def _distances_beyond(edges: np.ndarray) -> np.ndarray:
-    gaps = edges["beyond"] - edges["ray"] * edges["depth"][:, None]
-    return np.sqrt(np.square(gaps).sum(axis=1))
+@inline
+def _distance_beyond(edge: np.record) -> float:
+    return length(minus(as_vector(edge.beyond), _inner_point(edge)))
+
+
+@inline
+def _inner_point(edge: np.record) -> Vector:
+    return scaled(as_vector(edge.ray), edge.depth)
 
 
 def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:
@@ -180,12 +219,17 @@ def height_range(points: np.ndarray, support: Support) -> tuple[float, float]:
     """The heights of the lowest and highest points, but for strays."""
     if not len(points):
         return 0.0, math.inf
-    heights, strays = np.sort(support.heights(points)), len(points) // 30
+    heights, strays = np.sort(support.heights(points)), len(points) // _POINTS_PER_STRAY
     return heights[strays], heights[-1 - strays]
 
 
-def _surrounds(rays: np.ndarray, is_beside: np.ndarray) -> bool:
-    """Whether the chosen edge samples lie on more than one side of the object."""
-    spokes = rays[is_beside] - rays.mean(axis=0)
-    spokes /= np.linalg.norm(spokes, axis=1, keepdims=True) + 1e-12
-    return bool(np.linalg.norm(spokes.mean(axis=0)) < _ONE_SIDED)
+@inline
+def _surrounds(edges: np.ndarray, support: Support) -> bool:
+    """Whether the edge samples beside a plane lie on more than one side of the object."""
+    middle, spokes, count = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0
+    for edge in edges:
+        middle = plus(middle, scaled(as_vector(edge.ray), 1 / len(edges)))
+    for edge in edges:
+        if edge.plane == support.id:
+            spokes, count = plus(spokes, unit(minus(as_vector(edge.ray), middle))), count + 1
+    return length(spokes) < _ONE_SIDED * count

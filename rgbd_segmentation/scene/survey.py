@@ -13,20 +13,18 @@ import numpy as np
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.geometry.vectors import (
-    Vector,
     across,
     as_vector,
     cross,
     dot,
-    length,
     plus,
     rotated,
     scaled,
     store,
     unit,
 )
-from rgbd_segmentation.geometry.yaw import best_turn, directions, turned, widen
-from rgbd_segmentation.regions.runs import end_of_run
+from rgbd_segmentation.geometry.yaw import best_turn, directions, seen_along, turned, widen
+from rgbd_segmentation.regions.runs import columns, find_runs
 from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, metres
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.tracking.ids import MAX_ID
@@ -100,15 +98,18 @@ class Surveyor:
         ids: np.ndarray,
         z_axes: np.ndarray,
         motion: np.ndarray,
-        up: Vector = (0.0, 0.0, 0.0),
+        mask: np.ndarray | None = None,
     ) -> np.ndarray:
-        """A new `SURVEY` for each id. A z axis of zeros keeps the last one, or else is `up`."""
+        """A new `SURVEY` for each id, from the pixels in `mask`. A z axis is a unit vector."""
         previous, self._surveys = self._surveys, np.zeros(len(ids), SURVEY)
-        _carry(self._surveys, previous, self._settings.row_of, ids, z_axes, motion, up)
+        _carry(self._surveys, previous, self._settings.row_of, ids, z_axes, motion)
         depth = frame.depth[self._pixels].astype(np.float32, order="C")
         rays, row_of = self._settings.rays, self._settings.row_of
-        self.lattice = Lattice(depth, depth_units(frame), rays, labels[self._pixels].copy(), row_of)
-        _survey(self._surveys, self._settings, self.lattice)
+        labels = labels[self._pixels].copy()
+        if mask is not None:
+            labels *= mask[self._pixels]
+        self.lattice = Lattice(depth, depth_units(frame), rays, labels, row_of)
+        _survey(self._surveys, self._settings, self.lattice, find_runs(labels))
         return self._surveys
 
 
@@ -120,12 +121,11 @@ def _carry(
     ids: np.ndarray,
     z_axes: np.ndarray,
     motion: np.ndarray,
-    up: Vector,
 ) -> None:
     for row in range(len(surveys)):
         survey, old_row = surveys[row], row_of[ids[row]]
         survey.id, row_of[ids[row]] = ids[row], row
-        x_axis, z_axis = (1.0, 0.0, 0.0), up if length(up) else (0.0, 0.0, -1.0)
+        x_axis, z_axis = (1.0, 0.0, 0.0), unit(as_vector(z_axes[row]))
         if old_row < len(previous) and previous[old_row].id == survey.id:
             old = previous[old_row]
             survey.age, survey.kind, survey.frames_joining = (
@@ -134,9 +134,6 @@ def _carry(
                 old.frames_joining,
             )
             x_axis = rotated(as_vector(old.x_axis), motion)
-            z_axis = rotated(as_vector(old.z_axis), motion)
-        given = as_vector(z_axes[row])
-        z_axis = unit(given if length(given) else z_axis)
         if abs(dot(x_axis, z_axis)) > 0.9:
             x_axis = cross(z_axis, (0.0, 1.0, 0.0) if abs(z_axis[1]) < 0.9 else (0.0, 0.0, 1.0))
         store(survey.z_axis, z_axis)
@@ -146,31 +143,29 @@ def _carry(
 
 
 @stage
-def _survey(surveys: np.ndarray, settings: _Settings, lattice: Lattice) -> None:
-    depth, units, rays, labels, row_of = lattice
-    by_border = settings.by_border
-    height, width = labels.shape
-    for row in range(height):
-        above, below = labels[max(row - 1, 0)], labels[min(row + 1, height - 1)]
-        start = 0
-        while start < width:
-            label, stop = labels[row, start], end_of_run(labels[row], start)
-            if label != 0 and row_of[label] < len(surveys):
-                survey = surveys[row_of[label]]
-                x_axis, z_axis = as_vector(survey.x_axis), as_vector(survey.z_axis)
-                total, cubes, count = as_vector(survey.centroid), survey.area, survey.samples
-                for column in range(start, stop):
-                    z = np.float64(metres(depth[row, column], units))
-                    point = rays[row, column, 0] * z, rays[row, column, 1] * z, z
-                    total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
-                    is_end = column == start or column == stop - 1
-                    is_inner = not is_end and above[column] == label == below[column]
-                    if z > 0 and (is_end if by_border else is_inner):
-                        widen(survey.low, survey.high, _SPREAD, point, x_axis, z_axis)
-                store(survey.centroid, total)
-                survey.area, survey.samples = cubes, count
-            start = stop
+def _survey(surveys: np.ndarray, settings: _Settings, lattice: Lattice, runs: np.ndarray) -> None:
+    for run in runs:
+        if lattice.row_of[run.label] < len(surveys):
+            _add_run(surveys[lattice.row_of[run.label]], lattice, run, settings.by_border)
     _line_up(surveys, settings.sample_area, settings.gain)
+
+
+@inline
+def _add_run(survey: np.record, lattice: Lattice, run: np.record, by_border: bool) -> None:
+    (depth, units, rays, labels, _), row = lattice, run.row
+    above, below = labels[max(row - 1, 0)], labels[min(row + 1, len(labels) - 1)]
+    x_axis, z_axis = as_vector(survey.x_axis), as_vector(survey.z_axis)
+    total, cubes, count = as_vector(survey.centroid), survey.area, survey.samples
+    for column in columns(run):
+        z = np.float64(metres(depth[row, column], units))
+        point = rays[row, column, 0] * z, rays[row, column, 1] * z, z
+        total, cubes, count = plus(total, point), cubes + z * z * z, count + (z > 0)
+        is_end = column == run.start or column == run.stop - 1
+        is_inner = not is_end and above[column] == run.label == below[column]
+        if z > 0 and (is_end if by_border else is_inner):
+            widen(survey.low, survey.high, _SPREAD, *seen_along(point, x_axis, z_axis))
+    store(survey.centroid, total)
+    survey.area, survey.samples = cubes, count
 
 
 @inline

@@ -4,7 +4,6 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import inline
-from rgbd_segmentation.sensor.depth import Units, metres
 from rgbd_segmentation.sensor.noise import Noise, pixel_deviation
 
 _DEVIATIONS = 7.0  # of one pixel; a Kinect's quantised depth steps by up to six of them
@@ -23,13 +22,14 @@ def jump_limit(noise: Noise, z: float, slope: float) -> float:
 
 
 @inline
-def is_solid(
-    depth: np.ndarray, units: Units, row: int, column: int, z: float, limit: float
-) -> bool:
-    """Whether a pixel off the image's edge has neighbours both ways, within its `jump_limit`."""
+def is_solid(depth: np.ndarray, row: int, column: int, limit: float) -> bool:
+    """Whether a pixel off the image's edge has neighbours both ways, within its `jump_limit`.
+
+    `depth` is in metres, and 0 for none.
+    """
+    z = depth[row, column]
     for down, right in ((0, 1), (1, 0)):
-        before = metres(depth[row - down, column - right], units)
-        after = metres(depth[row + down, column + right], units)
+        before, after = depth[row - down, column - right], depth[row + down, column + right]
         if max(abs(z - (before or after)), abs(z - (after or before))) >= min(limit, z):
             return False
     return True

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.compiler.decorators import inline
+from rgbd_segmentation.compiler.decorators import inline, kernel
 
 Units = tuple[np.float32, np.float32, np.float32]
 
@@ -43,3 +43,10 @@ def metres(value: float, units: Units) -> Any:
     """A depth pixel in float32 metres, or 0 if it is missing or out of range."""
     depth, (_, _, metres_per_unit) = np.float32(value), units
     return depth * metres_per_unit if measured(depth, units) else np.float32(0)
+
+
+@kernel
+def convert_to_metres(depth: np.ndarray, units: Units, out: np.ndarray) -> None:
+    """`metres` of each pixel of a flat image."""
+    for pixel in range(len(depth)):
+        out[pixel] = metres(depth[pixel], units)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.sensor.depth import depth_units, is_valid
+from rgbd_segmentation.sensor.depth import convert_to_metres, depth_units
 from rgbd_segmentation.sensor.gaps import bridge_gaps
 
 _SATURATED = np.iinfo(np.uint16).max  # Drivers send it for whatever is too far to measure.
@@ -53,8 +53,8 @@ class Frame:
     @cached_property
     def metres(self) -> np.ndarray:
         """Depth as HxW float32 metres, 0 where it is missing or out of range."""
-        metres = self.camera.to_metres(self.depth)
-        metres[~is_valid(self.depth, depth_units(self))] = 0
+        metres = np.empty(self.depth.shape, np.float32)
+        convert_to_metres(self.depth.ravel(), depth_units(self), metres.ravel())
         return metres
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import kernel
 from rgbd_segmentation.geometry.vectors import store
 from rgbd_segmentation.sensor.continuity import is_solid, jump_limit, steepest_slope
-from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, metres
+from rgbd_segmentation.sensor.depth import grid_step
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import Noise
 
@@ -23,14 +23,13 @@ def background(frame: Frame, noise: Noise, object_labels: np.ndarray) -> np.ndar
     is_object = (object_labels != 0).view(np.uint8)
     near_object = cv2.dilate(is_object, np.ones((2 * cell + 1,) * 2, np.uint8))
     points = np.empty(((camera.height // cell + 1) * (camera.width // cell + 1), 3), np.float32)
-    units, slope = depth_units(frame), steepest_slope(camera)
-    return points[: _thin(frame.depth, units, camera.rays, near_object, noise, slope, cell, points)]
+    slope = steepest_slope(camera)
+    return points[: _thin(frame.metres, camera.rays, near_object, noise, slope, cell, points)]
 
 
 @kernel
 def _thin(
     depth: np.ndarray,
-    units: Units,
     rays: np.ndarray,
     near_object: np.ndarray,
     noise: Noise,
@@ -46,10 +45,10 @@ def _thin(
             # The diagonal meets every pole and cable that crosses the cell.
             for step in range(cell):
                 row, column = top + step, left + step
-                z = np.float64(metres(depth[row, column], units))
+                z = depth[row, column]
                 if 0 < z < nearer_than and not near_object[row, column]:
                     limit = jump_limit(noise, z, slope)
-                    if is_solid(depth, units, row, column, z, limit):
+                    if is_solid(depth, row, column, limit):
                         store(
                             points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z)
                         )

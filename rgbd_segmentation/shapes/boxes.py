@@ -3,11 +3,23 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import kernel
-from rgbd_segmentation.geometry.vectors import Vector, across, as_vector, cross, length, store, unit
-from rgbd_segmentation.geometry.yaw import best_turn, directions, turned, widen
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    across,
+    as_vector,
+    cross,
+    dot,
+    length,
+    rotated,
+    scaled,
+    store,
+    unit,
+)
+from rgbd_segmentation.geometry.yaw import best_turn, directions, seen_along, turned, widen
 from rgbd_segmentation.shapes.outlines import Border
 
 _SPREAD = directions(96)
@@ -32,43 +44,75 @@ class Box(NamedTuple):
 def plane_box(border: Border, survey: np.void, focal: float) -> Box:
     """The rectangle around a plane, with each side in the middle of its ragged edge."""
     rotation = lined_up(border.outline, survey["x_axis"], survey["z_axis"], _TRUSTED_TURN)
-    local = border.samples @ rotation
-    low_x, high_x, low_y, high_y = (
-        _ragged_side(local, axis, sign, _RAGGED_PIXELS / focal)
-        for axis in (0, 1)
-        for sign in (-1, 1)
-    )
-    center = rotation @ ((low_x + high_x) / 2, (low_y + high_y) / 2, local[0, 2])
-    return Box(center, rotation, np.array([abs(high_x - low_x), abs(high_y - low_y), 0.0]))
+    center, size = _rectangle(border.samples, rotation, _RAGGED_PIXELS / focal)
+    return Box(np.array(center), rotation, np.array(size))
 
 
 def bounding_box(points: np.ndarray, rotation: np.ndarray, deviation: float) -> Box:
     """The box with these axes around points, whose depths have this deviation in metres."""
-    ordered = np.sort(rotation.T @ points.T)
-    view = ordered[:, len(points) // 2]
-    bands = _NOISE_BAND * deviation * view / max(np.linalg.norm(view), THINNEST)
-    low, high = np.array([_faces(*each) for each in zip(ordered, bands, strict=True)]).T
-    size = np.maximum(high - low, THINNEST)
-    return Box(rotation @ (low + size / 2), rotation, size)
+    return box_around(sorted_along(points, rotation), rotation, deviation)
 
 
-@kernel
-def _ragged_side(local: np.ndarray, axis: int, sign: int, angle: float) -> float:
-    """Along an axis, the mean of the points that are seen within an angle of the outermost."""
-    outermost = 0
-    for row in range(len(local)):
-        if sign * local[row, axis] > sign * local[outermost, axis]:
-            outermost = row
-    edge, point = local[outermost, axis], as_vector(local[outermost])
-    band = angle * length(point) * math.hypot(edge / point[2], 1.0)
+def sorted_along(points: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """3xN: the points' coordinates along each axis, each row in rising order."""
+    ordered = rotation.T @ points.T
+    ordered.sort()
+    return ordered
+
+
+def box_around(ordered: np.ndarray, rotation: np.ndarray, deviation: float) -> Box:
+    """`bounding_box`, for coordinates that are `sorted_along` its axes."""
+    middle, size = np.empty((2, 3))
+    _bound(ordered, deviation, middle, size)
+    return Box(rotation @ middle, rotation, size)
+
+
+@stage
+def _rectangle(points: np.ndarray, rotation: np.ndarray, angle: float) -> tuple[Vector, Vector]:
+    """The centre and the size."""
+    low_x, high_x = _ragged_sides(points, rotation, 0, angle)
+    low_y, high_y = _ragged_sides(points, rotation, 1, angle)
+    level = dot(as_vector(points[0]), as_vector(rotation[:, 2]))
+    center = rotated(((low_x + high_x) / 2, (low_y + high_y) / 2, level), rotation)
+    return center, (abs(high_x - low_x), abs(high_y - low_y), 0.0)
+
+
+@inline
+def _ragged_sides(
+    points: np.ndarray, rotation: np.ndarray, axis: int, angle: float
+) -> tuple[float, float]:
+    along, normal = as_vector(rotation[:, axis]), as_vector(rotation[:, 2])
+    low = -_ragged_side(points, scaled(along, -1.0), normal, angle)
+    return low, _ragged_side(points, along, normal, angle)
+
+
+@inline
+def _ragged_side(points: np.ndarray, outward: Vector, normal: Vector, angle: float) -> float:
+    """Along a direction, the mean of the points that are seen within an angle of the outermost."""
+    outermost, edge = 0, -math.inf
+    for row in range(len(points)):
+        if dot(as_vector(points[row]), outward) > edge:
+            outermost, edge = row, dot(as_vector(points[row]), outward)
+    point = as_vector(points[outermost])
+    band = angle * length(point) * math.hypot(edge / dot(point, normal), 1.0)
     total, count = 0.0, 0
-    for row in range(len(local)):
-        if abs(local[row, axis] - edge) <= band:
-            total, count = total + local[row, axis], count + 1
+    for row in range(len(points)):
+        reach = dot(as_vector(points[row]), outward)
+        total, count = total + reach * (reach >= edge - band), count + (reach >= edge - band)
     return total / count
 
 
-@kernel
+@stage
+def _bound(ordered: np.ndarray, deviation: float, middle: np.ndarray, size: np.ndarray) -> None:
+    view = as_vector(ordered[:, ordered.shape[1] // 2])
+    bands = scaled(view, _NOISE_BAND * deviation / max(length(view), THINNEST))
+    for axis in range(3):
+        low, high = _faces(ordered[axis], bands[axis])
+        size[axis] = max(high - low, THINNEST)
+        middle[axis] = low + size[axis] / 2
+
+
+@inline
 def _faces(ordered: np.ndarray, band: float) -> tuple[float, float]:
     """Where the sorted coordinates along an axis begin and end.
 
@@ -89,7 +133,7 @@ def without_strays(points: np.ndarray, gap: float) -> np.ndarray:
     coordinates = np.array(points.T, np.float32, order="C")
     ordered = np.sort(coordinates)
     is_gap = ordered[:, 1:] - ordered[:, :-1] > gap
-    if not is_gap.any():
+    if not np.count_nonzero(is_gap):
         return points
     core = int(_CORE * len(points))
     is_kept = np.ones(len(points), bool)
@@ -99,6 +143,17 @@ def without_strays(points: np.ndarray, gap: float) -> np.ndarray:
         elif cut >= len(points) - 1 - core:
             is_kept &= coordinates[axis] <= ordered[axis, cut]
     return points.compress(is_kept, axis=0)
+
+
+def mean_of(points: np.ndarray) -> np.ndarray:
+    """The mean of Nx3 points, in a tenth of the time that NumPy takes."""
+    return cv2.reduce(points, 0, cv2.REDUCE_AVG)[0]
+
+
+def principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unit rows from the longest axis to the shortest, and the variance along each."""
+    _, directions, variances = cv2.PCACompute2(points, np.empty(0))
+    return directions, variances.ravel()
 
 
 def axes(x_axis: np.ndarray, z_axis: np.ndarray) -> np.ndarray:
@@ -114,36 +169,36 @@ def lined_up(
     Halfway between two quarter turns, noise would flip a box that is found anew in every frame.
     If `trusted` is given, a turn of more radians than that fades out.
     """
-    rotation = np.empty((3, 3))
     given = tuple(x_axis.tolist()), tuple(z_axis.tolist())
-    bounds = np.empty((2, _SPREAD.shape[1]), np.float32)
-    _line_up(np.array(points, float, order="C"), *given, trusted, bounds, rotation)
-    return rotation
+    return _line_up(np.array(points, float, order="C"), *given, trusted)
 
 
-@kernel
-def _line_up(
-    points: np.ndarray,
-    x_axis: Vector,
-    z_axis: Vector,
-    trusted: float,
-    bounds: np.ndarray,
-    rotation: np.ndarray,
-) -> None:
+@allocating_stage
+def _line_up(points: np.ndarray, x_axis: Vector, z_axis: Vector, trusted: float) -> np.ndarray:
     if length(cross(x_axis, z_axis)) < 1e-6:
         x_axis = (1.0, 0.0, 0.0) if abs(z_axis[0]) < 0.7 else (0.0, 1.0, 0.0)
     x_axis = unit(across(x_axis, z_axis))
-    low, high = bounds[0], bounds[1]
-    for i in range(len(low)):
-        low[i], high[i] = math.inf, -math.inf
-    for row in range(len(points)):
-        widen(low, high, _SPREAD, as_vector(points[row]), x_axis, z_axis)
-    widths = high
-    for i in range(len(low)):
-        widths[i] -= low[i]
-    turn = best_turn(widths, _SPREAD, _NOISE)
-    fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - trusted) if trusted else 1.0
-    x_axis = turned(x_axis, z_axis, turn * min(fade, 1.0))
+    if len(points):
+        bounds = np.empty((2, _SPREAD.shape[1]), np.float32)
+        _measure_widths(points, x_axis, z_axis, bounds[0], bounds[1])
+        turn = best_turn(bounds[1], _SPREAD, _NOISE)
+        fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - trusted) if trusted else 1.0
+        x_axis = turned(x_axis, z_axis, turn * min(fade, 1.0))
+    rotation = np.empty((3, 3))
     store(rotation[:, 0], x_axis)
     store(rotation[:, 1], cross(z_axis, x_axis))
     store(rotation[:, 2], z_axis)
+    return rotation
+
+
+@inline
+def _measure_widths(
+    points: np.ndarray, x_axis: Vector, z_axis: Vector, low: np.ndarray, high: np.ndarray
+) -> None:
+    """Along each direction of the spread. They are left in `high`."""
+    for i in range(len(low)):
+        low[i], high[i] = math.inf, -math.inf
+    for row in range(len(points)):
+        widen(low, high, _SPREAD, *seen_along(as_vector(points[row]), x_axis, z_axis))
+    for i in range(len(low)):
+        high[i] -= low[i]

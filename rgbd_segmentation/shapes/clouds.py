@@ -3,26 +3,23 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
-from rgbd_segmentation.geometry.vectors import Vector, plus, store
-from rgbd_segmentation.regions.runs import end_of_run
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline, kernel, stage
+from rgbd_segmentation.geometry.vectors import Vector, dot, plus, scaled, store
+from rgbd_segmentation.regions.runs import RUN, columns, find_runs
 from rgbd_segmentation.sensor.depth import Units, depth_units, metres
 from rgbd_segmentation.sensor.frame import Frame
 
 # The fields of PCL's PointXYZRGBL, without its padding. `rgb` holds the bytes 0x00RRGGBB: with
 # an alpha of 255 half of all colours would be NaN, and readers that skip NaN would drop them.
 POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4"), ("rgb", "f4"), ("label", "u4")])
-ROW, START, STOP, LABEL = range(4)  # of a run
-_RGB_WORD, _LABEL_WORD, _WORDS = 3, 4, 5  # of a POINT
+_X, _Y, _Z, _RGB, _LABEL, _WORDS = range(6)  # of a POINT
 _SPECKLED = 24  # changes of label in an average row; a cluttered bin has 13
 _PINHOLE = 4  # pixels across
-_NO_RUNS = np.zeros((0, 4), np.int32)
 _NO_PICTURE = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -58,37 +55,45 @@ class RegionPixels:
         labels.setflags(write=False)
         return labels
 
+    @cached_property
+    def sorted_runs(self) -> np.ndarray:
+        """The `RUN`s of all regions, by id and then in reading order."""
+        runs = find_runs(self.labels)
+        return runs.take(runs["label"].astype(np.uint16).argsort(kind="stable"))  # a radix sort
+
+    @cached_property
+    def spans(self) -> dict[int, tuple[int, int]]:
+        """By id: where a region's runs begin and end among `sorted_runs`."""
+        return {label: (first, end) for label, first, end in _spans(self.sorted_runs).tolist()}
+
     def runs(self, label: int) -> np.ndarray:
-        """A region's runs in reading order, Nx4 int32: row, start, stop and label."""
-        return self._runs_by_label.get(label, _NO_RUNS)
+        """A region's `RUN`s in reading order."""
+        first, end = self.spans.get(label, (0, 0))
+        return self.sorted_runs[first:end]
 
     def cloud(self, labels: Sequence[int], photo: bool = False) -> np.ndarray:
         """The measured points of these regions, as `POINT` records in their ids' colours.
 
         With `photo`, they take the picture's colours if there is one.
         """
-        frame = self.frame
-        runs = np.concatenate([_NO_RUNS, *map(self.runs, labels)])
-        cloud = np.empty(pixel_count(runs), POINT)
-        floats = cloud.view(np.float32).reshape(-1, _WORDS)
-        picture = frame.color if photo and frame.color is not None else _NO_PICTURE
-        words = floats.view(np.uint32)
-        return cloud[: _fill_cloud(floats, words, runs, picture, self.palette, *self.geometry)]
+        color = self.frame.color
+        runs = self.runs(labels[0]) if len(labels) == 1 else self._runs_of(labels)
+        cloud = np.empty(_count_pixels(runs), POINT)
+        picture = color if photo and color is not None else _NO_PICTURE
+        count = _fill_cloud(cloud.view(np.uint32), runs, picture, self.palette, *self.geometry)
+        return cloud[:count]
 
     def points(self, label: int) -> np.ndarray:
         """A region's measured points, Nx3 float32."""
         runs = self.runs(label)
-        points = np.empty((pixel_count(runs), 3), np.float32)
+        points = np.empty((_count_pixels(runs), 3), np.float32)
         return points[: _fill_points(points, runs, *self.geometry)]
 
     def spread(self, label: int, normal: np.ndarray, offset: float) -> Spread:
         """A plane's centroid, and its distance from its points."""
-        plane = tuple(np.array([*normal.tolist(), offset], np.float32))
-        depth, units, rays = self.geometry
-        # As complex numbers, the rays have a stride that the compiler knows, and can vectorise.
-        rays = rays.view(np.complex64)[..., 0]
-        count, total, squares = _sum_over_plane(self.runs(label), plane, depth, units, rays)
-        return Spread(np.array(total) / count, math.sqrt(squares / count))
+        plane = *normal.tolist(), offset
+        centroid, rms = _sum_over_plane(self.runs(label), plane, *self.geometry)
+        return Spread(np.array(centroid), rms)
 
     @property
     def measured(self) -> "RegionPixels":
@@ -98,7 +103,10 @@ class RegionPixels:
     @property
     def without_speckle(self) -> "RegionPixels":
         """These regions, with their pinholes closed if there are enough to slow down outlines."""
-        return self if self._changes < _SPECKLED * len(self.labels) else self._closed
+        labels, limit = self.labels, _SPECKLED * len(self.labels)
+        if 2 * len(self.sorted_runs) < limit:  # A run makes two changes at most.
+            return self
+        return self if np.count_nonzero(labels[:, 1:] != labels[:, :-1]) < limit else self._closed
 
     @cached_property
     def _without_bridges(self) -> "RegionPixels":
@@ -114,42 +122,32 @@ class RegionPixels:
 
     @cached_property
     def geometry(self) -> tuple[np.ndarray, Units, np.ndarray]:
-        """The depth, units and rays that turn pixels into points."""
-        return self.frame.depth, depth_units(self.frame), self.frame.camera.rays
+        """The depth, units and rays that turn pixels into points. Hx2W rays vectorise."""
+        frame = self.frame
+        return frame.depth, depth_units(frame), frame.camera.rays.reshape(len(frame.depth), -1)
 
-    @cached_property
-    def _changes(self) -> int:
-        return int(np.count_nonzero(self.labels[:, 1:] != self.labels[:, :-1]))
-
-    @cached_property
-    def _runs_by_label(self) -> dict[int, np.ndarray]:
-        labels = self.labels
-        runs = np.empty((self._changes + len(labels), 4), np.int32)
-        runs = runs[: _find_runs(labels, runs)]
-        # As 16-bit keys, they get a radix sort.
-        runs = runs.take(runs[:, LABEL].astype(np.uint16).argsort(kind="stable"), axis=0)
-        firsts = np.flatnonzero(np.diff(runs[:, LABEL], prepend=0)).tolist()
-        spans = pairwise([*firsts, len(runs)])
-        return {int(runs[first, LABEL]): runs[first:end] for first, end in spans}
+    def _runs_of(self, labels: Sequence[int]) -> np.ndarray:
+        # As bytes, since NumPy would compare the fields of every pair of arrays.
+        parts = (self.runs(label).tobytes() for label in labels)
+        return np.frombuffer(bytearray().join(parts), RUN)
 
 
-def pixel_count(runs: np.ndarray) -> int:
-    """The pixels in these runs."""
-    return int((runs[:, STOP] - runs[:, START]).sum())
+@allocating_stage
+def _spans(runs: np.ndarray) -> np.ndarray:
+    """For each label of sorted runs: the label, its first run, and the end of its runs."""
+    spans, count, first = np.empty((len(runs), 3), np.int32), 0, 0
+    for end in range(1, len(runs) + 1):
+        if end == len(runs) or runs[end].label != runs[first].label:
+            store(spans[count], (runs[first].label, first, end))
+            count, first = count + 1, end
+    return spans[:count]
 
 
-@kernel
-def _find_runs(labels: np.ndarray, runs: np.ndarray) -> int:
+@stage
+def _count_pixels(runs: np.ndarray) -> int:
     count = 0
-    for row in range(len(labels)):
-        start = 0
-        while start < labels.shape[1]:
-            stop = end_of_run(labels[row], start)
-            if labels[row, start] != 0:
-                runs[count, ROW], runs[count, LABEL] = row, labels[row, start]
-                runs[count, START], runs[count, STOP] = start, stop
-                count += 1
-            start = stop
+    for run in runs:
+        count += run.stop - run.start
     return count
 
 
@@ -159,18 +157,15 @@ def _fill_points(
 ) -> int:
     count = 0
     for run in runs:
-        row = run[ROW]
         for column in columns(run):
-            z = metres(depth[row, column], units)
-            if z:
-                store(points[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
-                count += 1
+            point = _point(depth[run.row], units, rays[run.row], column)
+            store(points[count], point)
+            count += point[2] > 0
     return count
 
 
 @kernel
 def _fill_cloud(
-    floats: np.ndarray,
     words: np.ndarray,
     runs: np.ndarray,
     picture: np.ndarray,
@@ -179,51 +174,64 @@ def _fill_cloud(
     units: Units,
     rays: np.ndarray,
 ) -> int:
+    """Every pixel is written, in a loop that vectorises. The few without depth are then dropped."""
     count = 0
     for run in runs:
-        row, label = run[ROW], run[LABEL]
-        rgb = _packed(palette[label])
-        for column in columns(run):
-            z = metres(depth[row, column], units)
-            if z:
-                store(floats[count], (rays[row, column, 0] * z, rays[row, column, 1] * z, z))
-                if picture.size:
-                    rgb = _packed(picture[row, column])
-                words[count, _RGB_WORD], words[count, _LABEL_WORD] = rgb, label
-                count += 1
+        length, cloud = run.stop - run.start, words[_WORDS * count :]
+        run_depth, run_rays = depth[run.row, run.start :], rays[run.row, 2 * run.start :]
+        rgb, holes = _packed(palette[run.label]), 0
+        for place in range(length):
+            x, y, z = _point(run_depth, units, run_rays, place)
+            at, holes = _WORDS * place, holes + (z == 0)
+            cloud[at + _X], cloud[at + _Y], cloud[at + _Z] = _bits(x), _bits(y), _bits(z)
+            cloud[at + _RGB], cloud[at + _LABEL] = rgb, run.label
+        for place in range(length if picture.size else 0):
+            cloud[_WORDS * place + _RGB] = _packed(picture[run.row, run.start + place])
+        if holes:
+            _drop_holes(cloud, length)
+        count += length - holes
     return count
+
+
+@inline
+def _drop_holes(cloud: np.ndarray, length: int) -> None:
+    kept = 0
+    for at in range(0, _WORDS * length, _WORDS):
+        for word in range(_WORDS):
+            cloud[kept + word] = cloud[at + word]
+        kept += _WORDS * (cloud[at + _Z] != 0)
 
 
 @kernel
 def _sum_over_plane(
-    runs: np.ndarray,
-    plane: tuple[np.float32, ...],
-    depth: np.ndarray,
-    units: Units,
-    rays: np.ndarray,
-) -> tuple[int, Vector, float]:
-    """The count of points, their sum, and the sum of their squared distances."""
-    a, b, c, offset = plane
+    runs: np.ndarray, plane: tuple[float, ...], depth: np.ndarray, units: Units, rays: np.ndarray
+) -> tuple[Vector, float]:
+    """The mean of the points, and the root mean square of their distances."""
+    normal = np.float32(plane[0]), np.float32(plane[1]), np.float32(plane[2])
     count, total, squares = 0, (0.0, 0.0, 0.0), 0.0
     for run in runs:
-        row = run[ROW]
         # Single precision vectorises, and is enough for one row.
         run_x = run_y = run_z = run_squares = np.float32(0)
         for column in columns(run):
-            z = metres(depth[row, column], units)
-            x, y = rays[row, column].real * z, rays[row, column].imag * z
-            distance = a * x + b * y + c * z + offset
+            x, y, z = _point(depth[run.row], units, rays[run.row], column)
+            distance = dot(normal, (x, y, z)) + np.float32(plane[3])
             run_x, run_y, run_z = run_x + x, run_y + y, run_z + z
             run_squares += distance * distance
         total = plus(total, (float(run_x), float(run_y), float(run_z)))
-        count, squares = count + run[STOP] - run[START], squares + float(run_squares)
-    return count, total, squares
+        count, squares = count + run.stop - run.start, squares + float(run_squares)
+    return scaled(total, 1 / count), math.sqrt(squares / count)
 
 
 @inline
-def columns(run: np.ndarray) -> range:
-    """The columns of a run."""
-    return range(run[START], run[STOP])
+def _point(depth: np.ndarray, units: Units, rays: np.ndarray, column: int) -> Vector:
+    """From one row of each. It is zeros where there is no depth."""
+    z = metres(depth[column], units)
+    return rays[2 * column] * z, rays[2 * column + 1] * z, z
+
+
+@inline
+def _bits(value: float) -> Any:
+    return np.float32(value).view(np.uint32)
 
 
 @inline

@@ -16,7 +16,7 @@ from rgbd_segmentation.shapes.irregular import (
     reaching_down,
 )
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, OTHER, SPHERE
-from rgbd_segmentation.shapes.primitives import Evidence, Primitive
+from rgbd_segmentation.shapes.primitives import Evidence, Observations, Primitive
 from rgbd_segmentation.shapes.recognition import Likeness, best_primitive, likeness
 from rgbd_segmentation.shapes.silhouettes import outline_points, upright_primitive
 from rgbd_segmentation.shapes.standing import settle
@@ -133,12 +133,12 @@ def _is_at_foot(view: _View) -> np.ndarray:
 def _evidence(view: _View, seen: Box, points: np.ndarray, is_used: np.ndarray) -> Evidence:
     samples = view.samples
     return Evidence(
-        points,
-        samples.edges["ray"][is_used],
+        Observations.of(points),
+        Observations.of(samples.edges["ray"].compress(is_used, axis=0)),
         len(is_used),
         samples.deviation,
         _EDGE_PIXELS * samples.pixel_angle * float(seen.center[2]),
-        _FORM_METRES + _FORM_SHARE * float(seen.size.max()),
+        _FORM_METRES + _FORM_SHARE * max(seen.size.tolist()),
     )
 
 

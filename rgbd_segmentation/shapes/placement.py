@@ -1,5 +1,6 @@
 """Which objects are reported, and what their boxes are made from, from frame to frame."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,10 @@ from rgbd_segmentation.scene.samples import ObjectSampler, Samples
 from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
 from rgbd_segmentation.scene.survey import Surveyor
 from rgbd_segmentation.sensor.frame import Frame
+from rgbd_segmentation.shapes.following import SUPPORT, WATCH, follow, start_watch
 from rgbd_segmentation.shapes.snapshots import Placed, Snapshot
 
+_STILL = np.eye(4)
 _PER_OBJECT = "ids", "pixel_counts", "confidences", "ages"  # of FoundObjects
 _CENTER_REACH = 3.0  # radii of the silhouette, within which of the middle a box's centre lies
 
@@ -27,6 +30,11 @@ class Placement(NamedTuple):
     supports: tuple[Support, ...] = ()
 
 
+class _Watched(NamedTuple):
+    snapshot: Snapshot
+    watch: np.record  # a WATCH
+
+
 class ObjectPlacer:
     """Follows one camera's objects, once they have their ids."""
 
@@ -34,18 +42,19 @@ class ObjectPlacer:
         self._surveyor = Surveyor(camera, samples=160 * 120, by_border=False, gain=0.6)
         workspace = parameters.workspace
         self._workspace = np.reshape(workspace, (2, 3)) if any(workspace) else None
-        self._placed: dict[int, Placed] = {}
+        self._watched: dict[int, _Watched] = {}
 
     def update(
         self, frame: Frame, planes: FoundPlanes, objects: FoundObjects, up: Vector
     ) -> Placement:
         """Take in the next frame. `up` is zeros if it is unknown."""
-        previous, self._placed = {} if planes.motion is None else self._placed, {}
+        previous, self._watched = {} if planes.motion is None else self._watched, {}
         if not len(objects.ids):
             return Placement(objects)
         ids, extents = objects.ids.tolist(), find_extents(frame, objects)
         sampler = ObjectSampler(frame, planes, objects)
 
+        @cache
         def samples(row: int) -> Samples:
             return sampler.sample(ids[row], int(objects.pixel_counts[row]), extents[row])
 
@@ -57,23 +66,36 @@ class ObjectPlacer:
             ]
             vertical = up_from_objects(planes, objects, known)
         supports = possible_supports(planes, objects, vertical)
-        step = np.eye(4) if planes.motion is None else planes.motion
-        z_axes = np.tile(vertical, (len(ids), 1))
-        is_own = objects.has_own_depth
-        labels = objects.labels if is_own is None else objects.labels * is_own
-        x_axes = self._surveyor.update(frame, labels, objects.ids, z_axes, step)["x_axis"]
-        for row, (label, extent, x_axis) in enumerate(zip(ids, extents, x_axes, strict=True)):
-            old = previous.get(label)
-            placed = old and old.followed(extent, supports, x_axis, step)
-            if placed is None:
-                first = old and old.first_from_here(step)
-                snapshot = Snapshot(samples(row), extent, supports, x_axis, vertical, first)
-                placed = Placed(snapshot, snapshot.reach, snapshot.depth)
-            self._placed[label] = placed
-        placement = Placement(objects, tuple(self._placed.values()), supports)
+        table = np.array([*supports], SUPPORT)
+        step = _STILL if planes.motion is None else planes.motion
+        z_axes, is_own = np.tile(vertical, (len(ids), 1)), objects.has_own_depth
+        surveys = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, step, is_own)
+        for row, (label, extent, x_axis) in enumerate(
+            zip(ids, extents, surveys["x_axis"], strict=True)
+        ):
+            old, has_changed, first = previous.get(label), True, None
+            if old:
+                has_changed, is_still = follow(old.watch, extent, x_axis, table, step)
+                has_changed = has_changed or _has_new_supports(old, supports)
+                first = (old.snapshot.first or old.snapshot) if is_still else None
+            if old is None or has_changed:
+                snapshot = Snapshot(samples(row), supports, x_axis, vertical, first)
+                old = _Watched(snapshot, np.empty(1, WATCH)[0])
+                start_watch(old.watch, snapshot.samples, extent, x_axis, table)
+            self._watched[label] = old
+        placed = [Placed(s, watch["look"]["motion"].copy()) for s, watch in self._watched.values()]
+        placement = Placement(objects, tuple(placed), supports)
         if self._workspace is None:
             return placement
-        return _inside(placement, self._workspace, np.eye(4) if frame.pose is None else frame.pose)
+        return _inside(placement, self._workspace, _STILL if frame.pose is None else frame.pose)
+
+
+def _has_new_supports(watched: _Watched, supports: tuple[Support, ...]) -> bool:
+    """Whether an object with no plane beside it may now be seen to stand on one."""
+    if watched.watch["neighbour"]:
+        return False
+    known = {support.id for support in watched.snapshot.supports}
+    return any(not (each.id in known or each.is_on_object) for each in supports)
 
 
 def _inside(placement: Placement, workspace: np.ndarray, pose: np.ndarray) -> Placement:
@@ -85,9 +107,10 @@ def _inside(placement: Placement, workspace: np.ndarray, pose: np.ndarray) -> Pl
 
     def is_inside(placed: Placed) -> bool:
         # Only an object near the workspace's border needs its box now.
-        landmarks = placed.carried(placed.snapshot.landmarks)
-        radius = np.linalg.norm(landmarks - landmarks[-1], axis=1).max()
-        rough = clearance(landmarks[-1])
+        edges, middle = placed.snapshot.samples.edges, placed.snapshot.samples.middle
+        rim = edges["ray"] * np.where(edges["depth"], edges["depth"], middle[2])[:, None]
+        radius = np.linalg.norm(rim - middle, axis=1).max()
+        rough = clearance(placed.carried(middle))
         is_plain = abs(rough) > _CENTER_REACH * radius
         return (rough if is_plain else clearance(placed.estimate(()).box.center)) >= 0
 

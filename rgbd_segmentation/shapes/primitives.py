@@ -9,9 +9,14 @@ the faces that are seen, and the silhouette those that are not.
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline
+from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
+from rgbd_segmentation.compiler.simd.masks import FULL
+from rgbd_segmentation.compiler.simd.tiles import Mask, Tile, filled, total, where
+from rgbd_segmentation.geometry.least_squares import eliminate
 from rgbd_segmentation.geometry.motions import compose
 from rgbd_segmentation.geometry.vectors import (
     Vector,
@@ -30,13 +35,14 @@ from rgbd_segmentation.shapes.names import BOX, CYLINDER, SPHERE
 from rgbd_segmentation.shapes.tangents import (
     entry_normal,
     farthest,
+    for_all,
     grazed_plane,
     is_inside_cup,
     reach_by_half,
 )
 
 _UNKNOWNS = 9
-_SHIFT, _TURN, _HALF = 0, 3, 6  # where each three of the unknowns begin
+_SHIFT, _TURN, _HALF, _GAP = 0, 3, 6, 9  # where each three of the unknowns begin, and the value
 _OUTLIER = 3.0  # standard deviations
 # Errors are shared between neighbours, so all the points count as this many, and all the rays.
 _INDEPENDENT_POINTS, _INDEPENDENT_RAYS = 40.0, 20.0
@@ -46,11 +52,30 @@ _SETTLED = 0.3  # of the silhouette's deviation; a smaller step ends a fit
 _CUP_MISFIT = 0.15  # of a point inside a cup: more than noise gives, so no solid thing is hollowed
 
 
+class Observations(NamedTuple):
+    """Points or rays, laid out for batches."""
+
+    coordinates: np.ndarray  # 3 x whole batches, float32
+    size: int
+
+    @classmethod
+    def of(cls, vectors: np.ndarray) -> "Observations":
+        """From Nx3."""
+        size = len(vectors)
+        coordinates = np.empty((3, size + -size % BATCH), np.float32)
+        coordinates[:, :size], coordinates[:, size:] = vectors.T, 1
+        return cls(coordinates, size)
+
+    def thinned(self, step: int) -> "Observations":
+        """One in so many."""
+        return self.of(self.coordinates[:, : self.size : step].T)
+
+
 class Evidence(NamedTuple):
     """What a primitive is fitted to, in the optical frame. Deviations are in metres."""
 
-    points: np.ndarray  # Nx3, on the surface
-    rays: np.ndarray  # Mx3, along the silhouette where nothing hides it
+    points: Observations  # on the surface
+    rays: Observations  # along the silhouette where nothing hides it
     ray_count: int  # of the whole silhouette
     depth_deviation: float
     edge_deviation: float  # of the silhouette, across the line of sight
@@ -73,14 +98,23 @@ class Primitive(NamedTuple):
 
     def length_errors(self) -> np.ndarray:
         """One standard deviation of each of the box's lengths."""
-        errors = 2 * np.sqrt(np.linalg.inv(self.information).diagonal()[_HALF:])
+        errors = 2 * np.sqrt(cv2.invert(self.information)[1].diagonal()[_HALF:])
         return errors[_TIED[self.shape]]
+
+
+class _Goal(NamedTuple):
+    shape: int
+    plane_normal: Vector  # zeros for none
+    plane_offset: float
+    level_axis: int
+    steps: int
 
 
 class _Model(NamedTuple):
     shape: int
     half: Vector
-    eye: Vector  # the camera's place, in the primitive's own frame
+    to_local: np.ndarray  # 3x4, from the optical frame to the primitive's own
+    eye: Vector  # the camera's place, in that frame
     form_deviation: float
     width: float  # standard deviations at which an observation keeps a quarter of its weight
 
@@ -99,15 +133,11 @@ def fit_primitive(
     level_axis: int = -1,
 ) -> Primitive:
     """Improve a primitive. It is made to touch `plane`, and keeps the direction of `level_axis`."""
-    to_local, half = np.zeros((3, 4)), start.size / 2
-    to_local[:, :3] = start.rotation.T
-    to_local[:, 3] = -start.center @ start.rotation
-    terms = np.empty((_UNKNOWNS + 1, len(evidence.points) + len(evidence.rays) + 1))
-    sums = np.empty((_UNKNOWNS, _UNKNOWNS + 1))
-    misfits = _fit(shape, to_local, half, *evidence, plane, level_axis, steps, terms, sums)
-    rotation = to_local[:, :3].T
-    box = Box(-rotation @ to_local[:, 3], rotation, 2 * half)
-    return Primitive(shape, box, *misfits, sums[:, :_UNKNOWNS])
+    center, size = tuple(start.center.tolist()), tuple(start.size.tolist())
+    rotation, information = np.array(start.rotation, order="C"), np.empty((_UNKNOWNS, _UNKNOWNS))
+    goal = _Goal(shape, *plane, level_axis, steps)
+    center, size, *misfits = _fit(goal, evidence, center, rotation, size, information)
+    return Primitive(shape, Box(np.array(center), rotation, np.array(size)), *misfits, information)
 
 
 def reach(shape: int, box: Box, direction: np.ndarray) -> float:
@@ -116,90 +146,117 @@ def reach(shape: int, box: Box, direction: np.ndarray) -> float:
     return {CYLINDER: math.hypot(x, y) + z, SPHERE: math.hypot(x, y, z)}.get(shape, x + y + z)
 
 
-@kernel
+@allocating_stage
 def _fit(
-    shape: int,
+    goal: _Goal,
+    evidence: Evidence,
+    center: Vector,
+    rotation: np.ndarray,
+    size: Vector,
+    information: np.ndarray,
+) -> tuple[Vector, Vector, float, float]:
+    """Returns the centre, the size and the two misfits. The arrays are changed in place."""
+    to_local, half, sums = np.empty((3, 4)), np.empty(3), np.empty((_GAP + 1, _GAP + 1))
+    columns = evidence.points.coordinates.shape[1] + evidence.rays.coordinates.shape[1] + BATCH
+    terms = np.empty((_GAP + 1, columns), np.float32)
+    _transpose(rotation, to_local)
+    store(to_local[:, 3], scaled(rotated(center, to_local), -1.0))
+    store(half, scaled(size, 0.5))
+    surface, edge = _descend(goal, evidence, to_local, half, terms, sums)
+    for i in range(_UNKNOWNS):
+        for j in range(_UNKNOWNS):
+            information[i, j] = sums[min(i, j), max(i, j)]
+    _transpose(to_local, rotation)
+    center = scaled(rotated(as_vector(to_local[:, 3]), rotation), -1.0)
+    return center, scaled(as_vector(half), 2.0), surface, edge
+
+
+@inline
+def _transpose(rotation: np.ndarray, transposed: np.ndarray) -> None:
+    for axis in range(3):
+        store(transposed[axis], as_vector(rotation[:, axis]))
+
+
+@inline
+def _descend(
+    goal: _Goal,
+    evidence: Evidence,
     to_local: np.ndarray,
     half: np.ndarray,
-    points: np.ndarray,
-    rays: np.ndarray,
-    ray_count: int,
-    depth_deviation: float,
-    edge_deviation: float,
-    form_deviation: float,
-    plane: tuple[Vector, float],
-    level_axis: int,
-    steps: int,
     terms: np.ndarray,
     sums: np.ndarray,
 ) -> tuple[float, float]:
     """Move a primitive in place, and return its misfits. `sums` is left with its equations."""
-    step = 0
+    step, steps = 0, goal.steps
     while True:
         # Wide at first, so that a poor start is drawn in, and then narrow, to shed outliers.
         width = _OUTLIER * max(1.0, (steps - step) / 2.0 - 1.0)
-        model = _Model(shape, as_vector(half), as_vector(to_local[:, 3]), form_deviation, width)
-        surface = _observe_surface(model, to_local, points, depth_deviation, terms)
-        edge = _observe_edges(model, to_local, rays, ray_count, edge_deviation, terms, len(points))
-        _observe_plane(model, to_local, plane, terms)
+        eye = as_vector(to_local[:, 3])
+        model = _Model(goal.shape, as_vector(half), to_local, eye, evidence.form_deviation, width)
+        surface = _observe_surface(model, evidence, terms)
+        edge = _observe_edges(model, evidence, terms)
+        _observe_plane(model, goal, terms)
         radius = length(model.half)
-        _multiply_out(terms, radius, level_axis, sums)
+        _multiply_out(terms, sums)
+        _damp(sums, radius, goal.level_axis)
         if step == steps:
             return surface, edge
-        _solve(sums)
-        is_settled = (
-            _move(shape, to_local, half, sums[:, _UNKNOWNS], radius) < _SETTLED * edge_deviation
-        )
+        eliminate(sums, _UNKNOWNS)
+        distance = _move(goal.shape, to_local, half, sums[:, _GAP], radius)
+        is_settled = distance < _SETTLED * evidence.edge_deviation
         step = max(step + 1, steps - (width > _OUTLIER)) if is_settled else step + 1
 
 
 @inline
-def _observe_surface(
-    model: _Model, to_local: np.ndarray, points: np.ndarray, deviation: float, terms: np.ndarray
-) -> float:
-    misfit, share = 0.0, _INDEPENDENT_POINTS / max(len(points), 1)
-    for row in range(len(points)):
-        sight = rotated(as_vector(points[row]), to_local)
-        point = plus(model.eye, sight)
-        normal = entry_normal(model.shape, model.half, model.eye, sight)
-        is_in_cup = model.shape == CYLINDER and is_inside_cup(
-            model.half, normal, point, _OUTLIER * deviation
-        )
-        across = deviation * dot(normal, sight) / points[row, 2]
-        own = abs(_observe(model, normal, point, across, 0.0 if is_in_cup else share, terms, row))
-        misfit += _CUP_MISFIT if is_in_cup else own
-    return misfit / max(len(points), 1)
+def _read(observations: Observations, start: int) -> tuple[Vector, Mask]:
+    """A batch, and which of it is in use."""
+    (x, y, z), left = as_vector(observations.coordinates), observations.size - start
+    return (read(x, start), read(y, start), read(z, start)), FULL if left >= BATCH else ~(
+        FULL << left
+    )
 
 
 @inline
-def _observe_edges(
-    model: _Model,
-    to_local: np.ndarray,
-    rays: np.ndarray,
-    ray_count: int,
-    deviation: float,
-    terms: np.ndarray,
-    first: int,
-) -> float:
-    misfit, share = 0.0, _INDEPENDENT_RAYS / ray_count
-    for row in range(len(rays)):
-        ray = rotated(as_vector(rays[row]), to_local)
+def _observe_surface(model: _Model, evidence: Evidence, terms: np.ndarray) -> float:
+    count, deviation, misfit = evidence.points.size, evidence.depth_deviation, filled(0)
+    for start in range(0, count, BATCH):
+        seen, is_used = _read(evidence.points, start)
+        sight = rotated(seen, model.to_local)
+        point = plus(for_all(model.eye), sight)
+        normal, is_in_cup = entry_normal(model.shape, model.half, model.eye, sight), 0
+        if model.shape == CYLINDER:
+            is_in_cup = is_inside_cup(model.half, normal, point, _OUTLIER * deviation)
+        across = deviation * dot(normal, sight) / seen[2]
+        share = where(is_used & ~is_in_cup, _INDEPENDENT_POINTS / count, 0)
+        own = abs(_observe(model, normal, point, across, share, terms, start))
+        misfit += where(is_used, where(is_in_cup, _CUP_MISFIT, own), 0)
+    return total(misfit) / max(count, 1)
+
+
+@inline
+def _observe_edges(model: _Model, evidence: Evidence, terms: np.ndarray) -> float:
+    first, misfit = evidence.points.coordinates.shape[1], filled(0)
+    for start in range(0, evidence.rays.size, BATCH):
+        seen, is_used = _read(evidence.rays, start)
+        ray = rotated(seen, model.to_local)
         normal, point = grazed_plane(model.shape, model.half, model.eye, ray)
-        own = _observe(model, normal, point, deviation, share, terms, first + row)
+        share = where(is_used, _INDEPENDENT_RAYS / evidence.ray_count, 0)
+        deviation = filled(evidence.edge_deviation)
+        own = _observe(model, normal, point, deviation, share, terms, first + start)
         # A part that sticks far out counts twice, since a gripper would hit it.
-        misfit += abs(own) + (own > 0.9)
-    return misfit / max(len(rays), 1)
+        misfit += where(is_used, abs(own) + where(own > 0.9, 1, 0), 0)
+    return total(misfit) / max(evidence.rays.size, 1)
 
 
 @inline
-def _observe_plane(
-    model: _Model, to_local: np.ndarray, plane: tuple[Vector, float], terms: np.ndarray
-) -> None:
-    down = scaled(rotated(plane[0], to_local), -1.0)
+def _observe_plane(model: _Model, goal: _Goal, terms: np.ndarray) -> None:
+    """It is all of the last batch."""
+    down = for_all(scaled(rotated(goal.plane_normal, model.to_local), -1.0))
     lowest = farthest(model.shape, model.half, down)
-    point = plus(lowest, scaled(down, plane[1] + dot(down, minus(model.eye, lowest))))
+    gap = goal.plane_offset + dot(down, minus(for_all(model.eye), lowest))
+    point, share = plus(lowest, scaled(down, gap)), filled(_FIRM * length(goal.plane_normal))
     # With so wide a deviation, no gap makes it an outlier.
-    _observe(model, down, point, 1.0, _FIRM * length(down), terms, terms.shape[1] - 1)
+    _observe(model, down, point, filled(1), share, terms, terms.shape[1] - BATCH)
 
 
 @inline
@@ -207,44 +264,48 @@ def _observe(
     model: _Model,
     normal: Vector,
     point: Vector,
-    deviation: float,
-    share: float,
+    deviation: Tile,
+    share: Tile,
     terms: np.ndarray,
-    column: int,
-) -> float:
-    """Note the weighted equation that the plane through a point should touch the primitive.
+    start: int,
+) -> Tile:
+    """Note the weighted equations that the planes through some points should touch the primitive.
 
-    Returns its misfit, which is negative if the plane cuts the primitive.
+    Returns their misfits, which are negative where a plane cuts the primitive.
     """
     growth, turning = reach_by_half(model.shape, normal), cross(point, normal)
-    gap = dot(normal, point) - dot(growth, model.half)
+    gap = dot(normal, point) - dot(growth, for_all(model.half))
     variance = deviation * deviation + model.form_deviation * model.form_deviation
-    inlying = variance * model.width * model.width
+    inlying = variance * (model.width * model.width)
     fit = inlying / (inlying + gap * gap)  # Geman and McClure's loss
     weight = fit * math.sqrt(share / variance)
-    store(terms[_SHIFT:, column], scaled(normal, weight))
-    store(terms[_TURN:, column], scaled(turning, weight))
-    store(terms[_HALF:, column], scaled(growth, -weight))
-    terms[_UNKNOWNS, column] = -gap * weight
-    return math.copysign(1 - fit, gap)
+    for axis in range(3):
+        write(terms[_SHIFT + axis], start, normal[axis] * weight)
+        write(terms[_TURN + axis], start, turning[axis] * weight)
+        write(terms[_HALF + axis], start, 0 - growth[axis] * weight)
+    write(terms[_GAP], start, 0 - gap * weight)
+    return where(gap < 0, fit - 1, 1 - fit)
 
 
 @inline
-def _multiply_out(terms: np.ndarray, radius: float, level_axis: int, sums: np.ndarray) -> None:
-    """The damped normal equations."""
+def _multiply_out(terms: np.ndarray, sums: np.ndarray) -> None:
+    """The upper triangle of the normal equations. The plane's firm one needs double precision."""
+    plane = terms.shape[1] - BATCH
     for i in range(_UNKNOWNS):
-        for j in range(i, _UNKNOWNS + 1):
-            total = 0.0
-            for column in range(terms.shape[1]):
-                total += terms[i, column] * terms[j, column]
-            sums[i, j] = total
-        for j in range(i):
-            sums[i, j] = sums[j, i]
-        if not _TURN <= i < _HALF:
-            sums[i, i] += _DAMPING
-        else:
-            is_held = level_axis >= 0 and i != _TURN + level_axis
-            sums[i, i] += _FIRM if is_held else 2 * _DAMPING * radius * radius
+        for j in range(i, _GAP + 1):
+            products = filled(0)
+            for start in range(0, plane, BATCH):
+                products += read(terms[i], start) * read(terms[j], start)
+            sums[i, j] = total(products) + np.float64(terms[i, plane]) * terms[j, plane]
+
+
+@inline
+def _damp(sums: np.ndarray, radius: float, level_axis: int) -> None:
+    for axis in range(3):
+        sums[_SHIFT + axis, _SHIFT + axis] += _DAMPING
+        sums[_HALF + axis, _HALF + axis] += _DAMPING
+        is_held = level_axis >= 0 and axis != level_axis
+        sums[_TURN + axis, _TURN + axis] += _FIRM if is_held else 2 * _DAMPING * radius * radius
 
 
 @inline
@@ -262,15 +323,3 @@ def _move(
     half[1] = half[1] if shape == BOX else half[0]
     half[2] = half[0] if shape == SPHERE else half[2]
     return length(shift) + length(turn) * radius + length(as_vector(change[_HALF:]))
-
-
-@inline
-def _solve(system: np.ndarray) -> None:
-    """Gauss-Jordan elimination of a positive definite system. The last column gets the answer."""
-    for pivot in range(_UNKNOWNS):
-        for row in range(_UNKNOWNS):
-            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
-            for column in range(pivot, _UNKNOWNS + 1):
-                system[row, column] -= factor * system[pivot, column]
-    for row in range(_UNKNOWNS):
-        system[row, _UNKNOWNS] /= system[row, row]

@@ -1,12 +1,22 @@
 """Which primitive fits an object best, tried from a few starts."""
 
+import math
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import partial
 
 import numpy as np
 
-from rgbd_segmentation.shapes.boxes import Box, axes, bounding_box, lined_up
+from rgbd_segmentation.shapes.boxes import (
+    Box,
+    axes,
+    bounding_box,
+    box_around,
+    lined_up,
+    mean_of,
+    principal_axes,
+    sorted_along,
+)
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, SPHERE
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive
 
@@ -67,34 +77,36 @@ def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Prim
     `points` are the evidence's without strays, and `upright` is the box around them.
     """
     thinned = evidence._replace(
-        points=evidence.points[::_THINNING].copy(),
-        rays=evidence.rays[::_THINNING].copy(),
+        points=evidence.points.thinned(_THINNING),
+        rays=evidence.rays.thinned(_THINNING),
         ray_count=evidence.ray_count // _THINNING + 1,
     )
     plain_size = _PLAIN_SIZE * max(evidence.depth_deviation, evidence.form_deviation)
-    fits, cost = [], partial(_cost, up=upright.rotation[:, 2])
+    fits, up = [], upright.rotation[:, 2]
     for fit in _trial_fits(thinned, points, upright):
-        fits.append(fit)
-        if fit.misfit < _PLAIN and np.median(fit.box.size) > plain_size:
+        fits.append((_cost(fit, up), fit))
+        if fit.misfit < _PLAIN and sorted(fit.box.size.tolist())[1] > plain_size:
             break
-    best, *others = sorted(fits, key=cost)
-    rivals = [fit for fit in others[:1] if cost(fit) < cost(best) + _CLOSE]
-    finals = [fit_primitive(fit.shape, fit.box, evidence, _FINAL_STEPS) for fit in (best, *rivals)]
-    return min(finals, key=cost)
+    fits.sort(key=lambda pair: pair[0])
+    least, _ = fits[0]
+    close = (fit for cost, fit in fits[:2] if cost < least + _CLOSE)
+    finals = [fit_primitive(fit.shape, fit.box, evidence, _FINAL_STEPS) for fit in close]
+    return min(finals, key=partial(_cost, up=up))
 
 
 def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterator[Primitive]:
     """A fit from each start, the most common first."""
-    up, mean = upright.rotation[:, 2], points.mean(axis=0)
+    up, mean = upright.rotation[:, 2], mean_of(points)
 
     def cylinder(axis: np.ndarray) -> Primitive:
         # It is as deep as it looks wide, behind its nearest points. Quartiles pass over a handle.
         rotation = axes(mean, axis)
-        center, _, (depth, width, height) = bounding_box(points, rotation, evidence.depth_deviation)
-        sideways = np.sort((points - center) @ rotation[:, 1])
-        left, right = sideways[len(points) // 4], sideways[-1 - len(points) // 4]
+        ordered = sorted_along(points, rotation)
+        center, _, size = box_around(ordered, rotation, evidence.depth_deviation)
+        left, right = ordered[1, len(points) // 4], ordered[1, -1 - len(points) // 4]
+        (depth, width, height), side = size.tolist(), center @ rotation[:, 1]
         width = min(width, 2 * (right - left))
-        center = center + rotation @ ((width - depth) / 2, (left + right) / 2, 0)
+        center = center + rotation @ ((width - depth) / 2, (left + right) / 2 - side, 0)
         start = Box(center, rotation, np.array([width, width, height]))
         return fit_primitive(CYLINDER, start, evidence, _STEPS)
 
@@ -102,12 +114,12 @@ def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterato
     yield cylinder(up)
 
     # A ball's points lie, on average, a third of its diameter before its centre.
-    diameter = upright.size.max()
-    center = mean * (1 + diameter / 3 / np.linalg.norm(mean))
-    ball = Box(center, upright.rotation, np.full(3, diameter))
+    diameter = max(upright.size.tolist())
+    center = mean * (1 + diameter / 3 / math.hypot(*mean))
+    ball = Box(center, upright.rotation, np.array([diameter] * 3))
     yield fit_primitive(SPHERE, ball, evidence, _STEPS)
 
-    thinnest, _, longest = np.linalg.eigh((points - mean).T @ (points - mean))[1].T
+    (longest, _, thinnest), _ = principal_axes(points)
     start = bounding_box(points, lined_up(points, longest, thinnest), evidence.depth_deviation)
     yield (leaning := fit_primitive(BOX, start, evidence, _STEPS))
     for axis in min(box, leaning, key=partial(_cost, up=up)).box.rotation.T:
@@ -117,8 +129,8 @@ def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterato
 
 def _cost(primitive: Primitive, up: np.ndarray) -> float:
     """A misfit, with a price on freedom that keeps a shape from winning by fitting the noise."""
-    shape, cosines = primitive.shape, abs(up @ primitive.box.rotation)
-    is_level = shape == SPHERE or (cosines.max() if shape == BOX else cosines[2]) > _LEVEL
+    shape, cosines = primitive.shape, [*map(abs, up.dot(primitive.box.rotation).tolist())]
+    is_level = shape == SPHERE or (max(cosines) if shape == BOX else cosines[2]) > _LEVEL
     # The surface counts for more, since a handle or a poor mask spoils mostly the silhouette.
     misfit = 1.5 * primitive.surface_misfit + primitive.edge_misfit
     return misfit + _PRICES[shape] + (0.0 if is_level else _TILT_PRICE)

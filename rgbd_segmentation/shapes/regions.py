@@ -11,7 +11,7 @@ from rgbd_segmentation.shapes.clouds import RegionPixels, Spread
 from rgbd_segmentation.shapes.estimates import Estimate
 from rgbd_segmentation.shapes.faces import Faces
 from rgbd_segmentation.shapes.names import SHAPES
-from rgbd_segmentation.shapes.outlines import Border, trace
+from rgbd_segmentation.shapes.outlines import Border, Borders
 from rgbd_segmentation.shapes.snapshots import Placed
 
 _FRAGMENT = 0.25  # With less confidence, an object is most likely a part of something larger.
@@ -66,6 +66,7 @@ class Plane(Region):
     normal_error: float
     offset_error: float
     _survey: np.void = field(repr=False)
+    _borders: Borders = field(repr=False)
 
     @property
     def centroid(self) -> np.ndarray:
@@ -96,9 +97,9 @@ class Plane(Region):
     def _spread(self) -> Spread:
         return self._pixels.spread(self.id, self.normal, self.offset)
 
-    @cached_property
+    @property
     def _border(self) -> Border:
-        return trace(self._pixels, self.id, self.normal, self.offset)
+        return self._borders.of(self.id)
 
     @cached_property
     def _box(self) -> Box:

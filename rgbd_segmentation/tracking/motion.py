@@ -170,7 +170,7 @@ def _fit_step(
         landed += count(has_landed)
         agreeing += count(has_landed & (abs(error) < 2 * LAST_TOLERANCE))
         hidden += count(has_landed & (error > FIRST_TOLERANCE))
-    eliminate(sums)
+    eliminate(sums, UNKNOWNS)
     explained, landed = 0.0, max(landed, _MIN_LANDED)
     for unknown in range(UNKNOWNS):
         explained += sums[UNKNOWNS, unknown]

@@ -6,7 +6,8 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.compiler.decorators import kernel
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
-from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, metres
+from rgbd_segmentation.regions.runs import columns, find_runs
+from rgbd_segmentation.sensor.depth import grid_step
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.tracking.ids import MAX_ID
 from rgbd_segmentation.tracking.sightings import View
@@ -26,22 +27,19 @@ class ObjectTracker:
         self._row_of = np.full(MAX_ID + 1, NONE, np.int32)  # by the pipeline's number
 
     def update(self, frame: Frame, planes: FoundPlanes, objects: FoundObjects) -> FoundObjects:
-        """The same objects, with lasting ids in place of the pipeline's numbers, and ages."""
+        """The same objects, with lasting ids painted over the pipeline's numbers, and ages."""
         self._row_of[objects.ids] = np.arange(len(objects.ids))
         picture = _NO_PICTURE if frame.color is None else frame.color
-        images = objects.labels, frame.depth, depth_units(frame), picture
-        _fill_view(self._view, self._side, self._row_of, *images)
+        runs = find_runs(objects.labels)
+        _fill_view(self._view, self._side, self._row_of, objects.labels, frame.metres, picture)
 
         sightings = self._tracker.blank_sightings(len(objects.ids))
         sightings["pixels"] = objects.pixel_counts
         view = self._view if picture.size else self._view._replace(colors=self._view.colors[:0])
         self._tracker.identify(view, sightings, planes.map_pose, planes.noise)
         ids, ages = sightings["id"].copy(), sightings["age"].copy()
-        if not len(ids):
-            return objects._replace(ages=ages)
-        labels = np.zeros_like(objects.labels)
-        _paint(objects.labels.ravel(), self._row_of, ids, labels.ravel())
-        return objects._replace(labels=labels, ids=ids, ages=ages)
+        _paint(runs, self._row_of, ids, objects.labels)
+        return objects._replace(ids=ids, ages=ages)
 
 
 @kernel
@@ -51,7 +49,6 @@ def _fill_view(
     row_of: np.ndarray,
     labels: np.ndarray,
     depth: np.ndarray,
-    units: Units,
     picture: np.ndarray,
 ) -> None:
     """A cell is its middle pixel, or another of its diagonal if only that is on an object."""
@@ -65,14 +62,15 @@ def _fill_view(
                 step = step if labels[top + step, left + step] else other
             step = step if labels[top + step, left + step] else steps // 2
             cell, row, column = first + place, top + step, left + step
-            label, z = labels[row, column], metres(depth[row, column], units)
+            label, z = labels[row, column], depth[row, column]
             view.regions[cell], view.w[cell] = row_of[label] if label else NONE, z and 1 / z
             for channel in range(3):
                 view.colors[cell, channel] = picture[row, column, channel] if picture.size else 0
 
 
 @kernel
-def _paint(numbers: np.ndarray, row_of: np.ndarray, ids: np.ndarray, labels: np.ndarray) -> None:
-    for pixel in range(len(numbers)):
-        if numbers[pixel]:
-            labels[pixel] = ids[row_of[numbers[pixel]]]
+def _paint(runs: np.ndarray, row_of: np.ndarray, ids: np.ndarray, labels: np.ndarray) -> None:
+    for run in runs:
+        line, label = labels[run.row], ids[row_of[run.label]]
+        for column in columns(run):
+            line[column] = label

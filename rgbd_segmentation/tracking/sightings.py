@@ -22,7 +22,7 @@ from rgbd_segmentation.geometry.vectors import (
 )
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.morphology import dilate, erode
-from rgbd_segmentation.regions.runs import end_of_run
+from rgbd_segmentation.regions.runs import RUN, add_runs
 from rgbd_segmentation.tracking.cell_lookup import CellLookup, lattice_shape
 
 SAMPLES = 32
@@ -65,7 +65,6 @@ SIGHTING = np.dtype(
 _DARKNESS = 20.0  # added to each channel, or noise would give black things a hue
 # The differences that tell two things apart. Shading and exposure change brightness the most.
 _HUE_STEP, _BRIGHTNESS_STEP = 0.06, 0.5
-_RUN = np.dtype([("start", np.int32), ("length", np.int32)], align=True)
 
 
 class View(NamedTuple):
@@ -81,6 +80,7 @@ class View(NamedTuple):
     nearest: np.ndarray  # their greatest `w`
     farthest: np.ndarray  # and their least
     runs: np.ndarray  # room for the runs of cells that are of one region
+    is_last: np.ndarray  # and for finding them
 
     @classmethod
     def of(cls, camera: Camera, side: int, has_color: bool) -> "View":
@@ -95,8 +95,9 @@ class View(NamedTuple):
         regions = np.full(len(rays), NONE, np.int32)
         w, nearest, farthest = np.zeros((3, len(rays)), np.float32)
         colors = np.zeros((len(rays) * has_color, 3), np.uint8)
-        lookup, runs = CellLookup.of(camera, side), np.zeros(len(rays), _RUN)
-        return cls(lookup, stride, rays, regions, w, colors, nearest, farthest, runs)
+        lookup = CellLookup.of(camera, side)
+        room = np.zeros(len(rays), RUN), np.zeros(len(rays) + BATCH, np.bool_)
+        return cls(lookup, stride, rays, regions, w, colors, nearest, farthest, *room)
 
 
 @inline
@@ -107,13 +108,13 @@ def describe(view: View, to_map: np.ndarray, from_map: np.ndarray, sightings: np
         sighting.look.distance = sighting.look.area = 0.0
     dilate(view.w, view.stride, view.nearest)
     erode(view.w, view.stride, view.farthest)
-    runs = view.runs[: _find_runs(view.regions, view.runs)]
+    runs = view.runs[: add_runs(view.regions, 0, NONE, view.is_last, view.runs, 0)]
     for run in runs:
-        sightings[view.regions[run.start]].cells += run.length
+        sightings[run.label].cells += run.stop - run.start
     for run in runs:
-        sighting = sightings[view.regions[run.start]]
+        sighting = sightings[run.label]
         # A sample is due halfway through each share of the cells.
-        passed = sighting.passed + run.length
+        passed = sighting.passed + run.stop - run.start
         while (2 * sighting.taken + 1) * sighting.cells < 2 * SAMPLES * passed:
             place = (2 * sighting.taken + 1) * sighting.cells // (2 * SAMPLES) - sighting.passed
             _add_sample(view, run.start + place, to_map, sighting)
@@ -154,16 +155,6 @@ def _inverse_depth_near(view: View, cell: int) -> float:
     while cell > 0 and view.w[cell] == 0:
         cell -= 1
     return view.w[cell] or 1.0
-
-
-@inline
-def _find_runs(regions: np.ndarray, runs: np.ndarray) -> int:
-    count = start = 0
-    while start < len(regions):
-        stop = end_of_run(regions, start)
-        runs[count].start, runs[count].length = start, stop - start
-        count, start = count + (regions[start] != NONE), stop
-    return count
 
 
 @inline

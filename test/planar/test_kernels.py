@@ -144,7 +144,7 @@ def test_elimination_solves_least_squares():
     table, sums = np.random.default_rng(3).integers(-9, 9, (64, 7)), np.zeros((7, 7))
     add_columns(sums, np.ascontiguousarray(table.T, np.float32))
     assert np.array_equal(sums[:6], np.triu(table.T @ table)[:6])
-    eliminate(sums)
+    eliminate(sums, 6)
     fit, error, *_ = np.linalg.lstsq(table[:, :6], table[:, 6], rcond=None)
     assert sums[:6, 6] == pytest.approx(fit)
     assert sums[6, :6].sum() == pytest.approx((table[:, 6] ** 2).sum() - error[0])

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from rgbd_segmentation import Camera, Parameters, Segmenter
 from rgbd_segmentation.drawing.colors import colors_for
+from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.clouds import RegionPixels
-from rgbd_segmentation.shapes.outlines import _count_sides, trace
+from rgbd_segmentation.shapes.outlines import Borders, _count_sides
 from rgbd_segmentation.simulation.scenes import SCENES
 from rgbd_segmentation.simulation.simulator import Simulator
 from test.truth import plane_on
@@ -26,12 +27,8 @@ def polygon_of(mask):
     frame = Frame(camera, Parameters(), np.ones(mask.shape), None)
     labels = mask.astype(np.uint16)
     labels.flags.writeable = False
-    outline, holes, _, area = trace(
-        RegionPixels(frame, labels, colors_for(labels, labels).plane_palette),
-        1,
-        np.array([0, 0, -1.0]),
-        1.0,
-    )
+    pixels = RegionPixels(frame, labels, colors_for(labels, labels).plane_palette)
+    outline, holes, _, area = Borders(pixels, [1], np.array([[0, 0, -1.0]]), np.ones(1)).of(1)
     is_speckled = np.count_nonzero(np.diff(mask)) >= 24 * len(mask)
     assert is_speckled or 1e4 * area == pytest.approx(mask.sum(), rel=0.05, abs=0.51)
     return shapely.Polygon(in_pixels(outline), [*map(in_pixels, holes)])
@@ -54,9 +51,9 @@ def test_any_region_gives_a_valid_polygon_near_its_pixels(seed, grain, share_mis
 def test_the_count_of_sides_is_the_borders_length(seed):
     labels = np.random.default_rng(seed).integers(0, 3, (7, 9), np.uint16)
     labels.flags.writeable = False
-    runs = RegionPixels(None, labels, colors_for(labels, labels).plane_palette).runs(1)
-    mask = np.pad(labels == 1, 1)
-    assert _count_sides(labels, 1, runs) == sum(np.diff(mask, axis=axis).sum() for axis in (0, 1))
+    masks = [np.pad(labels == label, 1) for label in (1, 2)]
+    length = sum(np.diff(mask, axis=axis).sum() for mask in masks for axis in (0, 1))
+    assert _count_sides(labels, find_runs(labels)) == length
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 1), (2, 2)])

@@ -201,7 +201,7 @@ def _curvature(quadric: np.record, surface: np.record, suspicion: float) -> floa
     """The least of the ratios by which the surface passes each test for a curve."""
     sums = quadric.sums
     pixels = sums[0, 0]
-    eliminate(sums)
+    eliminate(sums, UNKNOWNS)
     explained = sums[UNKNOWNS, _SS] + sums[UNKNOWNS, _ST] + sums[UNKNOWNS, _TT]
     sag = max(explained / pixels / variance(surface) - CHANCE_SAG / quadric.pieces, 0)
 
