@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.graphcut.maxflow import (
     NONE,
     SOURCE,
@@ -53,7 +53,7 @@ def sweep(
     return fall
 
 
-@kernel
+@inline
 def count_labels(labelling: Labelling, label_costs: np.ndarray, work: Workspace) -> None:
     for label in range(len(label_costs)):
         entry = work.label_table[label]
@@ -67,7 +67,7 @@ def count_labels(labelling: Labelling, label_costs: np.ndarray, work: Workspace)
         work.label_table[label].population += 1
 
 
-@kernel
+@inline
 def build_move(graph: Graph, labelling: Labelling, moves: Moves, move: int, work: Workspace) -> int:
     """Fill the network for a move. Its gain is the value returned, less the maximum flow."""
     alpha, start, stop = moves.labels[move], moves.first[move], moves.first[move + 1]
@@ -100,7 +100,7 @@ def build_move(graph: Graph, labelling: Labelling, moves: Moves, move: int, work
     return promise
 
 
-@kernel
+@inline
 def finish_move(labelling: Labelling, moves: Moves, move: int, gain: int, work: Workspace) -> int:
     """Switch the source side if that gains anything, and leave the workspace clean."""
     alpha = moves.labels[move]

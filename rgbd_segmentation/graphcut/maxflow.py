@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel
+from rgbd_segmentation.compiler.decorators import inline
 
 FREE, SOURCE, SINK = 0, 1, -1
 NONE, TERMINAL, ORPHAN = -1, -2, -3
@@ -67,15 +67,15 @@ def add_edge(network: Network, tail: int, head: int, forward: int, backward: int
     _add_arc(network, head, tail, backward)
 
 
-@kernel
+@inline
 def max_flow(network: Network) -> int:
     """Saturate the network and return the flow.
 
     Afterwards the nodes of the SOURCE tree are the smallest source side of a minimum cut.
     """
     nodes, state = network.nodes, network.state[0]
+    flow = _gather_excess(network)
     _plant_trees(network)
-    flow = 0
     while state.first_active != NONE:
         node = state.first_active
         bridge = _grow(network, node) if nodes[node].tree != FREE else NONE
@@ -100,6 +100,23 @@ def _add_arc(network: Network, tail: int, head: int, capacity: int) -> None:
     arc = network.arcs[index]
     arc.head, arc.next, arc.residual = head, network.nodes[tail].first_arc, capacity
     network.nodes[tail].first_arc = index
+
+
+@inline
+def _gather_excess(network: Network) -> int:
+    """Pass each node's excess on along its edges, and return the flow where opposites cancel.
+
+    That changes no cut. It leaves few roots, so a seventh as many paths are sought in an image.
+    """
+    nodes, arcs, flow = network.nodes, network.arcs, 0
+    for arc in range(0, network.state[0].arcs, 2):
+        forward, backward = arcs[arc], arcs[arc + 1]
+        tail, head = nodes[backward.head], nodes[forward.head]
+        amount = min(max(tail.excess, -backward.residual), forward.residual)
+        flow += max(amount, 0) + max(head.excess, 0) - max(head.excess + amount, 0)
+        tail.excess, head.excess = tail.excess - amount, head.excess + amount
+        forward.residual, backward.residual = forward.residual - amount, backward.residual + amount
+    return flow
 
 
 @inline

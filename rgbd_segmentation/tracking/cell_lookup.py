@@ -52,20 +52,10 @@ def lattice_shape(camera: Camera, side: int) -> tuple[int, int]:
 
 
 @inline
-def cell_seeing(lookup: CellLookup, ray: Vector) -> int:
-    """For one ray (x, y, z)."""
-    return lookup.cells[int(_entry(lookup, ray))] if ray[2] > 0 else OUTSIDE
-
-
-@inline
 def cells_seeing(lookup: CellLookup, ray: Vector) -> Tile:
-    """For a batch of rays."""
-    return take(lookup.cells, where(ray[2] > 0, _entry(lookup, ray), 0))
-
-
-@inline
-def _entry(lookup: CellLookup, ray: Vector) -> Tile:
+    """For a batch of rays (x, y, z)."""
     x, y, z = ray
     column = min(max(x / z * lookup.across + lookup.left, 0), lookup.columns - 1)
     row = min(max(y / z * lookup.down + lookup.top, 0), lookup.rows - 1)
-    return math.floor(row) * lookup.columns + math.floor(column)
+    entry = math.floor(row) * lookup.columns + math.floor(column)
+    return take(lookup.cells, where(z > 0, entry, 0))

@@ -43,7 +43,7 @@ _HEIR_SHARE = 0.3  # of its area, that it must have had in common with the whole
 def score_pair(sighting: np.record, track: np.record, latest: float, fullest: float) -> float:
     """0 rules a pair out. `latest` and `fullest` are the areas shared with the track's looks."""
     look = sighting.look
-    if sighting.cells == 0:
+    if (sighting.cells == 0) | ((latest + fullest == 0) & _is_out_of_reach(look, track)):
         return 0.0
     # After a scene cut, only the very same view shows that the camera was merely covered.
     if track.is_adrift and fullest < _SAME_VIEW * max(look.area, track.looks[FULLEST].area):
@@ -51,6 +51,16 @@ def score_pair(sighting: np.record, track: np.record, latest: float, fullest: fl
     if has_normal(look):
         return _score_plane(look, track, latest, fullest)
     return _score_object(look, track, max(latest, fullest))
+
+
+@inline
+def _is_out_of_reach(look: np.record, track: np.record) -> bool:
+    """A quick test that rules out most pairs which share no place."""
+    if not has_normal(look):
+        return _apart(look, track) > track.looks[FULLEST].radius + track.slack + _FARTHEST_MOVE
+    apart = minus(as_vector(look.center), as_vector(track.center))
+    is_far = dot(apart, apart) > (plane_reach(track) + track.slack) ** 2
+    return is_far | track.is_vacated | ~faces_alike(look, track.looks[FULLEST], _PLACE_DEGREES)
 
 
 @inline

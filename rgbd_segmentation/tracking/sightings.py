@@ -12,12 +12,9 @@ from rgbd_segmentation.geometry.motions import moved
 from rgbd_segmentation.geometry.vectors import (
     Vector,
     as_vector,
-    dot,
     length,
-    minus,
     plus,
     rotated,
-    scaled,
     store,
 )
 from rgbd_segmentation.regions.disjoint_sets import NONE
@@ -25,12 +22,10 @@ from rgbd_segmentation.regions.morphology import dilate, erode
 from rgbd_segmentation.regions.runs import RUN, add_runs
 from rgbd_segmentation.tracking.cell_lookup import CellLookup, lattice_shape
 
-SAMPLES = 32
+SAMPLES = BATCH // 2  # so that a track's two looks make one batch
 # A region as one frame saw it, in the map.
 LOOK = np.dtype(
     [
-        ("points", np.float32, (SAMPLES, 3)),
-        ("colors", np.float32, (SAMPLES, 3)),  # as `color_of` gives them
         ("center", np.float64, 3),
         ("normal", np.float64, 3),  # zeros for an object
         ("in_view", np.float64, 3),  # the centre in the optical frame
@@ -59,6 +54,8 @@ SIGHTING = np.dtype(
         ("cells", np.int64),
         ("taken", np.int64),  # samples
         ("passed", np.int64),  # cells
+        ("points", np.float32, (3, SAMPLES)),  # in the map
+        ("colors", np.float32, (3, SAMPLES)),  # as `color_of` gives them
     ],
     align=True,
 )
@@ -120,7 +117,7 @@ def describe(view: View, to_map: np.ndarray, from_map: np.ndarray, sightings: np
             _add_sample(view, run.start + place, to_map, sighting)
         sighting.passed = passed
     for sighting in sightings:
-        _summarise(sighting.look)
+        _summarise(sighting)
         store(sighting.look.in_view, moved(from_map, as_vector(sighting.look.center)))
         store(sighting.look.normal, rotated(as_vector(sighting.normal), to_map))
 
@@ -140,12 +137,12 @@ def color_of(view: View, cell: int) -> Vector:
 
 @inline
 def _add_sample(view: View, cell: int, to_map: np.ndarray, sighting: np.record) -> None:
-    z = 1 / _inverse_depth_near(view, cell)
-    look, point = sighting.look, (view.rays[cell, 0] * z, view.rays[cell, 1] * z, z)
-    store(look.points[sighting.taken], moved(to_map, point))
-    store(look.colors[sighting.taken], color_of(view, cell))
+    z, look = 1 / _inverse_depth_near(view, cell), sighting.look
+    point = view.rays[cell, 0] * z, view.rays[cell, 1] * z, z
+    store(sighting.points[:, sighting.taken], moved(to_map, point))
+    store(sighting.colors[:, sighting.taken], color_of(view, cell))
     look.distance += length(point) / SAMPLES
-    look.area += sighting.pixels * (1.0 if length(as_vector(sighting.normal)) else z * z) / SAMPLES
+    look.area += z * z / SAMPLES
     sighting.taken += 1
 
 
@@ -158,18 +155,24 @@ def _inverse_depth_near(view: View, cell: int) -> float:
 
 
 @inline
-def _summarise(look: np.record) -> None:
-    center = color = 0.0, 0.0, 0.0
-    for sample in range(SAMPLES):
-        center = plus(center, scaled(as_vector(look.points[sample]), 1 / SAMPLES))
-        color = plus(color, scaled(as_vector(look.colors[sample]), 1 / SAMPLES))
-    squares = color_squares = 0.0
-    for sample in range(SAMPLES):
-        offset = minus(as_vector(look.points[sample]), center)
-        squares += dot(offset, offset)
-        tint = minus(as_vector(look.colors[sample]), color)
-        color_squares += dot(tint, tint)
-    store(look.center, center)
-    store(look.color, color)
-    look.color_error = math.sqrt(color_squares) / SAMPLES
+def _summarise(sighting: np.record) -> None:
+    look = sighting.look
+    look.area = sighting.pixels * (1.0 if length(as_vector(sighting.normal)) else look.area)
+    look.area *= sighting.taken / SAMPLES
+    squares = _scatter(sighting.points, look.center)
     look.radius = math.sqrt(2 * squares / SAMPLES) + 1e-6  # of a disc with this spread
+    look.color_error = math.sqrt(_scatter(sighting.colors, look.color)) / SAMPLES
+
+
+@inline
+def _scatter(samples: np.ndarray, mean: np.ndarray) -> float:
+    """Set the mean of 3 x SAMPLES, and return the sum of their squares about it."""
+    squares = 0.0
+    for axis in range(3):
+        total = 0.0
+        for sample in range(SAMPLES):
+            total += samples[axis, sample]
+        mean[axis] = middle = total / SAMPLES
+        for sample in range(SAMPLES):
+            squares += (samples[axis, sample] - middle) ** 2
+    return squares

@@ -173,10 +173,10 @@ def _continue_tracks(
         column = matches[row]
         if column == NONE:
             track, size = room[size], size + 1
-            start_track(track, sighting.look)
+            start_track(track, sighting)
         else:
             track = room[nearby[column]]
-            renew_track(track, sighting.look)
+            renew_track(track, sighting)
         sighting.is_shown = judge(track, sighting.doubt)
         if sighting.is_shown and track.id == 0:
             track.id = next_id(last_id, room[:size]["id"])

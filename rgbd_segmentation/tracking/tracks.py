@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.geometry.vectors import as_vector, dot, length, minus, plus, scaled, store
-from rgbd_segmentation.tracking.sightings import LOOK
+from rgbd_segmentation.tracking.sightings import LOOK, SAMPLES
 
 LATEST, FULLEST = range(2)  # a track's looks
 TRACK = np.dtype(
@@ -30,6 +30,8 @@ TRACK = np.dtype(
         ("is_disturbed", np.bool_),  # some of its place is empty, or holds something else
         ("is_vacated", np.bool_),  # most of it is
         ("is_taken", np.bool_),  # a sighting continues it
+        # The samples of the latest look, and then those of the fullest:
+        *((name, np.float32, (3, 2 * SAMPLES)) for name in ("points", "colors")),
     ],
     align=True,
 )
@@ -42,25 +44,26 @@ _MAX_SWOLLEN = 15  # frames, after which a merger is taken to be the truth
 
 
 @inline
-def start_track(track: np.record, look: np.record) -> None:
+def start_track(track: np.record, sighting: np.record) -> None:
     track.id = track.age = track.seen = track.missed = track.swollen = 0
     track.credit, track.is_disturbed = 0.0, True
-    renew_track(track, look)
+    renew_track(track, sighting)
 
 
 @inline
-def renew_track(track: np.record, look: np.record) -> None:
+def renew_track(track: np.record, sighting: np.record) -> None:
     """Take in a sighting."""
     fullest, stays = track.looks[FULLEST], not (track.is_disturbed or track.is_adrift)
-    is_plane = has_normal(look)
+    look, is_plane = sighting.look, has_normal(sighting.look)
     is_part = look.area < fullest.area
     is_swollen = not is_plane and not is_part and not looks_alike(look, fullest)
     track.swollen = track.swollen + 1 if is_swollen else 0
-    track.looks[LATEST] = look
+    _keep(track, LATEST, sighting)
     if stays and (is_part or 0 < track.swollen <= min(track.seen // 2, _MAX_SWOLLEN)):
         fullest.area *= _FADING
     else:
-        track.looks[FULLEST], track.swollen, track.slack = look, 0, 0.0
+        _keep(track, FULLEST, sighting)
+        track.swollen, track.slack = 0, 0.0
     track.is_held = size_likeness(look, fullest) < _MUCH_THE_SAME or track.swollen > 0
     if stays and is_plane:
         _widen(track, look)
@@ -70,6 +73,15 @@ def renew_track(track: np.record, look: np.record) -> None:
     track.steady = track.steady + 1 if track.missed == 1 else 0
     track.seen, track.missed, track.absent = track.seen + 1, 0, 0.0
     track.is_adrift, track.is_taken = False, True
+
+
+@inline
+def _keep(track: np.record, which: int, sighting: np.record) -> None:
+    track.looks[which] = sighting.look
+    for axis in range(3):
+        for sample in range(SAMPLES):
+            track.points[axis, which * SAMPLES + sample] = sighting.points[axis, sample]
+            track.colors[axis, which * SAMPLES + sample] = sighting.colors[axis, sample]
 
 
 @inline
