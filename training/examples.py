@@ -99,7 +99,7 @@ def _example(
 
 
 def supports(depth: np.ndarray, focal: float, up: np.ndarray, random: Generator) -> np.ndarray:
-    """The plane that `cell_planes` would choose, the largest level one, and the largest of all.
+    """The plane that `SupportFinder` would choose, the largest level one, and the largest of all.
 
     They come from RANSAC, so that the weights do not change whenever the planar pipeline does.
     """

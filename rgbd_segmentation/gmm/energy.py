@@ -3,6 +3,7 @@
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.mixtures import Offers
 from rgbd_segmentation.graphcut.problem import MAX_COST, Graph, Labelling, Moves
 from rgbd_segmentation.graphcut.solver import Solver
@@ -12,9 +13,9 @@ PUBLISHED_SMOOTHNESS = 45.0  # the value of `smoothness` that leaves every edge'
 
 
 @inline
-def whole(nats: float) -> int:
+def whole(nats: float) -> np.int32:
     """A cost in the solver's units."""
-    return int(min(nats * _UNITS_PER_NAT + 0.5, MAX_COST - 1))
+    return np.int32(min(single(nats) * single(_UNITS_PER_NAT) + single(0.5), single(MAX_COST - 1)))
 
 
 @inline

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import stage
-from rgbd_segmentation.geometry.yaw import directions, widen
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.yaw import directions
 from rgbd_segmentation.regions.found import FoundObjects
 from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.frame import Frame
 
-SPREAD = directions(16)
+AROUND = np.hstack([-directions(16), directions(16)])  # 2 x WAYS, over a whole turn
+WAYS = AROUND.shape[1]
 NO_MASK = np.zeros((0, 0), bool)  # in place of None, which kernels would be compiled again for
 _STRIDE = 3  # pixels between those whose depth is taken
 
 EXTENT = np.dtype(
     [
-        ("bounds", "f4", (2, SPREAD.shape[1])),  # its lowest and highest ray along each of SPREAD
+        ("reach", "f4", WAYS),  # of its rays, along each of AROUND
         ("top", "i8"),  # These four are pixels, and inclusive.
         ("bottom", "i8"),
         ("left", "i8"),
@@ -33,7 +34,7 @@ def find_extents(frame: Frame, objects: FoundObjects) -> np.ndarray:
         np.empty(int(objects.ids.max()) + 1, np.int64),
     )
     row_of[objects.ids] = range(len(extents))
-    extents["bounds"] = [[np.inf], [-np.inf]]
+    extents["reach"] = -np.inf
     extents["top"], extents["left"] = frame.camera.shape
     is_own = NO_MASK if objects.has_own_depth is None else objects.has_own_depth
     _find(find_runs(objects.labels), frame.metres, frame.camera.rays, is_own, row_of, extents)
@@ -53,12 +54,26 @@ def _find(
         extent, row = extents[row_of[run.label]], run.row
         extent.top, extent.bottom = min(extent.top, row), row
         extent.left, extent.right = min(extent.left, run.start), max(extent.right, run.stop - 1)
-        for end in (rays[row, run.start], rays[row, run.stop - 1]):
-            widen(extent.bounds[0], extent.bounds[1], SPREAD, end[0], end[1])
+        (x, y), (last_x, last_y) = _ray(rays, row, run.start), _ray(rays, row, run.stop - 1)
+        for way in range(WAYS):
+            across, down = AROUND[0, way], AROUND[1, way]
+            reach = max(x * across + y * down, last_x * across + last_y * down)
+            extent.reach[way] = max(extent.reach[way], reach)
         if row % _STRIDE == 0:
-            for column in range(run.start + _STRIDE, run.stop - _STRIDE, _STRIDE):
-                if depth[row, column] and (is_own.size == 0 or is_own[row, column]):
-                    extent.depth += 1 / depth[row, column]
-                    extent.count += 1
+            _add_depths(extent, run, depth[row], is_own)
     for extent in extents:
         extent.depth = extent.count / extent.depth if extent.count else 0.0
+
+
+@inline
+def _ray(rays: np.ndarray, row: int, column: int) -> tuple[float, float]:
+    return rays[row, column, 0], rays[row, column, 1]
+
+
+@inline
+def _add_depths(extent: np.record, run: np.record, depth: np.ndarray, is_own: np.ndarray) -> None:
+    inverses, count = 0.0, 0
+    for column in range(run.start + _STRIDE, run.stop - _STRIDE, _STRIDE):
+        if depth[column] and (is_own.size == 0 or is_own[run.row, column]):
+            inverses, count = inverses + np.float32(1) / depth[column], count + 1
+    extent.depth, extent.count = extent.depth + inverses, extent.count + count

@@ -10,16 +10,14 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.geometry.motions import moved, multiply, set_identity, travel
 from rgbd_segmentation.geometry.vectors import as_vector, dot, rotated, store
-from rgbd_segmentation.scene.extents import SPREAD
+from rgbd_segmentation.scene.extents import AROUND, WAYS
 from rgbd_segmentation.scene.samples import Samples
 from rgbd_segmentation.scene.supports import LEAST_NEIGHBOURS, tolerance_of
 
-_AROUND = np.hstack([-SPREAD, SPREAD]).T.astype(float, order="C")  # as an extent's bounds are
-_WAYS = len(_AROUND)
 # Growing, moving, stretching and turning show in these harmonics of how far a mask reaches each
 # way, and a ragged edge mostly in the others.
-_HARMONICS = np.exp(1j * np.outer((0, 1, 2, 4), np.arctan2(_AROUND[:, 1], _AROUND[:, 0])))
-_HARMONICS *= np.array([[1], [2], [2], [4]]) / _WAYS
+_HARMONICS = np.exp(1j * np.outer((0, 1, 2, 4), np.arctan2(AROUND[1], AROUND[0], dtype=float)))
+_HARMONICS *= np.array([[1], [2], [2], [4]]) / WAYS
 _GROWING, _STRETCHING = 0, 2  # The second and those after it also show a turn.
 # The tolerance for a change is the larger of these. A still, simulated stereo camera's masks pass
 # it in one frame of ten.
@@ -39,14 +37,14 @@ _SAME_AXIS = math.cos(math.radians(2.5))
 _LOOK = np.dtype(
     [
         ("motion", "f8", (4, 4)),  # from the snapshot's frame to this one
-        ("reach", "f8", _WAYS),  # of its mask, as rays
+        ("reach", "f8", WAYS),  # of its mask, as rays
         ("depth", "f8"),
     ]
 )
 WATCH = np.dtype(
     [
         # Of the snapshot:
-        ("landmarks", "f8", (_WAYS, 3)),  # the mask's outermost point each way
+        ("landmarks", "f8", (WAYS, 3)),  # the mask's outermost point each way
         ("middle", "f8", 3),
         ("x_axis", "f8", 3),
         ("first_depth", "f8"),
@@ -71,8 +69,8 @@ def start_watch(
     look, middle = watch.look, as_vector(samples.middle)
     set_identity(look.motion)
     look.depth = watch.first_depth = extent.depth
-    for way in range(_WAYS):
-        look.reach[way] = _reach(extent, way)
+    for way in range(WAYS):
+        look.reach[way] = extent.reach[way]
         _set_landmark(watch.landmarks[way], samples, way, look.reach[way])
     store(watch.middle, middle)
     store(watch.x_axis, as_vector(x_axis))
@@ -120,15 +118,9 @@ def follow(
 
 
 @inline
-def _reach(extent: np.record, way: int) -> float:
-    half = _WAYS // 2
-    return -extent.bounds[0, way] if way < half else extent.bounds[1, way - half]
-
-
-@inline
 def _set_landmark(landmark: np.ndarray, samples: Samples, way: int, reach: float) -> None:
     """The outermost edge sample, moved out to where the mask reaches."""
-    x, y, outermost, most = _AROUND[way, 0], _AROUND[way, 1], 0, -math.inf
+    x, y, outermost, most = AROUND[0, way], AROUND[1, way], 0, -math.inf
     for index, edge in enumerate(samples.edges):
         if edge.ray[0] * x + edge.ray[1] * y > most:
             outermost, most = index, edge.ray[0] * x + edge.ray[1] * y
@@ -149,9 +141,9 @@ def _relief(points: np.ndarray) -> float:
 def _move_look(watch: np.record, step: np.ndarray) -> None:
     look = watch.moved_look
     multiply(step, watch.look.motion, look.motion)
-    for way in range(_WAYS):
+    for way in range(WAYS):
         x, y, z = moved(look.motion, as_vector(watch.landmarks[way]))
-        look.reach[way] = (x * _AROUND[way, 0] + y * _AROUND[way, 1]) / max(z, _CHANGE_METRES)
+        look.reach[way] = (x * AROUND[0, way] + y * AROUND[1, way]) / max(z, _CHANGE_METRES)
     retreat = moved(look.motion, as_vector(watch.middle))[2] - watch.middle[2]
     look.depth = watch.first_depth and watch.first_depth + retreat
 
@@ -160,7 +152,7 @@ def _move_look(watch: np.record, step: np.ndarray) -> None:
 def _sweep(watch: np.record) -> float:
     """The tolerances by which the camera's step moves the object across the image."""
     most = 0.0
-    for way in range(_WAYS):
+    for way in range(WAYS):
         most = max(most, abs(watch.moved_look.reach[way] - watch.look.reach[way]))
     return most / watch.ray_tolerance
 
@@ -179,8 +171,8 @@ def _deformation(look: np.record, extent: np.record, first_harmonic: int) -> flo
     largest = 0.0
     for harmonic in range(first_harmonic, len(_HARMONICS)):
         total = 0j
-        for way in range(_WAYS):
-            total += (_reach(extent, way) - look.reach[way]) * _HARMONICS[harmonic, way]
+        for way in range(WAYS):
+            total += (extent.reach[way] - look.reach[way]) * _HARMONICS[harmonic, way]
         largest = max(largest, math.sqrt(total.real**2 + total.imag**2))
     return largest
 

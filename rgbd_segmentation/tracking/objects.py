@@ -3,7 +3,8 @@
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.compiler.decorators import kernel
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import as_vector, store
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.regions.runs import columns, find_runs
@@ -31,7 +32,7 @@ class ObjectTracker:
         self._row_of[objects.ids] = np.arange(len(objects.ids))
         picture = _NO_PICTURE if frame.color is None else frame.color
         runs = find_runs(objects.labels)
-        _fill_view(self._view, self._side, self._row_of, objects.labels, frame.metres, picture)
+        _fill_view(self._view, self._side, runs, self._row_of, frame.metres, picture)
 
         sightings = self._tracker.blank_sightings(len(objects.ids))
         sightings["pixels"] = objects.pixel_counts
@@ -42,33 +43,49 @@ class ObjectTracker:
         return objects._replace(ids=ids, ages=ages)
 
 
-@kernel
+@stage
 def _fill_view(
     view: View,
     side: int,
+    runs: np.ndarray,
     row_of: np.ndarray,
-    labels: np.ndarray,
     depth: np.ndarray,
     picture: np.ndarray,
 ) -> None:
     """A cell is its middle pixel, or another of its diagonal if only that is on an object."""
-    height, width = labels.shape
+    height, width = depth.shape
     for top in range(0, height, side):
-        first = (top // side + 1) * view.stride + 1
-        for place, left in enumerate(range(0, width, side)):
-            steps = min(side, height - top, width - left)
-            step = steps // 2
-            for other in range(steps):
-                step = step if labels[top + step, left + step] else other
-            step = step if labels[top + step, left + step] else steps // 2
-            cell, row, column = first + place, top + step, left + step
-            label, z = labels[row, column], depth[row, column]
-            view.regions[cell], view.w[cell] = row_of[label] if label else NONE, z and 1 / z
-            for channel in range(3):
-                view.colors[cell, channel] = picture[row, column, channel] if picture.size else 0
+        first, row = (top // side + 1) * view.stride + 1, min(top + side // 2, height - 1)
+        for place in range(view.stride - 2):
+            column = min(place * side + side // 2, width - 1)
+            _show_pixel(view, first + place, NONE, depth, picture, row, column)
+    for run in runs:
+        first, step = (run.row // side + 1) * view.stride + 1, run.row % side
+        for place in range(
+            (run.start - step + side - 1) // side, (run.stop - step + side - 1) // side
+        ):
+            if step == side // 2 or view.regions[first + place] == NONE:
+                region, column = row_of[run.label], place * side + step
+                _show_pixel(view, first + place, region, depth, picture, run.row, column)
 
 
-@kernel
+@inline
+def _show_pixel(
+    view: View,
+    cell: int,
+    region: int,
+    depth: np.ndarray,
+    picture: np.ndarray,
+    row: int,
+    column: int,
+) -> None:
+    z = depth[row, column]
+    view.regions[cell], view.w[cell] = region, np.float32(1) / z if z else z
+    if picture.size:
+        store(view.colors[cell], as_vector(picture[row, column]))
+
+
+@stage
 def _paint(runs: np.ndarray, row_of: np.ndarray, ids: np.ndarray, labels: np.ndarray) -> None:
     for run in runs:
         line, label = labels[run.row], ids[row_of[run.label]]

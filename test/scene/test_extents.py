@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbd_segmentation import Camera, Parameters
-from rgbd_segmentation.scene.extents import SPREAD, find_extents
+from rgbd_segmentation.scene.extents import AROUND, find_extents
 from rgbd_segmentation.sensor.frame import Frame
 from test.truth import true_objects
 
@@ -20,10 +20,10 @@ def test_extents_equal_numpys(seed):
     objects = true_objects(labels)
     for label, extent in zip(objects.ids, find_extents(frame, objects), strict=True):
         rows, columns = np.nonzero(labels == label)
-        along = CAMERA.rays[rows, columns] @ SPREAD
+        along = CAMERA.rays[rows, columns] @ AROUND
         box = extent[["top", "bottom", "left", "right"]].item()
         assert box == (rows.min(), rows.max(), columns.min(), columns.max())
-        np.testing.assert_allclose(extent["bounds"], [along.min(0), along.max(0)], atol=1e-6)
+        np.testing.assert_allclose(extent["reach"], along.max(0), atol=1e-6)
         np.testing.assert_allclose(
             extent["depth"], (1 + label / 10**4) * bool(extent["count"]), 1e-6
         )

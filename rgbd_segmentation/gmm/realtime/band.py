@@ -8,7 +8,7 @@ import numpy as np
 from rgbd_segmentation.compiler.decorators import stage
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.mixtures import AXES, DEPTH, MILLIMETRES_PER_METRE
-from rgbd_segmentation.gmm.realtime.sampling import CELL, Samples
+from rgbd_segmentation.gmm.realtime.sampling import CELL, Samples, place_of
 from rgbd_segmentation.regions.disjoint_sets import NONE
 
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -52,7 +52,7 @@ def find_band(seeds: np.ndarray, samples: Samples) -> Band:
 def _find_rivals(seeds: np.ndarray, cells: np.ndarray, rivals: np.ndarray) -> None:
     rows, columns = seeds.shape
     for index in range(len(cells)):
-        row, column = divmod(np.uint32(cells[index]), np.uint32(columns))
+        row, column = place_of(cells[index], seeds)
         for down, right in _AROUND:
             rivals[index] = seeds[
                 min(max(row + down, 0), rows - 1), min(max(column + right, 0), columns - 1)
@@ -65,7 +65,7 @@ def _find_rivals(seeds: np.ndarray, cells: np.ndarray, rivals: np.ndarray) -> No
 def _list_sites(seeds: np.ndarray, rivals: np.ndarray, samples: Samples, band: Band) -> None:
     site = 0
     for index in range(len(rivals)):
-        top, left = divmod(np.uint32(band.cells[index]), np.uint32(seeds.shape[1]))
+        top, left = place_of(band.cells[index], seeds)
         for corner in range(CELL * CELL):
             row, column = CELL * top + corner // CELL, CELL * left + corner % CELL
             band.places[site, 0], band.places[site, 1], band.sites[row, column] = row, column, site

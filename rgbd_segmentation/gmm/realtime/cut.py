@@ -12,7 +12,7 @@ from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.energy import whole
 from rgbd_segmentation.gmm.mixtures import DEPTH, fit, mixture_costs, unfitted
 from rgbd_segmentation.gmm.realtime.band import Band
-from rgbd_segmentation.gmm.realtime.sampling import Samples
+from rgbd_segmentation.gmm.realtime.sampling import CELL, Samples, enlarge
 from rgbd_segmentation.gmm.realtime.selection import Detection
 from rgbd_segmentation.graphcut.problem import Graph, Labelling, Moves
 from rgbd_segmentation.graphcut.solver import Solver
@@ -32,12 +32,11 @@ _FIT_STRIDE = 3  # sites between those that the mixtures are fitted to
 _NEIGHBORS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
-def cut_band(
-    solver: Solver, band: Band, detection: Detection, samples: Samples, smoothness: float
-) -> np.ndarray:
-    """Each sample's uint16 label. `smoothness` scales the borders' costs."""
-    size, count, label_count = samples.depth.shape[::-1], len(band.seeds), len(detection.traits)
-    labels = cv2.resize(detection.seeds, size, interpolation=cv2.INTER_NEAREST)
+def cut_band(solver: Solver, band: Band, detection: Detection, borders: np.ndarray) -> np.ndarray:
+    """Each sample's uint16 label, given the `border_costs`."""
+    size, count, label_count = band.sites.shape[::-1], len(band.seeds), len(detection.traits)
+    labels = np.zeros(band.sites.shape, np.uint16)
+    enlarge(detection.seeds, CELL, labels)
     if not count:
         return labels
     extra = np.empty(count, np.int32)  # what each site's higher label costs more than its lower
@@ -45,7 +44,7 @@ def cut_band(
         band, _fit_mixtures(band, label_count), cv2.resize(detection.objectness, size), extra
     )
     graph = Graph(np.zeros(count + 1, np.int32), *np.empty((2, len(_NEIGHBORS) * count), np.int32))
-    _link_sites(band, labels, samples, single(smoothness), graph, extra)
+    _link_sites(band, labels, borders, graph, extra)
 
     # Every site starts from its lower label, so one expansion move offers it its only other one.
     labelling = Labelling(np.minimum(band.seeds, band.rivals), np.maximum(-extra, 0))
@@ -95,43 +94,49 @@ def _data_costs(
         extra[site] = whole(nats)
 
 
-@inline
-def _border_cost(samples: Samples, row: int, column: int, y: int, x: int) -> float:
-    squares = single(0)
-    for channel in range(3):
-        step = single(samples.color[row, column, channel]) - single(samples.color[y, x, channel])
-        squares += step * step
-    z, other = samples.depth[row, column], samples.depth[y, x]
-    jump = (z - other) / (_DEPTH_STEP * min(z, other)) if min(z, other) > 0 else single(0)
-    contrast = squares / (_COLOR_STEP * _COLOR_STEP) + jump * jump
-    return _LEAST_BORDER + _FLAT_BORDER / (single(1) + contrast)
+def border_costs(samples: Samples, smoothness: float) -> np.ndarray:
+    """2xHxW int32: the cost of a border to the right of each sample, and of one below it."""
+    height, width = samples.depth.shape
+    costs = np.empty((2, height * width), np.int32)
+    planes = np.stack(cv2.split(samples.color)).reshape(3, -1)
+    for step, out in zip((1, width), costs, strict=True):
+        _border_costs(planes, samples.depth.ravel(), step, single(smoothness), out)
+    return costs.reshape(2, height, width)
+
+
+@stage
+def _border_costs(
+    color: np.ndarray, depth: np.ndarray, step: int, smoothness: float, costs: np.ndarray
+) -> None:
+    for here in range(len(depth) - step):
+        squares = single(0)
+        for channel in range(3):
+            change = single(color[channel, here]) - single(color[channel, here + step])
+            squares += change * change
+        z, other = depth[here], depth[here + step]
+        jump = (z - other) / (_DEPTH_STEP * min(z, other)) if min(z, other) > 0 else single(0)
+        contrast = squares / (_COLOR_STEP * _COLOR_STEP) + jump * jump
+        costs[here] = whole(smoothness * (_LEAST_BORDER + _FLAT_BORDER / (single(1) + contrast)))
 
 
 @stage
 def _link_sites(
-    band: Band,
-    labels: np.ndarray,
-    samples: Samples,
-    smoothness: float,
-    graph: Graph,
-    extra: np.ndarray,
+    band: Band, labels: np.ndarray, borders: np.ndarray, graph: Graph, extra: np.ndarray
 ) -> None:
     """List the edges between sites. An edge to a settled sample joins the site's own cost."""
     (height, width), edge = labels.shape, 0
     for site in range(len(extra)):
         row, column = band.places[site, 0], band.places[site, 1]
-        lower, higher = _choices(band, site)
+        (lower, higher), settled = _choices(band, site), 0
         for down, right in _NEIGHBORS:
             y, x = row + down, column + right
-            if not (0 <= y < height and 0 <= x < width):
-                continue
-            weight = whole(smoothness * _border_cost(samples, row, column, y, x))
-            if band.sites[y, x] == NONE:
-                extra[site] += weight * (int(labels[y, x] == lower) - int(labels[y, x] == higher))
-            else:
-                graph.neighbors[edge], graph.weights[edge] = band.sites[y, x], weight
-                edge += 1
-        graph.first[site + 1] = edge
+            if 0 <= y < height and 0 <= x < width:
+                weight, other = borders[abs(down), min(row, y), min(column, x)], band.sites[y, x]
+                # Written in any case and kept by counting it, as a branch could not be predicted.
+                graph.neighbors[edge], graph.weights[edge] = other, weight
+                side = int(labels[y, x] == lower) - int(labels[y, x] == higher)
+                edge, settled = edge + (other != NONE), settled + (other == NONE) * weight * side
+        graph.first[site + 1], extra[site] = edge, extra[site] + settled
 
 
 @stage

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
 from rgbd_segmentation.compiler.simd.tiles import filled
 from rgbd_segmentation.gmm.realtime.architecture import JOINS_BELOW, JOINS_RIGHT, OBJECTNESS, unet
-from rgbd_segmentation.gmm.realtime.feature_maps import FeatureMaps
+from rgbd_segmentation.gmm.realtime.feature_maps import FeatureMaps, Layout
 
 WEIGHTS = Path(__file__).with_name("detector.npz")
 _GROUP = 4  # output channels that share each load; their sums fill half of AVX-512's registers
@@ -67,13 +67,11 @@ class Detector:
 
     def halve(self, name: str, maps: FeatureMaps, width: int) -> FeatureMaps:
         corners = FeatureMaps(4 * len(maps.values), tuple((side + 1) // 2 for side in maps.shape))
-        self._add(
-            _split_corners, maps.values, maps.layout, corners.values, corners.layout, maps.shape
-        )
+        self._add(_split_corners, maps.values, maps.layout, corners.values, corners.layout)
         return self.convolve(name, corners, width, 1)
 
     def add_doubled(self, fine: FeatureMaps, coarse: FeatureMaps) -> FeatureMaps:
-        self._add(_add_doubled, fine.values, fine.layout, coarse.values, coarse.layout, fine.shape)
+        self._add(_add_doubled, fine.values, fine.layout, coarse.values, coarse.layout)
         return fine
 
     def _add(self, function: Callable[..., None], *arguments: object) -> None:
@@ -105,39 +103,32 @@ def _convolve(
             write(outputs[_GROUP * group + 3], at, max(d, floor) * is_pixel)
 
 
+@inline
+def _start(layout: Layout, row: int) -> int:
+    return layout.start + row * layout.stride
+
+
 @stage
-def _split_corners(
-    fine: np.ndarray,
-    fine_layout: tuple[int, int],
-    coarse: np.ndarray,
-    layout: tuple[int, int],
-    shape: tuple[int, int],
-) -> None:
+def _split_corners(fine: np.ndarray, layout: Layout, coarse: np.ndarray, halved: Layout) -> None:
     """Make four channels of each, from the corners of its 2x2 blocks. An odd edge repeats."""
     for channel in range(len(fine)):
-        for row in range(shape[0] + shape[0] % 2):
-            source = fine[channel, fine_layout[0] + min(row, shape[0] - 1) * fine_layout[1] :]
-            first, at = 4 * channel + 2 * (row % 2), layout[0] + row // 2 * layout[1]
-            left, right = coarse[first, at:], coarse[first + 1, at:]
-            for column in range((shape[1] + 1) // 2):
+        for row in range(2 * halved.rows):
+            source = fine[channel, _start(layout, min(row, layout.rows - 1)) :]
+            first, start = 4 * channel + 2 * (row % 2), _start(halved, row // 2)
+            left, right = coarse[first, start:], coarse[first + 1, start:]
+            for column in range(halved.columns):
                 left[column], right[column] = source[2 * column], source[2 * column + 1]
-            right[(shape[1] - 1) // 2] = source[shape[1] - 1]
+            right[halved.columns - 1] = source[layout.columns - 1]
 
 
 @stage
-def _add_doubled(
-    fine: np.ndarray,
-    layout: tuple[int, int],
-    coarse: np.ndarray,
-    coarse_layout: tuple[int, int],
-    shape: tuple[int, int],
-) -> None:
+def _add_doubled(fine: np.ndarray, layout: Layout, coarse: np.ndarray, halved: Layout) -> None:
     for channel in range(len(fine)):
-        for row in range(shape[0]):
-            target = fine[channel, layout[0] + row * layout[1] :]
-            source = coarse[channel, coarse_layout[0] + row // 2 * coarse_layout[1] :]
-            for column in range(shape[1] // 2):
+        for row in range(layout.rows):
+            target = fine[channel, _start(layout, row) :]
+            source = coarse[channel, _start(halved, row // 2) :]
+            for column in range(layout.columns // 2):
                 value = source[column]
                 target[2 * column] += value
                 target[2 * column + 1] += value
-            target[shape[1] - 1] += shape[1] % 2 * source[shape[1] // 2]
+            target[layout.columns - 1] += layout.columns % 2 * source[layout.columns // 2]

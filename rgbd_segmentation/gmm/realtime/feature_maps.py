@@ -1,8 +1,19 @@
 """Stacks of small images, laid out so that a convolution is one pass along flat arrays."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rgbd_segmentation.compiler.simd.batches import BATCH
+
+
+class Layout(NamedTuple):
+    """Where an image lies in a flat channel."""
+
+    start: int
+    stride: int
+    rows: int
+    columns: int
 
 
 class FeatureMaps:
@@ -15,7 +26,7 @@ class FeatureMaps:
         self.shape, self.stride = shape, shape[1] + 1
         self.start = _whole_batches(self.stride + 1)
         self.stop = self.start + _whole_batches(shape[0] * self.stride)
-        self.layout = self.start, self.stride
+        self.layout = Layout(self.start, self.stride, *shape)
         # An odd number of cache lines, so that channels do not compete for the same cache sets.
         length = self.stop + self.start + BATCH // 4
         self.values = _aligned_zeros(channels, length)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.gmm.realtime.sampling import place_of
 from rgbd_segmentation.gmm.realtime.support import CellPlanes
 from rgbd_segmentation.regions.disjoint_sets import join, root
 from rgbd_segmentation.sensor.continuity import jump_limit
@@ -61,12 +62,6 @@ def _owners(labels: np.ndarray, planes: np.ndarray, areas: np.ndarray, label_cou
     return _Owners(2 * shared.sum(axis=1) < areas, is_foreign)
 
 
-@inline
-def _place(cell: int, image: np.ndarray) -> tuple[int, int]:
-    row = int(np.uint32(cell) // np.uint32(image.shape[1]))
-    return row, cell - row * image.shape[1]
-
-
 @stage
 def _drop_planes(
     masks: Masks,
@@ -79,7 +74,7 @@ def _drop_planes(
 ) -> None:
     """Depth on a table or a wall is theirs, unless much of an object lies evenly just above it."""
     for cell in listed:
-        row, column = _place(cell, is_own)
+        row, column = place_of(cell, is_own)
         z, plane, label = (
             masks.depth[row, column],
             planes.numbers[row, column],
@@ -99,7 +94,7 @@ def _drop_planes(
         else:
             is_own[row, column] = not owners.is_foreign[plane, label]
     for cell in listed:
-        place = _place(cell, is_own)
+        place = place_of(cell, is_own)
         level = levels[masks.labels[place]]
         if 3 * level.on_plane > level.measured and level.rise > _RAISED * level.on_plane:
             is_own[place] = masks.depth[place] > 0
@@ -119,7 +114,7 @@ def _drop_slivers(
     """Jump edges part a mask into pieces. Drop the specks, and the strips that go on outside it."""
     rows, columns = is_own.shape
     for cell in listed:
-        row, column = _place(cell, is_own)
+        row, column = place_of(cell, is_own)
         parents[cell], pieces[cell].area, pieces[cell].contact = cell, 1, 0
         if not is_own[row, column]:
             continue
@@ -133,12 +128,12 @@ def _drop_slivers(
                 elif down + right < 0 and is_own[y, x]:
                     join(parents, cell, y * columns + x)
     for cell in listed:
-        first, label = root(parents, cell), masks.labels[_place(cell, is_own)]
+        first, label = root(parents, cell), masks.labels[place_of(cell, is_own)]
         if first != cell:
             pieces[first].area += 1
             pieces[first].contact += pieces[cell].contact
         largest[label] = max(largest[label], pieces[first].area)
     for cell in listed:
-        piece, place = pieces[parents[cell]], _place(cell, is_own)
+        piece, place = pieces[parents[cell]], place_of(cell, is_own)
         if piece.area < min(_SLIVER_WIDTH * (piece.contact + 2), largest[masks.labels[place]]):
             is_own[place] = False

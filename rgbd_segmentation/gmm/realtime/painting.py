@@ -1,15 +1,14 @@
 """The return from samples to pixels."""
 
-import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, kernel, stage
+from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.realtime.band import Band
 from rgbd_segmentation.gmm.realtime.own_depth import Masks
-from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler
+from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler, enlarge, place_of
+from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.continuity import jump_limit
-from rgbd_segmentation.sensor.depth import Units, depth_units, metres
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import Noise
 
@@ -18,50 +17,36 @@ def paint_labels(
     frame: Frame, step: int, labels: np.ndarray, label_count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's uint16 label, from samples `step` pixels wide, and each label's count."""
-    (height, width), (rows, columns) = frame.depth.shape, labels.shape
-    wide = cv2.resize(labels, (step * columns, rows), interpolation=cv2.INTER_NEAREST)
-    pixels, counts = wide.repeat(step, axis=0), np.zeros(label_count, np.int64)
-    if pixels.shape == (height, width) and frame.ignore is None:
-        _count(labels.ravel(), counts)
-        return pixels, counts * step * step
-    margins = 0, height - step * rows, 0, width - step * columns
-    pixels = cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_REPLICATE)
+    pixels, counts = np.zeros(frame.depth.shape, np.uint16), np.zeros(label_count, np.int64)
+    enlarge(labels, step, pixels)
     if frame.ignore is not None:
         np.copyto(pixels, 0, where=frame.ignore)
-    _count(pixels.ravel(), counts)
+    _count(find_runs(pixels), counts)
     return pixels, counts
 
 
 def paint_own_depth(
     frame: Frame,
     sampler: Sampler,
-    pixels: np.ndarray,
+    labels: np.ndarray,
     masks: Masks,
     is_own: np.ndarray,
     band: Band,
     noise: Noise,
 ) -> np.ndarray:
-    """HxW bool: false where a labelled pixel's depth is the background's."""
+    """HxW bool: false where a labelled pixel's depth is the background's. `labels` are samples'."""
     is_doubtful = (masks.labels > 0) & ~is_own
     np.put(is_doubtful, band.cells, True)
-    has_own_depth, doubtful = np.ones(pixels.shape, bool), np.flatnonzero(is_doubtful)
-    images = pixels, frame.depth, depth_units(frame)
-    _check_depth(
-        *images, masks, is_own, doubtful, CELL * sampler.step, noise, sampler.slope, has_own_depth
-    )
+    has_own_depth, doubtful = np.ones(frame.depth.shape, bool), np.flatnonzero(is_doubtful)
+    images = labels, sampler.step, frame.metres
+    _check_depth(*images, masks, is_own, doubtful, noise, sampler.slope, has_own_depth)
     return has_own_depth
 
 
 @stage
-def _count(labels: np.ndarray, counts: np.ndarray) -> None:
-    """By runs, since adding to one count over and over is slow. Label 0 is left at 0."""
-    label = start = 0
-    for index in range(len(labels)):
-        if labels[index] != label:
-            counts[label] += index - start
-            label, start = labels[index], index
-    counts[label] += len(labels) - start
-    counts[0] = 0
+def _count(runs: np.ndarray, counts: np.ndarray) -> None:
+    for run in runs:
+        counts[run.label] += run.stop - run.start
 
 
 @inline
@@ -77,30 +62,33 @@ def _own_range(
     return near, far
 
 
-@kernel
+@stage
 def _check_depth(
-    pixels: np.ndarray,
+    labels: np.ndarray,
+    step: int,
     depth: np.ndarray,
-    units: Units,
     masks: Masks,
     is_own: np.ndarray,
     cells: np.ndarray,
-    side: int,
     noise: Noise,
     slope: float,
     has_own_depth: np.ndarray,
 ) -> None:
     """In these cells, a pixel's depth is its own if it continues that of its object nearby."""
     for cell in cells:
-        row, column = divmod(np.uint32(cell), np.uint32(is_own.shape[1]))
+        row, column = place_of(cell, is_own)
         label, near, far = 0, 0.0, 0.0
-        for y in range(side * row, side * row + side):
-            for x in range(side * column, side * column + side):
-                if pixels[y, x] == 0:
-                    continue
-                if pixels[y, x] != label:
-                    label = pixels[y, x]
-                    near, far = _own_range(masks, is_own, int(row), int(column), label)
-                    margin = jump_limit(noise, far, slope) / 2 if far else 0.0
-                    near, far = near - margin, far + margin
-                has_own_depth[y, x] = near < metres(depth[y, x], units) < far
+        for corner in range(CELL * CELL):
+            top, left = CELL * row + corner // CELL, CELL * column + corner % CELL
+            if labels[top, left] == 0:
+                continue
+            if labels[top, left] != label:
+                label = labels[top, left]
+                near, far = _own_range(masks, is_own, row, column, label)
+                margin = jump_limit(noise, far, slope) / 2 if far else 0.0
+                near, far = near - margin, far + margin
+            y = x = 0
+            while y < step:  # A `for` loop this short would be slowed by vectorising it.
+                pixel = step * top + y, step * left + x
+                has_own_depth[pixel] = (near < depth[pixel]) & (depth[pixel] < far)
+                y, x = (y, x + 1) if x + 1 < step else (y + 1, 0)

@@ -7,7 +7,7 @@ from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.realtime.band import find_band
 from rgbd_segmentation.gmm.realtime.cues import CueMaker, familiar_scale
-from rgbd_segmentation.gmm.realtime.cut import cut_band
+from rgbd_segmentation.gmm.realtime.cut import border_costs, cut_band
 from rgbd_segmentation.gmm.realtime.detector import Detector, shipped_weights
 from rgbd_segmentation.gmm.realtime.hysteresis import spread_objectness
 from rgbd_segmentation.gmm.realtime.occlusion import rejoin
@@ -21,7 +21,7 @@ from rgbd_segmentation.gmm.realtime.selection import (
     confidences,
     select_objects,
 )
-from rgbd_segmentation.gmm.realtime.support import CellPlanes, cell_planes
+from rgbd_segmentation.gmm.realtime.support import CellPlanes, SupportFinder
 from rgbd_segmentation.gmm.realtime.warm_start import Keyframe, tip
 from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.parameters import Parameters
@@ -38,6 +38,7 @@ class RealtimeObjects:
         self._parameters, self._weights = parameters, shipped_weights()
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._sampler = Sampler(camera)
+        self._supports = SupportFinder(self._sampler)
         self._cues = CueMaker(self._sampler)
         self._detector = Detector(self._cues.cues, self._weights)
         self._solver = create_solver(parameters.solver)
@@ -60,18 +61,18 @@ class RealtimeObjects:
         if samples is None or not points.nearness.any():
             self._keyframe = None
             return no_objects(frame.camera.shape)
-        surfaces = cell_planes(planes, sampler.pick(planes.labels), points, up)
+        surfaces = self._supports.cell_planes(planes, points.nearness, up)
         detection = self._detect(frame, planes, surfaces, points)
 
         band = find_band(detection.seeds, samples)
-        labels = cut_band(self._solver, band, detection, samples, self._smoothness)
+        labels = cut_band(self._solver, band, detection, border_costs(samples, self._smoothness))
         pixels, counts = paint_labels(frame, sampler.step, labels, len(detection.traits))
 
         masks = Masks(
             labels[::CELL, ::CELL].copy(), samples.depth[::CELL, ::CELL].copy(), sampler.picked_rays
         )
         is_own = own_depth(masks, surfaces, planes.noise, len(counts), CELL * sampler.slope)
-        has_own_depth = paint_own_depth(frame, sampler, pixels, masks, is_own, band, planes.noise)
+        has_own_depth = paint_own_depth(frame, sampler, labels, masks, is_own, band, planes.noise)
 
         ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         chances = confidences(detection.traits[ids], self._weights["confidence"])

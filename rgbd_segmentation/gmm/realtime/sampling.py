@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.compiler.decorators import kernel
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.continuity import steepest_slope
-from rgbd_segmentation.sensor.depth import Units, depth_units, grid_step, metres
+from rgbd_segmentation.sensor.depth import grid_step
 from rgbd_segmentation.sensor.frame import Frame
 
 CELL = 2  # samples along a cell's side. The network works on cells, and the cut on samples.
@@ -45,8 +46,8 @@ class Sampler:
 
     def sample(self, frame: Frame) -> Samples:
         """Colour is averaged. Depth is not, since that would invent surfaces at jump edges."""
-        depth = np.empty(self.shape, np.float32)
-        _pick_depth(frame.depth, depth_units(frame), self.step, depth)
+        middles, (height, width) = np.s_[(self.step - 1) // 2 :: self.step], self.shape
+        depth = frame.metres[middles, middles][:height, :width].copy()
         if frame.color is None:
             return Samples(depth, np.zeros((*self.shape, 3), np.uint8), False)
         whole = frame.color[: self.step * self.shape[0], : self.step * self.shape[1]]
@@ -55,11 +56,24 @@ class Sampler:
         )
 
 
-@kernel
-def _pick_depth(depth: np.ndarray, units: Units, step: int, out: np.ndarray) -> None:
-    middle = (step - 1) // 2
-    for row in range(out.shape[0]):
-        for column in range(out.shape[1]):
-            out[row, column] = depth[row * step + middle, column * step + middle]
-        for column in range(out.shape[1]):
-            out[row, column] = metres(out[row, column], units)
+def enlarge(labels: np.ndarray, factor: int, large: np.ndarray) -> None:
+    """Draw labels into zeros, so many times as large. The last row and column fill the margins."""
+    _enlarge(find_runs(labels), labels.shape, factor, large)
+
+
+@stage
+def _enlarge(runs: np.ndarray, shape: tuple[int, int], factor: int, large: np.ndarray) -> None:
+    for run in runs:
+        bottom = len(large) if run.row + 1 == shape[0] else factor * (run.row + 1)
+        right = large.shape[1] if run.stop == shape[1] else factor * run.stop
+        for row in range(factor * run.row, bottom):
+            line, label = large[row], run.label
+            for column in range(factor * run.start, right):
+                line[column] = label
+
+
+@inline
+def place_of(cell: int, image: np.ndarray) -> tuple[int, int]:
+    """The row and column of a flat index. Dividing 32 bits is the faster."""
+    row = int(np.uint32(cell) // np.uint32(image.shape[1]))
+    return row, cell - row * image.shape[1]

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import kernel
 from rgbd_segmentation.geometry.vectors import Vector
-from rgbd_segmentation.gmm.realtime.selection import CellPoints
+from rgbd_segmentation.gmm.realtime.sampling import Sampler
 from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.tracking.ids import MAX_ID
 
 LEVEL = 0.97  # the least cosine between a level plane's normal and up
 LEVEL_PREFERENCE = 20  # by which its votes count more
@@ -23,20 +25,34 @@ class CellPlanes(NamedTuple):
     support: int  # the one that the cues measure heights from
 
 
-def cell_planes(planes: FoundPlanes, ids: np.ndarray, points: CellPoints, up: Vector) -> CellPlanes:
-    """Given each cell's plane id. The support is large, near, in mid-view, and best level.
+class SupportFinder:
+    """The support is large, near, in mid-view, and best level.
 
     It is only a hint: the network has also learned from walls, and from no plane at all.
     """
-    count = len(planes.ids) + 1
-    number_of = np.zeros(int(planes.ids.max(initial=0)) + 1, np.int32)
-    number_of[planes.ids] = np.arange(1, count)
-    numbers, equations = number_of.take(ids), np.zeros((count, 4), np.float32)
-    equations[1:, :3], equations[1:, 3] = planes.normals, planes.offsets
-    areas = np.append(0, planes.pixel_counts) * (ids.size / planes.labels.size)
 
-    off_axis = np.square(points.rays[_VOTERS]).sum(axis=0)
-    weights = points.nearness[_VOTERS] * np.exp(-FOCUS * off_axis / (off_axis.max() + 1e-9))
-    votes = np.bincount(numbers[_VOTERS].ravel(), weights.ravel(), count)
-    votes *= (areas > 0) * (1 + LEVEL_PREFERENCE * (equations[:, :3] @ up > LEVEL))
-    return CellPlanes(numbers, equations, areas, int(votes.argmax()))
+    def __init__(self, sampler: Sampler) -> None:
+        self._sampler, self._number_of = sampler, np.zeros(MAX_ID + 1, np.int32)
+        off_axis = np.square(sampler.cell_rays[_VOTERS]).sum(axis=0)
+        self._focus = np.exp(-FOCUS * off_axis / (off_axis.max(initial=0) + 1e-9))
+
+    def cell_planes(self, planes: FoundPlanes, nearness: np.ndarray, up: Vector) -> CellPlanes:
+        """Given each cell's inverse depth."""
+        count, numbers = len(planes.ids) + 1, np.empty(nearness.shape, np.int32)
+        self._number_of[planes.ids] = np.arange(1, count)
+        _number(self._sampler.pick(planes.labels), self._number_of, numbers)
+        equations, areas = np.zeros((count, 4), np.float32), np.zeros(count)
+        equations[1:, :3], equations[1:, 3] = planes.normals, planes.offsets
+        areas[1:] = planes.pixel_counts * (numbers.size / planes.labels.size)
+
+        weights = nearness[_VOTERS] * self._focus
+        votes = np.bincount(numbers[_VOTERS].ravel(), weights.ravel(), count)
+        votes *= (areas > 0) * (1 + LEVEL_PREFERENCE * (equations[:, :3] @ up > LEVEL))
+        return CellPlanes(numbers, equations, areas, int(votes.argmax()))
+
+
+@kernel
+def _number(ids: np.ndarray, number_of: np.ndarray, numbers: np.ndarray) -> None:
+    for row in range(len(ids)):
+        for column in range(ids.shape[1]):
+            numbers[row, column] = number_of[ids[row, column]]

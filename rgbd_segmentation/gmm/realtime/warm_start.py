@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.motions import inverse
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.realtime.architecture import LINKS
 from rgbd_segmentation.gmm.realtime.detector import Evidence
@@ -50,7 +51,9 @@ class _Past(NamedTuple):
 class _Traced(NamedTuple):
     """Images of this frame's cells."""
 
-    sources: np.ndarray  # rows x columns x 2: the column and row that each was at
+    columns: np.ndarray  # These three are where each was in the keyframe.
+    rows: np.ndarray
+    nearness: np.ndarray
     seeds: np.ndarray
     hints: np.ndarray
     is_changed: np.ndarray
@@ -81,21 +84,24 @@ class Keyframe:
     ) -> Carried:
         """Follow the camera into the next frame, given its `motion` since the previous one."""
         self._motion, self._age = motion @ self._motion, self._age + 1
-        back, old, shape = (
-            np.linalg.inv(self._motion).astype(np.float32),
-            self._detection,
-            grey.shape,
-        )
+        old, shape = self._detection, grey.shape
         traced = _Traced(
-            np.empty((*shape, 2), np.float32),
-            np.zeros(shape, np.uint16),
-            np.full(shape, _UNKNOWN, np.int32),
-            np.zeros(shape, np.uint8),
+            *np.empty((3, *shape), np.float32),
+            np.empty(shape, np.uint16),
+            np.empty(shape, np.int32),
+            np.empty(shape, np.uint8),
         )
-        _trace_back(points, grey, self._focals, back, self._past, noise, traced)
+        back, usual = inverse(self._motion).astype(np.float32), self._past.usual_nearness
+        _trace_back(points, self._focals, back, usual, traced)
+        _compare(points.nearness, grey, self._past, noise, traced)
         objectness = cv2.remap(
-            old.objectness, traced.sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )  # type: ignore[call-overload]
+            old.objectness,
+            traced.columns,
+            traced.rows,
+            cv2.INTER_LINEAR,
+            None,
+            cv2.BORDER_REPLICATE,
+        )
         is_still = np.array_equal(self._motion, np.eye(4))
         changes = cv2.countNonZero(cv2.erode(traced.is_changed, _SMALL_SQUARE))
         is_same = changes <= (_MOST_CHANGES_STILL if is_still else _MOST_CHANGES_MOVING)
@@ -129,41 +135,63 @@ def _leaning(label: int, other: int) -> float:
 
 
 @inline
-def _moved(motion: np.ndarray, axis: int, x: float, y: float, nearness: float) -> float:
+def _axis(motion: np.ndarray, axis: int) -> tuple[float, ...]:
+    return motion[axis, 0], motion[axis, 1], motion[axis, 2], motion[axis, 3]
+
+
+@inline
+def _moved(axis: tuple[float, ...], x: float, y: float, nearness: float) -> float:
     """One coordinate of a point after a motion, over its depth before."""
-    return motion[axis, 0] * x + motion[axis, 1] * y + motion[axis, 2] + motion[axis, 3] * nearness
+    per_x, per_y, per_z, shift = axis
+    return per_x * x + per_y * y + per_z + shift * nearness
 
 
 @stage
 def _trace_back(
-    points: CellPoints,
-    grey: np.ndarray,
-    focals: tuple[float, float],
-    back: np.ndarray,
-    past: _Past,
-    noise: Noise,
-    traced: _Traced,
+    points: CellPoints, focals: tuple[float, float], back: np.ndarray, usual: float, traced: _Traced
 ) -> None:
+    (rows, columns), across, down = points.nearness.shape, single(focals[0]), single(focals[1])
+    to_x, to_y, to_z = _axis(back, 0), _axis(back, 1), _axis(back, 2)
+    for row in range(rows):
+        w, nearness = usual, traced.nearness[row]
+        # A hole moves as its neighbour does.
+        for column in range(columns):
+            nearness[column] = w = points.nearness[row, column] or w
+        for column in range(columns):
+            x, y, w = points.rays[0, row, column], points.rays[1, row, column], nearness[column]
+            scale = single(1) / max(_moved(to_z, x, y, w), single(0.01))
+            traced.columns[row, column] = (
+                single(column) + (_moved(to_x, x, y, w) * scale - x) * across
+            )
+            traced.rows[row, column] = single(row) + (_moved(to_y, x, y, w) * scale - y) * down
+            nearness[column] = w * scale
+
+
+@stage
+def _compare(
+    nearness: np.ndarray, grey: np.ndarray, past: _Past, noise: Noise, traced: _Traced
+) -> None:
+    """Set the rest of `traced`, without branches, as none here could be predicted."""
     (rows, columns), usual = grey.shape, past.usual_nearness
     margin = single(_DEPTH_CHANGE * pixel_deviation(noise, 1 / usual) * usual * usual)
     for row in range(rows):
-        w = usual
         for column in range(columns):
-            w = points.nearness[row, column] or w  # A hole moves as its neighbour does.
-            x, y = points.rays[0, row, column], points.rays[1, row, column]
-            scale = single(1) / max(_moved(back, 2, x, y, w), single(0.01))
-            u = column + (_moved(back, 0, x, y, w) * scale - x) * focals[0]
-            v = row + (_moved(back, 1, x, y, w) * scale - y) * focals[1]
-            source = int(min(max(v, 0), rows - 1) + 0.5), int(min(max(u, 0), columns - 1) + 0.5)
-            traced.sources[row, column, 0], traced.sources[row, column, 1] = u, v
-            if not (-1 < v < rows and -1 < u < columns):
-                continue
-            traced.seeds[row, column] = past.seeds[source]
-            slack = margin + _DRIFT * w
-            is_measured = points.nearness[row, column] > 0 and past.nearest[source] > 0
-            is_in_place = past.farthest[source] - slack < w * scale < past.nearest[source] + slack
-            low, high = past.darkest[source] - _GREY_CHANGE, past.lightest[source] + _GREY_CHANGE
-            if (is_in_place or not is_measured) and low < grey[row, column] < high:
-                traced.hints[row, column] = past.seeds[source]
-            else:
-                traced.is_changed[row, column] = 1
+            here = row, column
+            u, v, w = traced.columns[here], traced.rows[here], traced.nearness[here]
+            there = _nearest(v, rows), _nearest(u, columns)
+            was_in_view = (v > -1) & (v < single(rows)) & (u > -1) & (u < single(columns))
+            slack = margin + _DRIFT * nearness[here]
+            is_in_place = (past.farthest[there] - slack < w) & (w < past.nearest[there] + slack)
+            is_unmeasured = (nearness[here] == 0) | (past.nearest[there] == 0)
+            low, high = past.darkest[there] - _GREY_CHANGE, past.lightest[there] + _GREY_CHANGE
+            is_same = (is_in_place | is_unmeasured) & (low < grey[here]) & (grey[here] < high)
+            traced.seeds[here], traced.is_changed[here] = (
+                past.seeds[there] * was_in_view,
+                was_in_view & ~is_same,
+            )
+            traced.hints[here] = traced.seeds[here] if was_in_view & is_same else _UNKNOWN
+
+
+@inline
+def _nearest(place: float, size: int) -> int:
+    return np.int32(min(max(place, single(0)), single(size - 1)) + single(0.5))

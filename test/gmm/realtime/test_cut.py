@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rgbd_segmentation.gmm.realtime.band import find_band
-from rgbd_segmentation.gmm.realtime.cut import cut_band
+from rgbd_segmentation.gmm.realtime.cut import border_costs, cut_band
 from rgbd_segmentation.gmm.realtime.sampling import Samples
 from rgbd_segmentation.gmm.realtime.selection import Detection
 from rgbd_segmentation.graphcut.solver import Solver
@@ -16,7 +16,7 @@ def outline(inside, outside, samples):
     seeds = np.where(np.roll(DISC, 1, axis=1)[::2, ::2], inside, outside).astype(np.uint16)
     objectness = np.where(seeds > 0, 1, -1).astype(np.float32)
     detection = Detection(seeds, objectness, np.zeros((3, 0)))
-    return cut_band(Solver(), find_band(seeds, samples), detection, samples, 1.0)
+    return cut_band(Solver(), find_band(seeds, samples), detection, border_costs(samples, 1.0))
 
 
 @pytest.mark.parametrize(("inside", "outside"), [(1, 0), (0, 1), (1, 2), (2, 1)])
