@@ -9,11 +9,12 @@ from rgbd_segmentation.evaluation.timing.contenders import ours
 from rgbd_segmentation.gmm.realtime.pipeline import RealtimeObjects
 from rgbd_segmentation.planar.pipeline import RealtimePlanes
 from rgbd_segmentation.recordings.folder import FrameFolder
+from rgbd_segmentation.segmenter import Segmenter
 
 _MIN_MS = 0.015
 _CALLERS = {
-    "planar": [RealtimePlanes.process],
-    "gmm": [RealtimeObjects.prepare, RealtimeObjects.process],
+    "planar": [RealtimePlanes.begin, RealtimePlanes.finish],
+    "gmm": [RealtimeObjects.process, Segmenter._find_all, Segmenter._segment],
 }
 
 

@@ -15,10 +15,11 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.drawing.colors import ColorKeeper
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
-from rgbd_segmentation.regions.found import no_objects
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes, no_objects
 from rgbd_segmentation.result import Result
 from rgbd_segmentation.runtime.threads import Helpers
-from rgbd_segmentation.scene.analyser import SceneAnalyser
+from rgbd_segmentation.scene.analyser import SceneAnalyser, Surroundings
+from rgbd_segmentation.scene.coming import ComingPlanes
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.shapes.placement import ObjectPlacer
 from rgbd_segmentation.tracking.ids import id_counter
@@ -42,7 +43,7 @@ class Segmenter:
         self._up = _unit(self.parameters.up)
         self._no_objects = no_objects(camera.shape)
         self._has_objects = self.parameters.pipeline == "gmm"
-        self._helper = Helpers(1) if self._has_objects and self.parameters.threads > 1 else None
+        self._helper = Helpers(int(self._has_objects and self.parameters.threads > 1))
         self._one_thread = _OneThread()
         self._last_plane_id, self._last_object_id = id_counter(), id_counter()
         self.reset()
@@ -53,7 +54,7 @@ class Segmenter:
         with self._one_thread:
             if not continue_ids:
                 self._last_plane_id[:] = self._last_object_id[:] = 0
-            own_threads = replace(parameters, threads=parameters.threads - bool(self._helper))
+            own_threads = replace(parameters, threads=parameters.threads - self._helper.count)
             self._planar = planar.create(camera, own_threads, self._last_plane_id)
             self._scene = SceneAnalyser(camera, parameters)
             self._placer = ObjectPlacer(camera, parameters)
@@ -114,17 +115,32 @@ class Segmenter:
             segmenter.process(convert(sparse), color)
 
     def _segment(self, frame: Frame, up: Vector, camera_height: float) -> Result:
-        ahead = self._helper and self._helper.submit(self._gmm.prepare, frame)
-        planes = self._planar.process(frame)
-        surroundings = self._scene.update(frame, planes, up, camera_height)
-        objects = self._no_objects
         if self._has_objects:
-            prepared = ahead.result() if ahead else self._gmm.prepare(frame)
-            objects = self._gmm.process(frame, prepared, planes, surroundings.up)
-            objects = self._object_tracker.update(frame, planes, objects)
+            planes, surroundings, objects = self._find_all(frame, up, camera_height)
+        else:
+            self._planar.begin(frame)
+            planes, surroundings = self._finish_planes(frame, up, camera_height)
+            objects = self._no_objects
         placement = self._placer.update(frame, planes, objects, surroundings.up)
         colors = self._colors.update(planes.ids, placement.objects.ids)
         return Result(frame, planes, surroundings, placement, colors)
+
+    def _find_all(
+        self, frame: Frame, up: Vector, camera_height: float
+    ) -> tuple[FoundPlanes, Surroundings, FoundObjects]:
+        """A helper thread, if there is one, works on depth while this one works on colour."""
+        movement = self._helper.submit(self._planar.begin, frame)
+        scene = self._helper.submit(self._finish_planes, frame, up, camera_height)
+        objects, own_depth = self._gmm.process(frame, ComingPlanes(movement, scene), self._helper)
+        planes, surroundings = scene.result()
+        objects = self._object_tracker.update(frame, planes, objects)
+        return planes, surroundings, objects._replace(has_own_depth=own_depth.result())
+
+    def _finish_planes(
+        self, frame: Frame, up: Vector, camera_height: float
+    ) -> tuple[FoundPlanes, Surroundings]:
+        planes = self._planar.finish(frame)
+        return planes, self._scene.update(frame, planes, up, camera_height)
 
 
 class _OneThread:

@@ -82,8 +82,11 @@ def build_move(graph: Graph, labelling: Labelling, moves: Moves, move: int, work
         site = moves.sites[offer]
         if node_of_site[site] == OFFERED:
             gain, old = labelling.costs[site] - moves.costs[offer], table[labelling.labels[site]]
-            at_best = _refund(old) + _best_border_gain(graph, labelling, site, alpha, node_of_site)
-            if gain + at_best > 0:
+            lead = gain + _refund(old)
+            if (
+                lead > 0
+                or lead + _best_border_gain(graph, labelling, site, alpha, node_of_site) > 0
+            ):
                 node_of_site[site] = add_node(network, gain)
             else:
                 # Most sites lose whatever their neighbours do, and need no node.

@@ -10,7 +10,7 @@ from rgbd_segmentation.parameters import Parameters
 
 
 def create(camera: Camera, parameters: Parameters, last_id: np.ndarray | None = None) -> Any:
-    """The pipeline for the chosen profile, with `process(frame) -> FoundPlanes`."""
+    """The pipeline for the chosen profile, with `process`, or `begin` and `finish`."""
     if parameters.profile == "paper":
         return import_module(f"{__name__}.paper.pipeline").PaperPlanes(camera, parameters, last_id)
     return import_module(f"{__name__}.pipeline").RealtimePlanes(camera, parameters, last_id)

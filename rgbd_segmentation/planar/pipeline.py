@@ -18,7 +18,7 @@ from rgbd_segmentation.planar.temporal.previous_frame import (
 )
 from rgbd_segmentation.planar.temporal.verdicts import recall_curvature, weigh_doubt
 from rgbd_segmentation.planar.temporal.warm_start import WarmStart
-from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.regions.found import FoundPlanes, Movement
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.tracking.ids import id_counter
 
@@ -41,6 +41,11 @@ class RealtimePlanes:
 
     def process(self, frame: Frame) -> FoundPlanes:
         """The planes of the next frame."""
+        self.begin(frame)
+        return self.finish(frame)
+
+    def begin(self, frame: Frame) -> Movement:
+        """Measure the next frame, and bring the previous one's labels into it."""
         grid = self._fitter.fit(frame)
         motion = self._odometry.estimate(grid, self._previous, frame.pose)
         self._previous.background.update(grid, motion, self._previous.image.lookup)
@@ -48,7 +53,12 @@ class RealtimePlanes:
         if start.kind.is_revised:
             grid = self._fitter.with_new_noise(grid, is_new_scene=motion.forward is None)
             self._warm_start.note_revision(grid)
+        self._begun = grid, motion, start
+        return Movement(motion.forward, grid.noise)
 
+    def finish(self, frame: Frame) -> FoundPlanes:
+        """The planes of the frame that was begun."""
+        grid, motion, start = self._begun
         cells = self._labeller.label(grid, start)
         pixels = self._refiner.refine(grid, cells, start.kind)
         assembly = self._assembly = self._assembler.assemble(grid, pixels)

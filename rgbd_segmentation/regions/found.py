@@ -10,6 +10,13 @@ import numpy as np
 _UNSET = np.zeros(0, np.int64)
 
 
+class Movement(NamedTuple):
+    """What is known of a frame before its planes are. The fields are as in `FoundPlanes`."""
+
+    motion: np.ndarray | None
+    noise: np.ndarray
+
+
 class FoundPlanes(NamedTuple):
     """N planes, largest first. Each is one 4-connected region of pixels that have depth."""
 

@@ -6,6 +6,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 
+def finished(value: Any) -> Future:
+    """A future that has its result already."""
+    future: Future = Future()
+    future.set_result(value)
+    return future
+
+
 class Helpers:
     """A pool that starts its threads when it is first given work, in each process.
 
@@ -13,9 +20,12 @@ class Helpers:
     """
 
     def __init__(self, count: int) -> None:
-        self._count, self._pool, self._process = count, ThreadPoolExecutor(count), os.getpid()
+        self.count, self._process = count, 0
 
     def submit(self, function: Callable, *arguments: Any) -> Future:
+        """Have the work done, in order. With no threads, the caller does it at once."""
+        if not self.count:
+            return finished(function(*arguments))
         if self._process != os.getpid():
-            self._pool, self._process = ThreadPoolExecutor(self._count), os.getpid()
+            self._pool, self._process = ThreadPoolExecutor(self.count), os.getpid()
         return self._pool.submit(function, *arguments)

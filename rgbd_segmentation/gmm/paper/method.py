@@ -1,12 +1,12 @@
 """The published method, stage by stage."""
 
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from rgbd_segmentation.camera import Camera
-from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.energy import PUBLISHED_SMOOTHNESS
 from rgbd_segmentation.gmm.mixtures import samples_of
 from rgbd_segmentation.gmm.paper.adjacency import dilated, largest_labels, seed_labels, side_labels
@@ -22,8 +22,10 @@ from rgbd_segmentation.graphcut.choice import create_solver
 from rgbd_segmentation.graphcut.solver import Solver
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
-from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.regions.found import FoundObjects
 from rgbd_segmentation.regions.overlaps import overlaps
+from rgbd_segmentation.runtime.threads import Helpers, finished
+from rgbd_segmentation.scene.coming import ComingPlanes
 from rgbd_segmentation.sensor.frame import Frame
 
 _SHADOW = 10  # pixels
@@ -86,16 +88,13 @@ class PaperObjects:
         self._solver = create_solver(parameters.solver)
         self._labels: np.ndarray | None = None  # the previous frame's, for the warm start
 
-    def prepare(self, frame: Frame) -> Stages:
-        """The work that needs no planes."""
-        return stages(frame)
-
     def process(
-        self, frame: Frame, found: Stages, planes: FoundPlanes, _up: Vector
-    ) -> FoundObjects:
-        """The segments of the next frame."""
+        self, frame: Frame, planes: ComingPlanes, _: Helpers
+    ) -> tuple[FoundObjects, Future]:
+        """The segments of the next frame, and None for their `has_own_depth`."""
+        found, is_same_scene = stages(frame), planes.movement.result().motion is not None
         hints = np.full(found.seeds.size, NONE)
-        if self._is_warm and self._labels is not None and planes.motion is not None:
+        if self._is_warm and self._labels is not None and is_same_scene:
             hints = _likeliest_seeds(self._labels.ravel(), found.seeds.ravel())
         samples = samples_of(found.colors.reshape(-1, 3), found.depth.ravel())
         self._labels = cut_pixels(self._solver, samples, found.seeds, hints, self._smoothness)
@@ -105,7 +104,9 @@ class PaperObjects:
             labels[frame.ignore] = 0
         counts = np.bincount(labels[labels > 0])
         ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        return FoundObjects(labels, ids.astype(np.uint16), counts[ids], np.ones(len(ids)))
+        return FoundObjects(
+            labels, ids.astype(np.uint16), counts[ids], np.ones(len(ids))
+        ), finished(None)
 
 
 def _likeliest_seeds(previous: np.ndarray, seeds: np.ndarray) -> np.ndarray:

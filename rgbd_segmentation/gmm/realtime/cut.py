@@ -34,15 +34,14 @@ _NEIGHBORS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 def cut_band(solver: Solver, band: Band, detection: Detection, borders: np.ndarray) -> np.ndarray:
     """Each sample's uint16 label, given the `border_costs`."""
-    size, count, label_count = band.sites.shape[::-1], len(band.seeds), len(detection.traits)
+    count, label_count = len(band.seeds), len(detection.traits)
     labels = np.zeros(band.sites.shape, np.uint16)
     enlarge(detection.seeds, CELL, labels)
     if not count:
         return labels
     extra = np.empty(count, np.int32)  # what each site's higher label costs more than its lower
-    _data_costs(
-        band, _fit_mixtures(band, label_count), cv2.resize(detection.objectness, size), extra
-    )
+    objectness = cv2.resize(detection.objectness, labels.shape[::-1])
+    _data_costs(band, _fit_mixtures(band, label_count), objectness, extra)
     graph = Graph(np.zeros(count + 1, np.int32), *np.empty((2, len(_NEIGHBORS) * count), np.int32))
     _link_sites(band, labels, borders, graph, extra)
 

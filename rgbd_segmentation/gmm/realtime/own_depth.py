@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.gmm.realtime.sampling import place_of
 from rgbd_segmentation.gmm.realtime.support import CellPlanes
 from rgbd_segmentation.regions.disjoint_sets import join, root
@@ -33,36 +33,81 @@ class Masks(NamedTuple):
 class _Owners(NamedTuple):
     """Whose each plane is."""
 
+    shared: np.ndarray  # its cells under each label
     is_structure: np.ndarray  # most of it is on no object
     is_foreign: np.ndarray  # for each label: it is another object's face
+
+
+class _Room(NamedTuple):
+    listed: np.ndarray  # the labelled cells
+    parents: np.ndarray  # These two are by cell,
+    pieces: np.ndarray
+    levels: np.ndarray  # and these by label.
+    largest: np.ndarray
 
 
 def own_depth(
     masks: Masks, planes: CellPlanes, noise: Noise, label_count: int, slope: float
 ) -> np.ndarray:
     """A bool image of cells. `slope` is the steepest change in depth from one to the next."""
-    listed, is_own = np.flatnonzero(masks.labels > 0), np.zeros(masks.labels.shape, bool)
-    owners = _owners(
-        masks.labels.take(listed), planes.numbers.take(listed), planes.areas, label_count
+    is_own, plane_count = np.zeros(masks.labels.shape, bool), len(planes.areas)
+    owners = _Owners(
+        np.zeros((plane_count, label_count), np.int32),
+        np.empty(plane_count, bool),
+        np.zeros((plane_count, label_count), bool),
     )
-    _drop_planes(masks, listed, planes, owners, noise, np.zeros(label_count, _LEVELS), is_own)
-    parents, pieces = np.empty(is_own.size, np.int32), np.empty(is_own.size, _PIECE)
-    largest = np.zeros(label_count, np.int32)
-    _drop_slivers(masks, listed, noise, slope, parents, pieces, largest, is_own)
+    room = _Room(
+        *np.empty((2, is_own.size + 1), np.int32),
+        np.empty(is_own.size, _PIECE),
+        np.zeros(label_count, _LEVELS),
+        np.zeros(label_count, np.int32),
+    )
+    _find(masks, planes, noise, slope, owners, room, is_own)
     return is_own
 
 
-def _owners(labels: np.ndarray, planes: np.ndarray, areas: np.ndarray, label_count: int) -> _Owners:
-    shared = np.bincount(planes * label_count + labels, minlength=len(areas) * label_count)
-    shared = shared.reshape(len(areas), label_count)
-    is_foreign = shared < np.minimum(
-        _STRAY_SHARE * shared.sum(axis=0), shared.max(axis=1)[:, None] / 4
-    )
-    is_foreign[0] = False
-    return _Owners(2 * shared.sum(axis=1) < areas, is_foreign)
-
-
 @stage
+def _find(
+    masks: Masks,
+    planes: CellPlanes,
+    noise: Noise,
+    slope: float,
+    owners: _Owners,
+    room: _Room,
+    is_own: np.ndarray,
+) -> None:
+    """In one call, so that a second thread need not wait for Python's lock."""
+    (rows, columns), size = is_own.shape, 0
+    for row in range(rows):
+        for column in range(columns):
+            room.listed[size] = row * columns + column
+            size += masks.labels[row, column] > 0
+    listed = room.listed[:size]
+    for cell in listed:
+        place = place_of(cell, is_own)
+        owners.shared[planes.numbers[place], masks.labels[place]] += 1
+    _name_owners(owners, planes.areas)
+    _drop_planes(masks, listed, planes, owners, noise, room.levels, is_own)
+    _drop_slivers(masks, listed, noise, slope, room, is_own)
+
+
+@inline
+def _name_owners(owners: _Owners, areas: np.ndarray) -> None:
+    shared = owners.shared
+    for plane in range(len(areas)):
+        covered = most = 0
+        for cells in shared[plane]:
+            covered, most = covered + cells, max(most, cells)
+        owners.is_structure[plane] = 2 * covered < areas[plane]
+        for label in range(shared.shape[1] if plane else 0):
+            if 0 < 4 * shared[plane, label] < most:
+                area = 0
+                for cells in shared[:, label]:
+                    area += cells
+                owners.is_foreign[plane, label] = shared[plane, label] < _STRAY_SHARE * area
+
+
+@inline
 def _drop_planes(
     masks: Masks,
     listed: np.ndarray,
@@ -100,19 +145,22 @@ def _drop_planes(
             is_own[place] = masks.depth[place] > 0
 
 
-@stage
+@inline
 def _drop_slivers(
     masks: Masks,
     listed: np.ndarray,
     noise: Noise,
     slope: float,
-    parents: np.ndarray,
-    pieces: np.ndarray,
-    largest: np.ndarray,
+    room: _Room,
     is_own: np.ndarray,
 ) -> None:
     """Jump edges part a mask into pieces. Drop the specks, and the strips that go on outside it."""
-    rows, columns = is_own.shape
+    (rows, columns), parents, pieces, largest = (
+        is_own.shape,
+        room.parents,
+        room.pieces,
+        room.largest,
+    )
     for cell in listed:
         row, column = place_of(cell, is_own)
         parents[cell], pieces[cell].area, pieces[cell].contact = cell, 1, 0

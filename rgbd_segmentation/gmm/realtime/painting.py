@@ -1,16 +1,29 @@
 """The return from samples to pixels."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.gmm.casts import single
 from rgbd_segmentation.gmm.realtime.band import Band
 from rgbd_segmentation.gmm.realtime.own_depth import Masks
-from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler, enlarge, place_of
+from rgbd_segmentation.gmm.realtime.sampling import CELL, Sampler, enlarge
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.continuity import jump_limit
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.sensor.noise import Noise
+
+
+class _Fine(NamedTuple):
+    """The images that are finer than cells."""
+
+    labels: np.ndarray  # of samples
+    sites: np.ndarray
+    step: int  # pixels across a sample
+    depth: np.ndarray  # of pixels
+    has_own_depth: np.ndarray
 
 
 def paint_labels(
@@ -35,12 +48,9 @@ def paint_own_depth(
     noise: Noise,
 ) -> np.ndarray:
     """HxW bool: false where a labelled pixel's depth is the background's. `labels` are samples'."""
-    is_doubtful = (masks.labels > 0) & ~is_own
-    np.put(is_doubtful, band.cells, True)
-    has_own_depth, doubtful = np.ones(frame.depth.shape, bool), np.flatnonzero(is_doubtful)
-    images = labels, sampler.step, frame.metres
-    _check_depth(*images, masks, is_own, doubtful, noise, sampler.slope, has_own_depth)
-    return has_own_depth
+    fine = _Fine(labels, band.sites, sampler.step, frame.metres, np.empty(frame.depth.shape, bool))
+    _check_depth(fine, masks, is_own, noise, sampler.slope)
+    return fine.has_own_depth
 
 
 @stage
@@ -63,32 +73,34 @@ def _own_range(
 
 
 @stage
-def _check_depth(
-    labels: np.ndarray,
-    step: int,
-    depth: np.ndarray,
-    masks: Masks,
-    is_own: np.ndarray,
-    cells: np.ndarray,
-    noise: Noise,
-    slope: float,
-    has_own_depth: np.ndarray,
+def _check_depth(fine: _Fine, masks: Masks, is_own: np.ndarray, noise: Noise, slope: float) -> None:
+    """Only the cells of the band, and those that lack their own depth, are in doubt."""
+    fine.has_own_depth[:] = True
+    for row in range(len(is_own)):
+        for column in range(is_own.shape[1]):
+            is_stray = (masks.labels[row, column] > 0) & ~is_own[row, column]
+            if is_stray | (fine.sites[CELL * row, CELL * column] != NONE):
+                _check_cell(fine, masks, is_own, noise, slope, row, column)
+
+
+@inline
+def _check_cell(
+    fine: _Fine, masks: Masks, is_own: np.ndarray, noise: Noise, slope: float, row: int, column: int
 ) -> None:
-    """In these cells, a pixel's depth is its own if it continues that of its object nearby."""
-    for cell in cells:
-        row, column = place_of(cell, is_own)
-        label, near, far = 0, 0.0, 0.0
-        for corner in range(CELL * CELL):
-            top, left = CELL * row + corner // CELL, CELL * column + corner % CELL
-            if labels[top, left] == 0:
-                continue
-            if labels[top, left] != label:
-                label = labels[top, left]
-                near, far = _own_range(masks, is_own, row, column, label)
-                margin = jump_limit(noise, far, slope) / 2 if far else 0.0
-                near, far = near - margin, far + margin
-            y = x = 0
-            while y < step:  # A `for` loop this short would be slowed by vectorising it.
-                pixel = step * top + y, step * left + x
-                has_own_depth[pixel] = (near < depth[pixel]) & (depth[pixel] < far)
-                y, x = (y, x + 1) if x + 1 < step else (y + 1, 0)
+    """A pixel's depth is its own if it continues that of its object nearby."""
+    label, near, far, step = 0, 0.0, 0.0, fine.step
+    for corner in range(CELL * CELL):
+        top, left = CELL * row + corner // CELL, CELL * column + corner % CELL
+        if fine.labels[top, left] == 0:
+            continue
+        if fine.labels[top, left] != label:
+            label = fine.labels[top, left]
+            near, far = _own_range(masks, is_own, row, column, label)
+            margin = jump_limit(noise, far, slope) / 2 if far else 0.0
+            near, far = near - margin, far + margin
+        y = x = 0
+        while y < step:  # Loops this short would be slowed by vectorising them.
+            pixel = step * top + y, step * left + x
+            z = fine.depth[pixel]
+            fine.has_own_depth[pixel] = (near < z) & (z < far)
+            y, x = (y, x + 1) if x + 1 < step else (y + 1, 0)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.compiler.decorators import kernel
-from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.gmm.realtime.sampling import Sampler
-from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.scene.coming import ComingPlanes
 from rgbd_segmentation.tracking.ids import MAX_ID
 
 LEVEL = 0.97  # the least cosine between a level plane's normal and up
@@ -36,8 +35,9 @@ class SupportFinder:
         off_axis = np.square(sampler.cell_rays[_VOTERS]).sum(axis=0)
         self._focus = np.exp(-FOCUS * off_axis / (off_axis.max(initial=0) + 1e-9))
 
-    def cell_planes(self, planes: FoundPlanes, nearness: np.ndarray, up: Vector) -> CellPlanes:
+    def cell_planes(self, coming: ComingPlanes, nearness: np.ndarray) -> CellPlanes:
         """Given each cell's inverse depth."""
+        planes, surroundings = coming.scene.result()
         count, numbers = len(planes.ids) + 1, np.empty(nearness.shape, np.int32)
         self._number_of[planes.ids] = np.arange(1, count)
         _number(self._sampler.pick(planes.labels), self._number_of, numbers)
@@ -47,7 +47,7 @@ class SupportFinder:
 
         weights = nearness[_VOTERS] * self._focus
         votes = np.bincount(numbers[_VOTERS].ravel(), weights.ravel(), count)
-        votes *= (areas > 0) * (1 + LEVEL_PREFERENCE * (equations[:, :3] @ up > LEVEL))
+        votes *= (areas > 0) * (1 + LEVEL_PREFERENCE * (equations[:, :3] @ surroundings.up > LEVEL))
         return CellPlanes(numbers, equations, areas, int(votes.argmax()))
 
 

@@ -17,7 +17,7 @@ from rgbd_segmentation.planar.temporal.previous_frame import (
     note_history,
     remember,
 )
-from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.regions.found import FoundPlanes, Movement
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.tracking.ids import id_counter
 
@@ -45,8 +45,19 @@ class PaperPlanes:
 
     def process(self, frame: Frame) -> FoundPlanes:
         """The planes of the next frame."""
+        self.begin(frame)
+        return self.finish(frame)
+
+    def begin(self, frame: Frame) -> Movement:
+        """Measure the next frame."""
         grid = self._fitter.with_new_noise(self._fitter.fit(frame))
         motion = self._odometry.estimate(grid, self._previous, frame.pose)
+        self._begun = grid, motion
+        return Movement(motion.forward, grid.noise)
+
+    def finish(self, frame: Frame) -> FoundPlanes:
+        """The planes of the frame that was begun."""
+        grid, motion = self._begun
         is_warm = self._parameters.warm_start and motion.forward is not None
         start = self.stages.labels if self.stages and is_warm else None
         self.stages = self._method.segment(frame, start)
