@@ -32,9 +32,10 @@ def quaternion(rotation: np.ndarray) -> np.ndarray:
         (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
         (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     )
-    best = multiples[max(range(4), key=lambda row: multiples[row][row])]
-    length = math.copysign(math.hypot(*best), best[3])
-    return np.array([value / length for value in best])
+    diagonal = xx - yy - zz, yy - xx - zz, zz - xx - yy, xx + yy + zz
+    x, y, z, w = multiples[diagonal.index(max(diagonal))]
+    length = math.copysign(math.hypot(x, y, z, w), w)
+    return np.array((x / length, y / length, z / length, w / length))
 
 
 def pose_matrix(translation: Vector, quaternion: Vector) -> np.ndarray:

@@ -17,6 +17,7 @@ from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes, no_objects
 from rgbd_segmentation.result import Result
+from rgbd_segmentation.runtime.collector import collecting_rarely
 from rgbd_segmentation.runtime.threads import Helpers
 from rgbd_segmentation.scene.analyser import SceneAnalyser, Surroundings
 from rgbd_segmentation.scene.coming import ComingPlanes
@@ -94,6 +95,7 @@ class Segmenter:
         with self._one_thread:
             return self._segment(frame, direction, height)
 
+    @collecting_rarely()
     def compile(self) -> None:
         """Compile, or load from the cache, all that `process` and its results will run.
 

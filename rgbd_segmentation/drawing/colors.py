@@ -13,7 +13,6 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
 
-ID_COUNT = 2**16
 SWATCH_COUNT = 256  # for each kind; a frame with more regions than this repeats colours
 _SWATCH = np.dtype([("id", np.int64), ("last_frame", np.int64)])  # its borrower, or 0
 _USUAL_SWATCHES = 24  # Later swatches lie closer together, so only a crowded frame uses them.
@@ -38,7 +37,7 @@ class _Loans(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FrameColors:
-    """The colours of one frame. A palette is 65536x3 uint8 RGB by id, and black for other ids."""
+    """The colours of one frame. A palette is Nx3 uint8 RGB by id, up to the highest in it."""
 
     _planes: _Loans
     _objects: _Loans
@@ -110,7 +109,7 @@ def _longest_idle(swatches: np.ndarray) -> int:
 
 
 def _palette(loans: _Loans, colors: np.ndarray) -> np.ndarray:
-    palette = np.zeros((ID_COUNT, 3), np.uint8)
+    palette = np.zeros((max(loans.ids.tolist(), default=0) + 1, 3), np.uint8)
     palette[loans.ids] = colors.take(loans.swatches, axis=0, mode="wrap")
     palette.setflags(write=False)
     return palette

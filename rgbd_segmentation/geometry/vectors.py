@@ -78,3 +78,18 @@ def across(a: Vector, direction: Vector) -> Vector:
 def rotated(a: Vector, matrix: np.ndarray) -> Vector:
     """A vector turned by the rotation in a 3x3 or 4x4 matrix."""
     return dot(vector(matrix, 0, 0), a), dot(vector(matrix, 1, 0), a), dot(vector(matrix, 2, 0), a)
+
+
+@inline
+def along_axis(axis: int, size: float) -> Vector:
+    """A vector of this signed length, along the x, y or z axis."""
+    return size * (axis == 0), size * (axis == 1), size * (axis == 2)
+
+
+@inline
+def mean_of(points: np.ndarray) -> Vector:
+    """The mean of Nx3 points."""
+    total = 0.0, 0.0, 0.0
+    for row in range(len(points)):
+        total = plus(total, as_vector(points[row]))
+    return scaled(total, 1 / len(points))

@@ -47,3 +47,10 @@ def no_objects(shape: tuple[int, int]) -> FoundObjects:
     """What is found in an image of this shape that has none."""
     labels, ids, nothing = np.zeros(shape, np.uint16), np.zeros(0, np.uint16), np.zeros(0, np.int64)
     return FoundObjects(labels, ids, nothing, np.zeros(0), None, nothing)
+
+
+def rows_by_id(ids: np.ndarray) -> np.ndarray:
+    """A table that gives each of these ids its place among them. Other entries are unset."""
+    rows = np.empty(max(ids.tolist(), default=0) + 1, np.int32)
+    rows[ids] = np.arange(len(ids))
+    return rows

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.result import Result
 from rgbd_segmentation.ros.outputs.answer import Answer
@@ -34,7 +36,7 @@ def find_mistakes(answer: Answer, wanted: set[str]) -> Iterator[tuple[str, Level
 
 def unusable_depth(images: Images, result: Result, parameters: Parameters) -> str:
     """A sentence if no depth is in range, as when its unit is wrong; and otherwise nothing."""
-    if result.plane_labels[::_STRIDE, ::_STRIDE].any():
+    if np.count_nonzero(result.plane_labels[::_STRIDE, ::_STRIDE]):
         return ""
     if text := out_of_range(images.depth, images.camera, parameters):
         return f"The {text}"

@@ -4,7 +4,7 @@ import numpy as np
 
 from rgbd_segmentation.compiler.decorators import inline, stage
 from rgbd_segmentation.geometry.yaw import directions
-from rgbd_segmentation.regions.found import FoundObjects
+from rgbd_segmentation.regions.found import FoundObjects, rows_by_id
 from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.frame import Frame
 
@@ -29,11 +29,7 @@ EXTENT = np.dtype(
 
 def find_extents(frame: Frame, objects: FoundObjects) -> np.ndarray:
     """An `EXTENT` for each object."""
-    extents, row_of = (
-        np.zeros(len(objects.ids), EXTENT),
-        np.empty(int(objects.ids.max()) + 1, np.int64),
-    )
-    row_of[objects.ids] = range(len(extents))
+    extents, row_of = np.zeros(len(objects.ids), EXTENT), rows_by_id(objects.ids)
     extents["reach"] = -np.inf
     extents["top"], extents["left"] = frame.camera.shape
     is_own = NO_MASK if objects.has_own_depth is None else objects.has_own_depth

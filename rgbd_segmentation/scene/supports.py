@@ -11,7 +11,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
+from rgbd_segmentation.geometry.ranks import project, ranked
 from rgbd_segmentation.geometry.vectors import (
     Vector,
     as_vector,
@@ -100,15 +101,15 @@ def planes_under(samples: Samples, supports: Sequence[Support]) -> list[Support]
     That is the highest one that is seen to run under it. If other things hem the object in, it
     is the highest one below that is no object's face.
     """
-    tolerance, ranked = contact_tolerance(samples), []
+    tolerance, rows = contact_tolerance(samples), []
     for support in supports:
         is_possible, runs_under, neighbours = _judge_support(samples, support)
         if is_possible:
-            low, _ = height_range(samples.points, support)
+            low = lowest_height(samples.points, support)
             # Of planes that it seems to touch, the one that borders it most wins.
             rank = runs_under, neighbours >= LEAST_NEIGHBOURS, -max(low, tolerance), neighbours
-            ranked.append((rank, support))
-    return [support for _, support in sorted(ranked, key=lambda row: row[0], reverse=True)]
+            rows.append((rank, support))
+    return [support for _, support in sorted(rows, key=lambda row: row[0], reverse=True)]
 
 
 @stage
@@ -119,15 +120,13 @@ def _judge_support(samples: Samples, support: Support) -> tuple[bool, bool, int]
     for edge in samples.edges:
         if edge.plane == support.id:
             neighbours, touches = neighbours + 1, touches + _is_close(edge, tolerance)
-    under = low = raised = 0
+    under = low = 0
     for row in range(len(samples.points)):
         height = height_of(as_vector(samples.points[row]), support)
         under, low = under + (height < -tolerance), low + (height < tolerance)
-        raised += height >= tolerance / 2
-    has_points = len(samples.points) > 0
-    is_met = (low > strays or not has_points) and touches >= LEAST_NEIGHBOURS
+    is_met = (low > strays or len(samples.points) == 0) and touches >= LEAST_NEIGHBOURS
     runs_under = is_met or (neighbours >= LEAST_NEIGHBOURS and _surrounds(samples.edges, support))
-    could_be_a_lid = runs_under and (raised > strays or not has_points)
+    could_be_a_lid = runs_under and not is_flat(samples, support, tolerance / 2)
     return under <= strays and (could_be_a_lid or not support.is_on_object), runs_under, neighbours
 
 
@@ -152,6 +151,20 @@ def _mark_occluded(samples: Samples, support: Support, is_hidden: np.ndarray) ->
             may_go_on |= _distance_beyond(edge) < reach
             may_go_on &= abs(height_of(as_vector(edge.beyond), support)) > tolerance
         is_hidden[index] = may_go_on or edge.is_cut
+
+
+def is_at_foot(samples: Samples, support: Support | None) -> np.ndarray:
+    """The edge samples on the support of a tall object, where no jump corrects the mask."""
+    is_on = np.zeros(len(samples.edges), bool)
+    _mark_foot(samples, support or NO_SUPPORT, is_on)
+    return is_on
+
+
+@stage
+def _mark_foot(samples: Samples, support: Support, is_on: np.ndarray) -> None:
+    if height_of(as_vector(samples.middle), support) >= tolerance_of(samples):
+        for index, edge in enumerate(samples.edges):
+            is_on[index] = abs(height_of(_inner_point(edge), support)) < 2 * samples.deviation
 
 
 def may_stand(
@@ -215,12 +228,23 @@ def _are_on_objects(planes: FoundPlanes, objects: FoundObjects) -> np.ndarray:
     return counts * _GRID**2 > planes.pixel_counts / 2
 
 
-def height_range(points: np.ndarray, support: Support) -> tuple[float, float]:
-    """The heights of the lowest and highest points, but for strays."""
+@allocating_stage
+def lowest_height(points: np.ndarray, support: Support) -> float:
+    """The height of the lowest point, but for strays. 0 if there are none."""
     if not len(points):
-        return 0.0, math.inf
-    heights, strays = np.sort(support.heights(points)), len(points) // _POINTS_PER_STRAY
-    return heights[strays], heights[-1 - strays]
+        return 0.0
+    lengths = np.empty(len(points), np.float32)
+    span = project(points, as_vector(support.normal), lengths)
+    return ranked(lengths, span, len(points) // _POINTS_PER_STRAY) + support.offset
+
+
+@inline
+def is_flat(samples: Samples, support: Support, height: float) -> bool:
+    """Whether an object has points, and all but strays lie under a height."""
+    above = 0
+    for row in range(len(samples.points)):
+        above += height_of(as_vector(samples.points[row]), support) >= height
+    return above <= len(samples.points) // _POINTS_PER_STRAY and len(samples.points) > 0
 
 
 @inline

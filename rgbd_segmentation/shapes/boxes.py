@@ -6,14 +6,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline, kernel, stage
+from rgbd_segmentation.geometry.ranks import count_below, project, ranked
 from rgbd_segmentation.geometry.vectors import (
     Vector,
     across,
+    along_axis,
     as_vector,
     cross,
     dot,
     length,
+    mean_of,
+    plus,
     rotated,
     scaled,
     store,
@@ -27,7 +31,6 @@ _NO_POINTS = np.zeros((0, 3))
 _NOISE = 0.012  # share of the perimeter
 _TRUSTED_TURN = math.radians(30)
 _RAGGED_PIXELS = 3.5
-_CORE = 0.1  # Strays are sought only among this share of the points, at each end of each axis.
 _NOISE_BAND = 4.0  # standard deviations, across which a face's points lie
 _TRIM = 0.002  # share of the points that may stick out of each face
 THINNEST = 0.001  # metres; consumers refuse a box with no volume
@@ -50,21 +53,16 @@ def plane_box(border: Border, survey: np.void, focal: float) -> Box:
 
 def bounding_box(points: np.ndarray, rotation: np.ndarray, deviation: float) -> Box:
     """The box with these axes around points, whose depths have this deviation in metres."""
-    return box_around(sorted_along(points, rotation), rotation, deviation)
+    center, size = _bounding_box(points, np.ascontiguousarray(rotation), deviation)
+    return Box(np.array(center), rotation, np.array(size))
 
 
-def sorted_along(points: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    """3xN: the points' coordinates along each axis, each row in rising order."""
-    ordered = rotation.T @ points.T
-    ordered.sort()
-    return ordered
-
-
-def box_around(ordered: np.ndarray, rotation: np.ndarray, deviation: float) -> Box:
-    """`bounding_box`, for coordinates that are `sorted_along` its axes."""
-    middle, size = np.empty((2, 3))
-    _bound(ordered, deviation, middle, size)
-    return Box(rotation @ middle, rotation, size)
+@allocating_stage
+def _bounding_box(
+    points: np.ndarray, rotation: np.ndarray, deviation: float
+) -> tuple[Vector, Vector]:
+    middle, size = bound(points, rotation, deviation, np.empty(len(points), np.float32))
+    return rotated(middle, rotation), size
 
 
 @stage
@@ -102,52 +100,37 @@ def _ragged_side(points: np.ndarray, outward: Vector, normal: Vector, angle: flo
     return total / count
 
 
-@stage
-def _bound(ordered: np.ndarray, deviation: float, middle: np.ndarray, size: np.ndarray) -> None:
-    view = as_vector(ordered[:, ordered.shape[1] // 2])
-    bands = scaled(view, _NOISE_BAND * deviation / max(length(view), THINNEST))
+@kernel
+def bound(
+    points: np.ndarray, rotation: np.ndarray, deviation: float, lengths: np.ndarray
+) -> tuple[Vector, Vector]:
+    """The middle and the size of `bounding_box`, along its own axes. `lengths` is room."""
+    view, middle, size = unit(mean_of(points)), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
     for axis in range(3):
-        low, high = _faces(ordered[axis], bands[axis])
-        size[axis] = max(high - low, THINNEST)
-        middle[axis] = low + size[axis] / 2
+        along = as_vector(rotation[:, axis])
+        span = project(points, along, lengths)
+        low, high = _faces(lengths, span, _NOISE_BAND * deviation * dot(view, along))
+        side = max(high - low, THINNEST)
+        middle = plus(middle, along_axis(axis, low + side / 2))
+        size = plus(size, along_axis(axis, side))
+    return middle, size
 
 
 @inline
-def _faces(ordered: np.ndarray, band: float) -> tuple[float, float]:
-    """Where the sorted coordinates along an axis begin and end.
+def _faces(lengths: np.ndarray, span: tuple[float, float], band: float) -> tuple[float, float]:
+    """Where the coordinates along an axis begin and end.
 
     The face that looks at the camera has points on both sides of it, so it is put at the median
     of those in a band, which is negative if that face is the last.
     """
-    first = past_first = int(_TRIM * len(ordered))
-    last = before_last = len(ordered) - 1 - first
-    while past_first < len(ordered) and ordered[past_first] < ordered[first] + band:
-        past_first += 1
-    while before_last >= 0 and ordered[before_last] > ordered[last] + band:
-        before_last -= 1
-    return ordered[(first + past_first) // 2], ordered[(last + before_last + 1) // 2]
-
-
-def without_strays(points: np.ndarray, gap: float) -> np.ndarray:
-    """The points but for the few that lie past a gap of so many metres."""
-    coordinates = np.array(points.T, np.float32, order="C")
-    ordered = np.sort(coordinates)
-    is_gap = ordered[:, 1:] - ordered[:, :-1] > gap
-    if not np.count_nonzero(is_gap):
-        return points
-    core = int(_CORE * len(points))
-    is_kept = np.ones(len(points), bool)
-    for axis, cut in np.argwhere(is_gap).tolist():
-        if cut < core:
-            is_kept &= coordinates[axis] > ordered[axis, cut]
-        elif cut >= len(points) - 1 - core:
-            is_kept &= coordinates[axis] <= ordered[axis, cut]
-    return points.compress(is_kept, axis=0)
-
-
-def mean_of(points: np.ndarray) -> np.ndarray:
-    """The mean of Nx3 points, in a tenth of the time that NumPy takes."""
-    return cv2.reduce(points, 0, cv2.REDUCE_AVG)[0]
+    first = int(_TRIM * len(lengths))
+    last = len(lengths) - 1 - first
+    low, high = ranked(lengths, span, first), ranked(lengths, span, last)
+    if band == 0:
+        return low, high
+    in_band = count_below(lengths, (low if band > 0 else high) + band)
+    face = ranked(lengths, span, min((in_band + (first if band > 0 else last)) // 2, last))
+    return (face, high) if band > 0 else (low, face)
 
 
 def principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -170,25 +153,31 @@ def lined_up(
     If `trusted` is given, a turn of more radians than that fades out.
     """
     given = tuple(x_axis.tolist()), tuple(z_axis.tolist())
-    return _line_up(np.array(points, float, order="C"), *given, trusted)
+    return _lined_up(np.array(points, float, order="C"), *given, trusted)
 
 
 @allocating_stage
-def _line_up(points: np.ndarray, x_axis: Vector, z_axis: Vector, trusted: float) -> np.ndarray:
-    if length(cross(x_axis, z_axis)) < 1e-6:
-        x_axis = (1.0, 0.0, 0.0) if abs(z_axis[0]) < 0.7 else (0.0, 1.0, 0.0)
-    x_axis = unit(across(x_axis, z_axis))
+def _lined_up(points: np.ndarray, x_axis: Vector, z_axis: Vector, trusted: float) -> np.ndarray:
+    rotation = np.empty((3, 3))
+    set_axes(rotation, x_axis, z_axis)
     if len(points):
-        bounds = np.empty((2, _SPREAD.shape[1]), np.float32)
+        bounds, x_axis = np.empty((2, _SPREAD.shape[1]), np.float32), as_vector(rotation[:, 0])
         _measure_widths(points, x_axis, z_axis, bounds[0], bounds[1])
         turn = best_turn(bounds[1], _SPREAD, _NOISE)
         fade = (math.pi / 4 - abs(turn)) / (math.pi / 4 - trusted) if trusted else 1.0
-        x_axis = turned(x_axis, z_axis, turn * min(fade, 1.0))
-    rotation = np.empty((3, 3))
+        set_axes(rotation, turned(x_axis, z_axis, turn * min(fade, 1.0)), z_axis)
+    return rotation
+
+
+@inline
+def set_axes(rotation: np.ndarray, x_axis: Vector, z_axis: Vector) -> None:
+    """`axes`, in kernels."""
+    if length(cross(x_axis, z_axis)) < 1e-6:
+        x_axis = (1.0, 0.0, 0.0) if abs(z_axis[0]) < 0.7 else (0.0, 1.0, 0.0)
+    x_axis = unit(across(x_axis, z_axis))
     store(rotation[:, 0], x_axis)
     store(rotation[:, 1], cross(z_axis, x_axis))
     store(rotation[:, 2], z_axis)
-    return rotation
 
 
 @inline

@@ -127,9 +127,9 @@ class RegionPixels:
         return frame.depth, depth_units(frame), frame.camera.rays.reshape(len(frame.depth), -1)
 
     def _runs_of(self, labels: Sequence[int]) -> np.ndarray:
-        # As bytes, since NumPy would compare the fields of every pair of arrays.
-        parts = (self.runs(label).tobytes() for label in labels)
-        return np.frombuffer(bytearray().join(parts), RUN)
+        # Without their fields, which NumPy would compare for every array.
+        plain, spans = self.sorted_runs.view(f"V{RUN.itemsize}"), map(self.spans.get, labels)
+        return np.concatenate([plain[slice(*span or (0, 0))] for span in spans]).view(RUN)
 
 
 @allocating_stage

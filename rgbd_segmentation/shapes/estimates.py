@@ -6,17 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from rgbd_segmentation.scene.samples import Samples
-from rgbd_segmentation.scene.supports import Support, contact_tolerance, is_occluded, planes_under
+from rgbd_segmentation.scene.supports import (
+    Support,
+    contact_tolerance,
+    is_at_foot,
+    is_occluded,
+    planes_under,
+)
 from rgbd_segmentation.shapes.boxes import THINNEST, Box, axes, bounding_box, lined_up
 from rgbd_segmentation.shapes.irregular import (
-    bounding_points,
     irregular_axes,
     is_seen_whole,
-    own_points,
     reaching_down,
 )
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, OTHER, SPHERE
-from rgbd_segmentation.shapes.primitives import Evidence, Observations, Primitive
+from rgbd_segmentation.shapes.own_points import bounding_points, own_points
+from rgbd_segmentation.shapes.primitives import Evidence, Primitive
 from rgbd_segmentation.shapes.recognition import Likeness, best_primitive, likeness
 from rgbd_segmentation.shapes.silhouettes import outline_points, upright_primitive
 from rgbd_segmentation.shapes.standing import settle
@@ -61,7 +66,7 @@ def estimate(
 
     points = own_points(samples.points, samples, support)
     seen = _upright_box(points, view)
-    evidence = _evidence(view, seen, samples.points, view.is_free & ~_is_at_foot(view))
+    evidence = _evidence(view, seen, samples.points, view.is_free & ~is_at_foot(samples, support))
     primitive = best_primitive(evidence, points, seen)
     how_like = likeness(primitive, points, up)
     if how_like is Likeness.NONE:
@@ -122,19 +127,11 @@ def _upright_box(points: np.ndarray, view: _View) -> Box:
     return bounding_box(points, lined_up(points, view.x_axis, view.up), view.samples.deviation)
 
 
-def _is_at_foot(view: _View) -> np.ndarray:
-    """The edge samples on the support of a tall object, where no jump corrects the mask."""
-    samples, support, edges = view.samples, view.support, view.samples.edges
-    if support is None or support.heights(samples.middle) < contact_tolerance(samples):
-        return np.zeros(len(edges), bool)
-    return abs(support.heights(edges["ray"] * edges["depth"][:, None])) < 2 * samples.deviation
-
-
 def _evidence(view: _View, seen: Box, points: np.ndarray, is_used: np.ndarray) -> Evidence:
     samples = view.samples
     return Evidence(
-        Observations.of(points),
-        Observations.of(samples.edges["ray"].compress(is_used, axis=0)),
+        points,
+        samples.edges["ray"].compress(is_used, axis=0),
         len(is_used),
         samples.deviation,
         _EDGE_PIXELS * samples.pixel_angle * float(seen.center[2]),

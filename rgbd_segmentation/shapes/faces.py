@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes, rows_by_id
 
 _LEAST_SAMPLES = 30  # of the smallest plane, on the grid of pixels that are compared
 _WIDEST_STEP = 4
@@ -27,19 +28,30 @@ class Faces:
         planes, objects = self._planes, self._objects
         step = max(int(math.sqrt(min(planes.pixel_counts, default=0) / _LEAST_SAMPLES)), 1)
         step = min(step, _WIDEST_STEP)
-        object_labels, plane_labels = objects.labels[::step, ::step], planes.labels[::step, ::step]
-        is_shared = (object_labels != 0) & (plane_labels != 0)
-        keys = object_labels[is_shared].astype(np.uint32) << 16 | plane_labels[is_shared]
-        keys, counts = np.unique(keys, return_counts=True)
-        object_ids, plane_ids, overlaps = keys >> 16, keys & 0xFFFF, step * step * counts
-        on_objects = np.bincount(plane_ids, overlaps)
-        plane_sizes = dict(zip(planes.ids.tolist(), planes.pixel_counts.tolist(), strict=True))
-        object_sizes = dict(zip(objects.ids.tolist(), objects.pixel_counts.tolist(), strict=True))
+        overlaps = np.zeros((len(objects.ids), len(planes.ids)), np.int64)
+        lattices = objects.labels[::step, ::step].copy(), planes.labels[::step, ::step].copy()
+        _count_overlaps(*lattices, rows_by_id(objects.ids), rows_by_id(planes.ids), overlaps)
+        overlaps *= step * step
+        half = planes.pixel_counts / 2
+        needed = np.minimum(half, _SHARED_FACE * objects.pixel_counts[:, None])
+        rows, columns = np.nonzero((overlaps > needed) & (overlaps.sum(axis=0) > half))
+        found = (-overlaps[rows, columns], planes.ids[columns], objects.ids[rows])
         faces: dict[int, tuple[int, ...]] = {}
-        for row in np.argsort(-overlaps, kind="stable"):
-            owner, plane = int(object_ids[row]), int(plane_ids[row])
-            half = plane_sizes[plane] / 2
-            needed = min(half, _SHARED_FACE * object_sizes[owner])
-            if on_objects[plane] > half and overlaps[row] > needed:
-                faces[owner] = (*faces.get(owner, ()), plane)
+        for _, plane, owner in sorted(zip(*(each.tolist() for each in found), strict=True)):
+            faces[owner] = (*faces.get(owner, ()), plane)
         return faces
+
+
+@stage
+def _count_overlaps(
+    objects: np.ndarray,
+    planes: np.ndarray,
+    object_rows: np.ndarray,
+    plane_rows: np.ndarray,
+    overlaps: np.ndarray,
+) -> None:
+    for row in range(len(objects)):
+        for column in range(objects.shape[1]):
+            owner, plane = objects[row, column], planes[row, column]
+            if min(owner, plane) != 0:
+                overlaps[object_rows[owner], plane_rows[plane]] += 1

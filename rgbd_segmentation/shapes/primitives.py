@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import allocating_stage, inline
+from rgbd_segmentation.compiler.decorators import allocating_kernel, allocating_stage, inline
 from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
 from rgbd_segmentation.compiler.simd.masks import FULL
 from rgbd_segmentation.compiler.simd.tiles import Mask, Tile, filled, total, where
@@ -52,30 +52,11 @@ _SETTLED = 0.3  # of the silhouette's deviation; a smaller step ends a fit
 _CUP_MISFIT = 0.15  # of a point inside a cup: more than noise gives, so no solid thing is hollowed
 
 
-class Observations(NamedTuple):
-    """Points or rays, laid out for batches."""
-
-    coordinates: np.ndarray  # 3 x whole batches, float32
-    size: int
-
-    @classmethod
-    def of(cls, vectors: np.ndarray) -> "Observations":
-        """From Nx3."""
-        size = len(vectors)
-        coordinates = np.empty((3, size + -size % BATCH), np.float32)
-        coordinates[:, :size], coordinates[:, size:] = vectors.T, 1
-        return cls(coordinates, size)
-
-    def thinned(self, step: int) -> "Observations":
-        """One in so many."""
-        return self.of(self.coordinates[:, : self.size : step].T)
-
-
 class Evidence(NamedTuple):
     """What a primitive is fitted to, in the optical frame. Deviations are in metres."""
 
-    points: Observations  # on the surface
-    rays: Observations  # along the silhouette where nothing hides it
+    points: np.ndarray  # Nx3, on the surface
+    rays: np.ndarray  # Mx3, along the silhouette where nothing hides it
     ray_count: int  # of the whole silhouette
     depth_deviation: float
     edge_deviation: float  # of the silhouette, across the line of sight
@@ -102,12 +83,20 @@ class Primitive(NamedTuple):
         return errors[_TIED[self.shape]]
 
 
+class _Batched(NamedTuple):
+    """Points or rays, laid out for batches."""
+
+    coordinates: np.ndarray  # 3 x whole batches, float32
+    size: int
+
+
 class _Goal(NamedTuple):
     shape: int
     plane_normal: Vector  # zeros for none
     plane_offset: float
     level_axis: int
     steps: int
+    thinning: int
 
 
 class _Model(NamedTuple):
@@ -131,11 +120,15 @@ def fit_primitive(
     *,
     plane: tuple[Vector, float] = _NO_PLANE,
     level_axis: int = -1,
+    thinning: int = 1,
 ) -> Primitive:
-    """Improve a primitive. It is made to touch `plane`, and keeps the direction of `level_axis`."""
+    """Improve a primitive. It is made to touch `plane`, and keeps the direction of `level_axis`.
+
+    Only one in `thinning` of the observations is used.
+    """
     center, size = tuple(start.center.tolist()), tuple(start.size.tolist())
     rotation, information = np.array(start.rotation, order="C"), np.empty((_UNKNOWNS, _UNKNOWNS))
-    goal = _Goal(shape, *plane, level_axis, steps)
+    goal = _Goal(shape, *plane, level_axis, steps, thinning)
     center, size, *misfits = _fit(goal, evidence, center, rotation, size, information)
     return Primitive(shape, Box(np.array(center), rotation, np.array(size)), *misfits, information)
 
@@ -157,18 +150,28 @@ def _fit(
 ) -> tuple[Vector, Vector, float, float]:
     """Returns the centre, the size and the two misfits. The arrays are changed in place."""
     to_local, half, sums = np.empty((3, 4)), np.empty(3), np.empty((_GAP + 1, _GAP + 1))
-    columns = evidence.points.coordinates.shape[1] + evidence.rays.coordinates.shape[1] + BATCH
+    points, rays = _batched(evidence.points, goal.thinning), _batched(evidence.rays, goal.thinning)
+    columns = points.coordinates.shape[1] + rays.coordinates.shape[1] + BATCH
     terms = np.empty((_GAP + 1, columns), np.float32)
     _transpose(rotation, to_local)
     store(to_local[:, 3], scaled(rotated(center, to_local), -1.0))
     store(half, scaled(size, 0.5))
-    surface, edge = _descend(goal, evidence, to_local, half, terms, sums)
+    surface, edge = _descend(goal, evidence, points, rays, to_local, half, terms, sums)
     for i in range(_UNKNOWNS):
         for j in range(_UNKNOWNS):
             information[i, j] = sums[min(i, j), max(i, j)]
     _transpose(to_local, rotation)
     center = scaled(rotated(as_vector(to_local[:, 3]), rotation), -1.0)
     return center, scaled(as_vector(half), 2.0), surface, edge
+
+
+@allocating_kernel
+def _batched(vectors: np.ndarray, thinning: int) -> _Batched:
+    size = -(-len(vectors) // thinning)
+    coordinates = np.empty((3, size + -size % BATCH), np.float32)
+    for column in range(coordinates.shape[1]):
+        store(coordinates[:, column], as_vector(vectors[thinning * min(column, size - 1)]))
+    return _Batched(coordinates, size)
 
 
 @inline
@@ -181,6 +184,8 @@ def _transpose(rotation: np.ndarray, transposed: np.ndarray) -> None:
 def _descend(
     goal: _Goal,
     evidence: Evidence,
+    points: _Batched,
+    rays: _Batched,
     to_local: np.ndarray,
     half: np.ndarray,
     terms: np.ndarray,
@@ -188,13 +193,14 @@ def _descend(
 ) -> tuple[float, float]:
     """Move a primitive in place, and return its misfits. `sums` is left with its equations."""
     step, steps = 0, goal.steps
+    ray_count = evidence.ray_count // goal.thinning + (goal.thinning > 1)
     while True:
         # Wide at first, so that a poor start is drawn in, and then narrow, to shed outliers.
         width = _OUTLIER * max(1.0, (steps - step) / 2.0 - 1.0)
         eye = as_vector(to_local[:, 3])
         model = _Model(goal.shape, as_vector(half), to_local, eye, evidence.form_deviation, width)
-        surface = _observe_surface(model, evidence, terms)
-        edge = _observe_edges(model, evidence, terms)
+        surface = _observe_surface(model, points, evidence.depth_deviation, terms)
+        edge = _observe_edges(model, rays, ray_count, evidence.edge_deviation, terms)
         _observe_plane(model, goal, terms)
         radius = length(model.half)
         _multiply_out(terms, sums)
@@ -208,7 +214,7 @@ def _descend(
 
 
 @inline
-def _read(observations: Observations, start: int) -> tuple[Vector, Mask]:
+def _read(observations: _Batched, start: int) -> tuple[Vector, Mask]:
     """A batch, and which of it is in use."""
     (x, y, z), left = as_vector(observations.coordinates), observations.size - start
     return (read(x, start), read(y, start), read(z, start)), FULL if left >= BATCH else ~(
@@ -217,10 +223,10 @@ def _read(observations: Observations, start: int) -> tuple[Vector, Mask]:
 
 
 @inline
-def _observe_surface(model: _Model, evidence: Evidence, terms: np.ndarray) -> float:
-    count, deviation, misfit = evidence.points.size, evidence.depth_deviation, filled(0)
+def _observe_surface(model: _Model, points: _Batched, deviation: float, terms: np.ndarray) -> float:
+    count, misfit = points.size, filled(0)
     for start in range(0, count, BATCH):
-        seen, is_used = _read(evidence.points, start)
+        seen, is_used = _read(points, start)
         sight = rotated(seen, model.to_local)
         point = plus(for_all(model.eye), sight)
         normal, is_in_cup = entry_normal(model.shape, model.half, model.eye, sight), 0
@@ -234,18 +240,19 @@ def _observe_surface(model: _Model, evidence: Evidence, terms: np.ndarray) -> fl
 
 
 @inline
-def _observe_edges(model: _Model, evidence: Evidence, terms: np.ndarray) -> float:
-    first, misfit = evidence.points.coordinates.shape[1], filled(0)
-    for start in range(0, evidence.rays.size, BATCH):
-        seen, is_used = _read(evidence.rays, start)
+def _observe_edges(
+    model: _Model, rays: _Batched, ray_count: int, deviation: float, terms: np.ndarray
+) -> float:
+    first, misfit = terms.shape[1] - BATCH - rays.coordinates.shape[1], filled(0)
+    for start in range(0, rays.size, BATCH):
+        seen, is_used = _read(rays, start)
         ray = rotated(seen, model.to_local)
         normal, point = grazed_plane(model.shape, model.half, model.eye, ray)
-        share = where(is_used, _INDEPENDENT_RAYS / evidence.ray_count, 0)
-        deviation = filled(evidence.edge_deviation)
-        own = _observe(model, normal, point, deviation, share, terms, first + start)
+        share = where(is_used, _INDEPENDENT_RAYS / ray_count, 0)
+        own = _observe(model, normal, point, filled(deviation), share, terms, first + start)
         # A part that sticks far out counts twice, since a gripper would hit it.
         misfit += where(is_used, abs(own) + where(own > 0.9, 1, 0), 0)
-    return total(misfit) / max(evidence.rays.size, 1)
+    return total(misfit) / max(rays.size, 1)
 
 
 @inline

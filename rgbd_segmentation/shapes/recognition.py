@@ -1,21 +1,29 @@
 """Which primitive fits an object best, tried from a few starts."""
 
-import math
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import partial
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import allocating_stage, stage
+from rgbd_segmentation.geometry.ranks import project, ranked
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    as_vector,
+    length,
+    mean_of,
+    rotated,
+    scaled,
+    store,
+)
 from rgbd_segmentation.shapes.boxes import (
     Box,
-    axes,
+    bound,
     bounding_box,
-    box_around,
     lined_up,
-    mean_of,
     principal_axes,
-    sorted_along,
+    set_axes,
 )
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, SPHERE
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive
@@ -76,14 +84,9 @@ def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Prim
 
     `points` are the evidence's without strays, and `upright` is the box around them.
     """
-    thinned = evidence._replace(
-        points=evidence.points.thinned(_THINNING),
-        rays=evidence.rays.thinned(_THINNING),
-        ray_count=evidence.ray_count // _THINNING + 1,
-    )
     plain_size = _PLAIN_SIZE * max(evidence.depth_deviation, evidence.form_deviation)
     fits, up = [], upright.rotation[:, 2]
-    for fit in _trial_fits(thinned, points, upright):
+    for fit in _trial_fits(evidence, points, upright):
         fits.append((_cost(fit, up), fit))
         if fit.misfit < _PLAIN and sorted(fit.box.size.tolist())[1] > plain_size:
             break
@@ -96,35 +99,49 @@ def best_primitive(evidence: Evidence, points: np.ndarray, upright: Box) -> Prim
 
 def _trial_fits(evidence: Evidence, points: np.ndarray, upright: Box) -> Iterator[Primitive]:
     """A fit from each start, the most common first."""
-    up, mean = upright.rotation[:, 2], mean_of(points)
+    up, deviation = upright.rotation[:, 2], evidence.depth_deviation
+
+    def fit(shape: int, start: Box) -> Primitive:
+        return fit_primitive(shape, start, evidence, _STEPS, thinning=_THINNING)
 
     def cylinder(axis: np.ndarray) -> Primitive:
-        # It is as deep as it looks wide, behind its nearest points. Quartiles pass over a handle.
-        rotation = axes(mean, axis)
-        ordered = sorted_along(points, rotation)
-        center, _, size = box_around(ordered, rotation, evidence.depth_deviation)
-        left, right = ordered[1, len(points) // 4], ordered[1, -1 - len(points) // 4]
-        (depth, width, height), side = size.tolist(), center @ rotation[:, 1]
-        width = min(width, 2 * (right - left))
-        center = center + rotation @ ((width - depth) / 2, (left + right) / 2 - side, 0)
-        start = Box(center, rotation, np.array([width, width, height]))
-        return fit_primitive(CYLINDER, start, evidence, _STEPS)
+        return fit(CYLINDER, Box(*_cylinder_along(points, tuple(axis.tolist()), deviation)))
 
-    yield (box := fit_primitive(BOX, upright, evidence, _STEPS))
+    yield (box := fit(BOX, upright))
     yield cylinder(up)
 
-    # A ball's points lie, on average, a third of its diameter before its centre.
     diameter = max(upright.size.tolist())
-    center = mean * (1 + diameter / 3 / math.hypot(*mean))
-    ball = Box(center, upright.rotation, np.array([diameter] * 3))
-    yield fit_primitive(SPHERE, ball, evidence, _STEPS)
+    center = np.array(_center_of_ball(points, diameter))
+    yield fit(SPHERE, Box(center, upright.rotation, np.array([diameter] * 3)))
 
     (longest, _, thinnest), _ = principal_axes(points)
-    start = bounding_box(points, lined_up(points, longest, thinnest), evidence.depth_deviation)
-    yield (leaning := fit_primitive(BOX, start, evidence, _STEPS))
+    start = bounding_box(points, lined_up(points, longest, thinnest), deviation)
+    yield (leaning := fit(BOX, start))
     for axis in min(box, leaning, key=partial(_cost, up=up)).box.rotation.T:
-        if abs(axis @ up) < _PARALLEL:
+        if abs(axis.dot(up)) < _PARALLEL:
             yield cylinder(axis)
+
+
+@allocating_stage
+def _cylinder_along(points: np.ndarray, axis: Vector, deviation: float) -> tuple[np.ndarray, ...]:
+    """It is as deep as it looks wide, behind its nearest points. Quartiles pass over a handle."""
+    center, rotation, size = np.empty(3), np.empty((3, 3)), np.empty(3)
+    lengths, quarter = np.empty(len(points), np.float32), len(points) // 4
+    set_axes(rotation, mean_of(points), axis)
+    (middle, _, level), (depth, width, height) = bound(points, rotation, deviation, lengths)
+    span = project(points, as_vector(rotation[:, 1]), lengths)
+    left, right = ranked(lengths, span, quarter), ranked(lengths, span, len(points) - 1 - quarter)
+    width = min(width, 2 * (right - left))
+    store(center, rotated((middle + (width - depth) / 2, (left + right) / 2, level), rotation))
+    store(size, (width, width, height))
+    return center, rotation, size
+
+
+@stage
+def _center_of_ball(points: np.ndarray, diameter: float) -> Vector:
+    """Its points lie, on average, a third of its diameter before it."""
+    mean = mean_of(points)
+    return scaled(mean, 1 + diameter / 3 / length(mean))
 
 
 def _cost(primitive: Primitive, up: np.ndarray) -> float:

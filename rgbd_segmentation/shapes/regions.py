@@ -33,7 +33,7 @@ class Region:
     @property
     def center(self) -> np.ndarray:
         """The centre of the box."""
-        return read_only(self._box.center)
+        return self._box.center
 
     @property
     def rotation(self) -> np.ndarray:
@@ -41,12 +41,12 @@ class Region:
 
         z is a plane's normal, a cylinder's axis, or else the axis that is nearest to up.
         """
-        return read_only(self._box.rotation)
+        return self._box.rotation
 
     @property
     def size(self) -> np.ndarray:
         """The box's full lengths along its axes. A plane's third is 0."""
-        return read_only(self._box.size)
+        return self._box.size
 
     @property
     def _box(self) -> Box:
@@ -103,7 +103,8 @@ class Plane(Region):
 
     @cached_property
     def _box(self) -> Box:
-        return plane_box(self._border, self._survey, abs(self._pixels.frame.camera.fx))
+        box = plane_box(self._border, self._survey, abs(self._pixels.frame.camera.fx))
+        return Box(*map(read_only, box))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +146,9 @@ class Object(Region):
     def _estimate(self) -> Estimate:
         return self._placed.estimate(self._supports)
 
-    @property
+    @cached_property
     def _box(self) -> Box:
-        return self._estimate.box
+        return Box(*map(read_only, self._estimate.box))
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

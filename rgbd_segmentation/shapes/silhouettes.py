@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.geometry.vectors import Vector, as_vector, dot, scaled, store
 from rgbd_segmentation.scene.samples import Samples
 from rgbd_segmentation.scene.supports import Support
 from rgbd_segmentation.shapes.boxes import Box, axes, bounding_box
@@ -17,10 +19,23 @@ _WORST_MISFIT = 0.25
 
 def outline_points(samples: Samples, support: Support | None) -> np.ndarray:
     """The silhouette laid on the support, or else held at the depth of its surroundings."""
-    rays = samples.edges["ray"]
-    if support is not None:
-        return rays * (support.offset / np.maximum(-rays @ support.normal, _GRAZING))[:, None]
-    return rays * samples.middle[2]
+    if support is None:
+        return samples.edges["ray"] * samples.middle[2]
+    points = np.empty((len(samples.edges), 3))
+    _lay_on(support, samples.edges, points)
+    return points
+
+
+@stage
+def _lay_on(support: Support, edges: np.ndarray, points: np.ndarray) -> None:
+    for index, edge in enumerate(edges):
+        store(points[index], scaled(as_vector(edge.ray), depth_on(support, as_vector(edge.ray))))
+
+
+@inline
+def depth_on(support: Support, ray: Vector) -> float:
+    """The depth at which a ray meets a support."""
+    return support.offset / max(-dot(ray, as_vector(support.normal)), _GRAZING)
 
 
 def upright_primitive(

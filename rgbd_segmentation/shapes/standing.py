@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rgbd_segmentation.scene.samples import Samples
-from rgbd_segmentation.scene.supports import Support, contact_tolerance, height_range, may_stand
+from rgbd_segmentation.scene.supports import Support, contact_tolerance, lowest_height, may_stand
 from rgbd_segmentation.shapes.boxes import Box, axes
 from rgbd_segmentation.shapes.names import CYLINDER, SPHERE
 from rgbd_segmentation.shapes.primitives import Evidence, Primitive, fit_primitive, reach
@@ -36,12 +36,12 @@ def settle(
         each for each in candidates if not each.is_on_object or _gap(primitive, each) > -tolerance
     )
     support = next(below, candidates[0])
-    gap, (lowest, _) = _gap(primitive, support), height_range(samples.points, support)
+    gap, lowest = _gap(primitive, support), lowest_height(samples.points, support)
     # A rough fit may stop a little short of points that do touch.
     is_touching = gap < tolerance or (lowest < tolerance and gap < 2 * tolerance)
     if not is_touching:
         # A tilted thing may as well lie on a heap, so only its own thickness is taken on trust.
-        is_too_high = level_axis < 0 and gap > _THICKEST * np.median(box.size)
+        is_too_high = level_axis < 0 and gap > _THICKEST * sorted(box.size.tolist())[1]
         length = box.size.max() * (_SLENDER if shape == CYLINDER else 1)
         if is_too_high or not may_stand(samples, support, box.center, length, gap):
             return primitive, None

@@ -8,7 +8,17 @@ import math
 
 from rgbd_segmentation.compiler.decorators import inline
 from rgbd_segmentation.compiler.simd.tiles import Mask, Tile, filled, where
-from rgbd_segmentation.geometry.vectors import Vector, across, cross, dot, minus, plus, scaled, unit
+from rgbd_segmentation.geometry.vectors import (
+    Vector,
+    across,
+    along_axis,
+    cross,
+    dot,
+    minus,
+    plus,
+    scaled,
+    unit,
+)
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, SPHERE
 
 _WALL = 0.25  # of its radius: how far inside a cylinder the inner wall or floor of a cup may lie
@@ -63,7 +73,7 @@ def entry_normal(shape: int, half: Vector, eye: Vector, ray: Vector) -> Vector:
         if side * eye[axis] > half[axis]:
             entry = (side * half[axis] - eye[axis]) / ray[axis]
             is_later = (side * ray[axis] < 0) & (entry > latest)
-            normal = _choose(is_later, _axis(axis, side), normal)
+            normal = _choose(is_later, for_all(along_axis(axis, side)), normal)
             latest = where(is_later, entry, latest)
     return normal
 
@@ -90,7 +100,7 @@ def grazed_plane(shape: int, half: Vector, place: Vector, ray: Vector) -> tuple[
         return unit(passing), passing
     best = along = ray
     for edge in range(3):
-        tangent = _axis(edge, 1.0)
+        tangent = for_all(along_axis(edge, 1.0))
         if shape == CYLINDER and edge < 2:  # one of the rims, where the ray crosses its plane
             crossing = plus(eye, scaled(ray, ((2 * edge - 1) * half[2] - eye[2]) / ray[2]))
             tangent = unit((0 - crossing[1], crossing[0], filled(0)))
@@ -103,11 +113,6 @@ def grazed_plane(shape: int, half: Vector, place: Vector, ray: Vector) -> tuple[
     square = across(ray, along)
     to_edge = dot(minus(farthest(shape, half, best), eye), square) / (dot(square, square) + 1e-12)
     return best, plus(eye, scaled(ray, to_edge))
-
-
-@inline
-def _axis(index: int, sign: float) -> Vector:
-    return for_all((sign * (index == 0), sign * (index == 1), sign * (index == 2)))
 
 
 @inline

@@ -54,8 +54,11 @@ def test_the_face_towards_the_camera_is_the_median_of_its_band(count, side):
     distances = np.sort(np.random.default_rng(count).uniform(1, 1.2, count))
     trimmed = distances[count // 500 : count - count // 500]
     band = trimmed[trimmed < trimmed[0] + 0.1]
-    near, far = _faces(np.sort(side * distances), 0.1 * side)[::side]
-    assert (side * near, side * far) == (distances[count // 500 + len(band) // 2], trimmed[-1])
+    lengths = np.random.default_rng(0).permutation(np.float32(side * distances))
+    span = float(lengths.min()), float(lengths.max())
+    near, far = _faces(lengths, span, 0.1 * side)[::side]
+    expected = distances[count // 500 + len(band) // 2], trimmed[-1]
+    assert (side * near, side * far) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_box_seen_from_above_reaches_down_to_its_support():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rgbd_segmentation.shapes.boxes import Box
 from rgbd_segmentation.shapes.names import BOX, CYLINDER, SPHERE
-from rgbd_segmentation.shapes.primitives import Evidence, Observations, fit_primitive, reach
+from rgbd_segmentation.shapes.primitives import Evidence, fit_primitive, reach
 
 SIZES = {BOX: (0.2, 0.12, 0.08), CYLINDER: (0.1, 0.1, 0.16), SPHERE: (0.1, 0.1, 0.1)}
 SHAPES = pytest.mark.parametrize("shape", SIZES)
@@ -48,9 +48,7 @@ def test_a_poor_start_comes_to_the_primitive_whose_front_and_silhouette_are_give
     rays = points / points[:, 2:]
     hull = cv2.convexHull(rays[:, :2].astype(np.float32), returnPoints=False).ravel()
     front = points[(points * normals).sum(axis=1) < 0][:300]
-    evidence = Evidence(
-        Observations.of(front), Observations.of(rays[hull]), len(hull), 0.001, 0.002, 0.001
-    )
+    evidence = Evidence(front, rays[hull], len(hull), 0.001, 0.002, 0.001)
     start = Box(box.center + 0.01, turned_box(shape, (1.0, 0.4, 0.4)).rotation, box.size * 1.2)
 
     found = fit_primitive(shape, start, evidence, 12)

@@ -33,6 +33,7 @@ class Answer:
     location: Location = field(default_factory=Location)
     optical_pose: np.ndarray | None = None
     slots: Slots = field(default_factory=Slots)
+    needs_all_planes: bool = False  # If so, each slot's cloud is a part of theirs.
 
     @property
     def lacks_pose(self) -> bool:
@@ -63,12 +64,18 @@ class Answer:
         """Rows that are in the world's frame already."""
         return cloud_message(rows, self.world.header)
 
+    @cached_property
+    def plane_points(self) -> np.ndarray:
+        return self._points(self.result.planes)
+
     def cloud(self, regions: Iterable[Region]) -> PointCloud2:
-        photo = self.settings.node.cloud_colors == "photo"
-        return self.table(self.world.rows(self.result.cloud(regions, photo=photo)))
+        return self.table(self._points(regions))
 
     def slot_cloud(self, slot: int) -> PointCloud2:
-        holder = self.holders[slot]
+        holder, planes = self.holders[slot], self.result.planes
+        if holder and self.needs_all_planes:
+            first = sum(plane.pixel_count for plane in planes[: planes.index(holder)])
+            return self.table(self.plane_points[first : first + holder.pixel_count])
         return self.cloud([holder] if holder else [])
 
     def thinned(self, points: np.ndarray) -> PointCloud2:
@@ -80,3 +87,7 @@ class Answer:
         camera_info = copy.copy(self.camera_info)
         camera_info.header = self.header
         return camera_info
+
+    def _points(self, regions: Iterable[Region]) -> np.ndarray:
+        photo = self.settings.node.cloud_colors == "photo"
+        return self.world.rows(self.result.cloud(regions, photo=photo))

@@ -4,6 +4,7 @@ rclpy would build a dozen Python objects for each marker and one for each point,
 them apart again. The layout is that of visualization_msgs from Humble on.
 """
 
+import functools
 import struct
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,6 +36,7 @@ class Shape(NamedTuple):
     action: int = Marker.ADD
 
 
+@functools.lru_cache(maxsize=1024)
 def _string(text: str) -> bytes:
     """With its length and a final zero, padded for the 32-bit field that always follows."""
     encoded = text.encode() + b"\0"
@@ -53,13 +55,11 @@ def marker_array(shapes: Sequence[Shape], header: Header) -> bytes:
     """A marker with this header for each shape."""
     stamped = _STAMP.pack(header.stamp.sec, header.stamp.nanosec) + _string(header.frame_id)
     data = bytearray(_COUNT.pack(len(shapes)))
-    for shape in shapes:
-        data += stamped + _string(shape.ns)
-        data += _ID_TYPE_ACTION.pack(shape.id, shape.type, shape.action)
+    for ns, label, kind, scale, color, points, position, orientation, text, action in shapes:
+        data += stamped + _string(ns) + _ID_TYPE_ACTION.pack(label, kind, action)
         data += bytes(-len(data) % 8)
-        data += _BODY.pack(
-            *shape.position, *shape.orientation, *shape.scale, *shape.color, len(shape.points)
-        )
-        data += shape.points.astype("<f8", copy=False).tobytes()
-        data += _BEFORE_TEXT + _string(shape.text) + _AFTER_TEXT
+        data += _BODY.pack(*position, *orientation, *scale, *color, len(points))
+        if len(points):
+            data += points.astype("<f8", copy=False).tobytes()
+        data += _BEFORE_TEXT + _string(text) + _AFTER_TEXT
     return _LITTLE_ENDIAN_CDR + data

@@ -9,6 +9,8 @@ from rgbd_segmentation.ros.outputs.marker_bytes import Shape, marker_array
 from rgbd_segmentation.ros.outputs.view import View
 from rgbd_segmentation.rotations import quaternion
 
+Color = tuple[float, ...]  # red, green, blue and opacity
+
 # Sizes are shares of the distance from the camera, to suit a table top and a hall alike.
 _LINE_WIDTH = 0.004
 _TEXT_HEIGHT = 0.024
@@ -31,8 +33,9 @@ def markers_message(answer: Answer) -> bytes:
     shapes = [Shape(action=Marker.DELETEALL)]
     for plane in result.planes:
         shapes += _plane_shapes(plane, view)
-    holes = [_ring("holes", plane, hole, view) for plane in result.planes for hole in plane.holes]
-    shapes += [hole._replace(id=index) for index, hole in enumerate(holes)]
+    holes = ((plane, hole) for plane in result.planes for hole in plane.holes)
+    for index, (plane, hole) in enumerate(holes):
+        shapes.append(_ring("holes", index, hole, _color(plane), view))
     for found in result.objects:
         shapes += _object_shapes(found, view)
     if any(answer.settings.segmenter.workspace):
@@ -41,33 +44,34 @@ def markers_message(answer: Answer) -> bytes:
 
 
 def _plane_shapes(plane: Plane, view: View) -> list[Shape]:
-    foot = plane.centroid
-    arrow = plane.normal * _NORMAL_LENGTH * foot[2]
-    widths = [width * foot[2] for width in _ARROW_WIDTHS]
+    foot, color = plane.centroid, _color(plane)
+    distance = float(foot[2])
+    arrow = plane.normal * (_NORMAL_LENGTH * distance)
+    widths = [width * distance for width in _ARROW_WIDTHS]
     ends = view.points(np.array([foot, foot + arrow]))
     is_named = plane.kind not in ("unknown", "other") and plane.area > _LEAST_NAMED_AREA
     name = f"{plane.id}:{plane.kind}" if is_named else str(plane.id)
     return [
-        _ring("outlines", plane, plane.outline, view),
-        Shape("normals", plane.id, Marker.ARROW, widths, _color(plane), ends),
-        _text("plane_ids", plane, name, foot + _NAME_DISTANCE * arrow, view),
+        _ring("outlines", plane.id, plane.outline, color, view),
+        Shape("normals", plane.id, Marker.ARROW, widths, color, ends),
+        _text("plane_ids", plane.id, name, foot + _NAME_DISTANCE * arrow, view),
     ]
 
 
 def _object_shapes(found: Object, view: View) -> list[Shape]:
-    center, rotation, size = found.center, found.rotation, found.size
-    above = center + rotation[:, 2] * (size[2] / 2 + _TEXT_HEIGHT * center[2])
-    name = f"{found.id}:{found.shape}" if found.shape in _SOLIDS else str(found.id)
-    corners = (_CUBE * size) @ rotation.T + center
+    center, rotation, size, shape = found.center, found.rotation, found.size, found.shape
+    above = center + rotation[:, 2] * (size.item(2) / 2 + _TEXT_HEIGHT * center.item(2))
+    corners, color = _CUBE.dot((rotation * size).T) + center, _color(found)[:3]
+    name = f"{found.id}:{shape}" if shape in _SOLIDS else str(found.id)
     shapes = [
-        _line("boxes", found, corners, view, 1.0 if found.is_complete else _FAINT),
-        _text("object_ids", found, name, above, view),
+        _line("boxes", found.id, corners, (*color, 1.0 if found.is_complete else _FAINT), view),
+        _text("object_ids", found.id, name, above, view),
     ]
-    if found.shape in _SOLIDS:
-        color = _color(found, _SOLID_OPACITY * found.confidence)
-        solid = Shape("shapes", found.id, _SOLIDS[found.shape], size.tolist(), color)
-        orientation = quaternion(view.turned(rotation)).tolist()
-        shapes.append(solid._replace(position=[*view.points(center)], orientation=orientation))
+    if shape in _SOLIDS:
+        solid = "shapes", found.id, _SOLIDS[shape], size.tolist()
+        position, orientation = view.points(center).tolist(), quaternion(view.turned(rotation))
+        color += (_SOLID_OPACITY * found.confidence,)
+        shapes.append(Shape(*solid, color, position=position, orientation=orientation.tolist()))
     return shapes
 
 
@@ -80,24 +84,22 @@ def _workspace(answer: Answer) -> Shape:
     return Shape("workspace", 0, Marker.LINE_STRIP, scale, _WHITE, corners)
 
 
-def _ring(namespace: str, plane: Plane, corners: np.ndarray, view: View) -> Shape:
-    return _line(namespace, plane, np.concatenate([corners, corners[:1]]), view)
+def _ring(namespace: str, label: int, corners: np.ndarray, color: Color, view: View) -> Shape:
+    return _line(namespace, label, np.concatenate([corners, corners[:1]]), color, view)
 
 
-def _line(
-    namespace: str, region: Region, points: np.ndarray, view: View, opacity: float = 1.0
-) -> Shape:
-    scale, color = (_LINE_WIDTH * points[:, 2].min(), 0.0, 0.0), _color(region, opacity)
-    return Shape(namespace, region.id, Marker.LINE_STRIP, scale, color, view.points(points))
+def _line(namespace: str, label: int, points: np.ndarray, color: Color, view: View) -> Shape:
+    scale = _LINE_WIDTH * min(points[:, 2].tolist()), 0.0, 0.0
+    return Shape(namespace, label, Marker.LINE_STRIP, scale, color, view.points(points))
 
 
-def _text(namespace: str, region: Region, text: str, at: np.ndarray, view: View) -> Shape:
-    scale, position = (0.0, 0.0, _TEXT_HEIGHT * abs(at[2])), view.points(at).tolist()
+def _text(namespace: str, label: int, text: str, at: np.ndarray, view: View) -> Shape:
+    scale, position = (0.0, 0.0, _TEXT_HEIGHT * abs(at.item(2))), view.points(at).tolist()
     return Shape(
-        namespace, region.id, Marker.TEXT_VIEW_FACING, scale, _WHITE, text=text, position=position
+        namespace, label, Marker.TEXT_VIEW_FACING, scale, _WHITE, text=text, position=position
     )
 
 
-def _color(region: Region, opacity: float = 1.0) -> tuple[float, ...]:
+def _color(region: Region) -> Color:
     red, green, blue = region.color
-    return red / 255, green / 255, blue / 255, opacity
+    return red / 255, green / 255, blue / 255, 1.0

@@ -57,7 +57,7 @@ def topics(plane_slots: int) -> dict[str, tuple[type, Builder]]:
     return table | {
         "background": (PointCloud2, lambda a: a.thinned(a.result.background)),
         "objects/cloud": (PointCloud2, lambda a: a.cloud(a.result.objects)),
-        "planes/cloud": (PointCloud2, lambda a: a.cloud(a.result.planes)),
+        "planes/cloud": (PointCloud2, lambda a: a.table(a.plane_points)),
         "overlay": (Image, lambda a: a.image(a.result.overlay(), "rgb8")),
         "markers": (MarkerArray, markers_message),
     }
@@ -101,19 +101,23 @@ class Outputs:
             for publisher, _ in old.values():
                 self._node.destroy_publisher(publisher)
             self._slots.resize(count)
+            # The handles' own, since these are asked in every frame.
+            self._counters = {
+                topic: publisher.handle.get_subscription_count
+                for topic, (publisher, _) in self._outputs.items()
+            }
 
     def wanted(self) -> set[str]:
         """The topics that have a subscriber."""
         with self._counting:
-            outputs = self._outputs.items()
-            return {topic for topic, (sender, _) in outputs if sender.get_subscription_count()}
+            return {topic for topic, count in self._counters.items() if count()}
 
     def publish(self, wanted: set[str], answer: Answer) -> None:
         """Send an answer on these topics, but not on those that would be wrong without a pose."""
         if answer.lacks_pose:
             has_workspace = any(answer.settings.segmenter.workspace)
             wanted = wanted & (_OF_THE_SENSOR | (set() if has_workspace else _OF_THE_WORKSPACE))
-        answer.slots = self._slots
+        answer.slots, answer.needs_all_planes = self._slots, "planes/cloud" in wanted
         with self._publishing:
             for topic, (publisher, build) in self._outputs.items():
                 if topic in wanted and (message := build(answer)) is not None:

@@ -46,13 +46,18 @@ def plane_rows(
 
 def outline_rows(planes: Sequence[Plane], view: View) -> np.ndarray:
     """An `OUTLINE_ROW` for each corner. Ring 0 is a plane's outline, and the rest its holes."""
-    rows = [
-        (*corner, plane.id, ring)
+    rings = [
+        (polygon, (plane.id, ring))
         for plane in planes
         for ring, polygon in enumerate((plane.outline, *plane.holes))
-        for corner in polygon.tolist()
     ]
-    return view.rows(np.array(rows, OUTLINE_ROW))
+    if not rings:
+        return np.zeros(0, OUTLINE_ROW)
+    polygons, names = zip(*rings, strict=True)
+    rows = np.empty(sum(map(len, polygons)), OUTLINE_ROW)
+    rows["x"], rows["y"], rows["z"] = np.concatenate(polygons).T
+    rows["label"], rows["ring"] = np.repeat(names, [*map(len, polygons)], axis=0).T
+    return view.rows(rows)
 
 
 def point_rows(points: np.ndarray) -> np.ndarray:
