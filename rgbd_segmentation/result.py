@@ -25,7 +25,7 @@ from rgbd_segmentation.shapes.clouds import POINT, RegionPixels
 from rgbd_segmentation.shapes.faces import Faces
 from rgbd_segmentation.shapes.outlines import Borders
 from rgbd_segmentation.shapes.placement import Placement
-from rgbd_segmentation.shapes.regions import Object, Plane, Region, read_only
+from rgbd_segmentation.shapes.regions import Object, Plane, PlaneTable, Region, read_only
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,20 +74,14 @@ class Result:
         if self._frame.is_measured is not None:
             size = int(found.ids.max(initial=0)) + 1
             counts = np.bincount(self.plane_labels.ravel(), minlength=size)[found.ids]
-        borders = Borders(pixels, found.ids.tolist(), found.normals, found.offsets)
-        rows = zip(
-            found.ids.tolist(),
-            counts.tolist(),
-            found.normals,
-            found.offsets.tolist(),
-            self._surroundings.kinds(),
-            found.errors.tolist(),
-            self._surroundings.planes,
-            strict=True,
+        ids = found.ids.tolist()
+        borders = Borders(pixels, ids, found.normals, found.offsets)
+        table, rows = (
+            PlaneTable(found, self._surroundings.planes, borders),
+            zip(ids, counts.tolist(), strict=True),
         )
         planes = [
-            Plane(label, count, pixels, normal, offset, kind, *errors, survey, borders)
-            for label, count, normal, offset, kind, errors, survey in rows
+            Plane(label, count, pixels, table, row) for row, (label, count) in enumerate(rows)
         ]
         planes.sort(key=lambda plane: -plane.pixel_count)
         return tuple(planes)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import inline, stage
+from rgbd_segmentation.compiler.decorators import allocating_stage, inline, stage
+from rgbd_segmentation.geometry.vectors import as_vector, store
 
 SWATCH_COUNT = 256  # for each kind; a frame with more regions than this repeats colours
 _SWATCH = np.dtype([("id", np.int64), ("last_frame", np.int64)])  # its borrower, or 0
@@ -33,6 +34,9 @@ class Swatches(NamedTuple):
 class _Loans(NamedTuple):
     ids: np.ndarray
     swatches: np.ndarray
+
+
+_NO_LOANS = _Loans(*np.zeros((2, 0), np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +80,15 @@ class _Lender:
         self._swatches, self._frame = np.zeros(0, _SWATCH), 0
 
     def lend(self, ids: np.ndarray) -> _Loans:
-        loans = _Loans(ids.astype(np.int64), np.empty(len(ids), np.int64))
         self._frame += 1
-        if len(ids):
-            in_use = max(_USUAL_SWATCHES, len(ids) + _SPARE_SWATCHES)
-            if in_use > len(self._swatches):
-                more = np.zeros(in_use - len(self._swatches), _SWATCH)
-                self._swatches = np.concatenate([self._swatches, more])
-            _lend(self._swatches, in_use, self._frame, *loans)
+        if not len(ids):
+            return _NO_LOANS
+        in_use = max(_USUAL_SWATCHES, len(ids) + _SPARE_SWATCHES)
+        if in_use > len(self._swatches):
+            more = np.zeros(in_use - len(self._swatches), _SWATCH)
+            self._swatches = np.concatenate([self._swatches, more])
+        loans = _Loans(ids.astype(np.int64), np.empty(len(ids), np.int64))
+        _lend(self._swatches, in_use, self._frame, *loans)
         return loans
 
 
@@ -108,10 +113,14 @@ def _longest_idle(swatches: np.ndarray) -> int:
     return idlest
 
 
+@allocating_stage
 def _palette(loans: _Loans, colors: np.ndarray) -> np.ndarray:
-    palette = np.zeros((max(loans.ids.tolist(), default=0) + 1, 3), np.uint8)
-    palette[loans.ids] = colors.take(loans.swatches, axis=0, mode="wrap")
-    palette.setflags(write=False)
+    highest = 0
+    for label in loans.ids:
+        highest = max(highest, label)
+    palette = np.zeros((highest + 1, 3), np.uint8)
+    for row, label in enumerate(loans.ids):
+        store(palette[label], as_vector(colors[loans.swatches[row] % len(colors)]))
     return palette
 
 

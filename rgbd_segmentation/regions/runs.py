@@ -16,6 +16,33 @@ def find_runs(labels: np.ndarray) -> np.ndarray:
     return _find_runs(view)
 
 
+@allocating_stage
+def group_runs(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The runs of each label together, still in order, and each label's first and end among them.
+
+    The second is Nx3, with the label first.
+    """
+    highest = 0
+    for run in runs:
+        highest = max(highest, run.label)
+    places, spans = np.empty(highest + 1, np.int32), np.empty((len(runs), 3), np.int32)
+    for run in runs:
+        places[run.label] = 0
+    count = 0
+    for run in runs:
+        spans[count, 0], count = run.label, count + (places[run.label] == 0)
+        places[run.label] += 1
+    first, grouped = 0, np.empty(len(runs), RUN)
+    for row in range(count):
+        label = spans[row, 0]
+        end = first + places[label]
+        spans[row, 1], spans[row, 2], places[label], first = first, end, first, end
+    for run in runs:
+        grouped[places[run.label]] = run
+        places[run.label] += 1
+    return grouped, spans[:count]
+
+
 @inline
 def columns(run: np.record) -> range:
     """The columns of a run."""

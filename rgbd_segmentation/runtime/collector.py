@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_RARELY = 200_000  # new objects between collections; Python's own figure is 700 or 2000
+_RARELY = 20_000  # new objects between collections; Python's own figure is 700 or 2000
 
 
 @contextmanager

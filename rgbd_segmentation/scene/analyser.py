@@ -25,7 +25,6 @@ from rgbd_segmentation.scene.floor import floor_at_height, floor_from_scene, is_
 from rgbd_segmentation.scene.ground import Terrain, split_terrain
 from rgbd_segmentation.scene.kinds import NO_FLOOR, classify_by_slope, name_floor
 from rgbd_segmentation.scene.levels import BELIEF, NOWHERE, Planes
-from rgbd_segmentation.scene.names import KINDS
 from rgbd_segmentation.scene.plots import Footing
 from rgbd_segmentation.scene.problems import (
     BODY_FRAME,
@@ -55,10 +54,6 @@ class Surroundings(NamedTuple):
     floor_problem: str  # why the ground is unknown or doubtful, and the fix
     footing: Footing
     earlier: Earlier | None
-
-    def kinds(self) -> list[str]:
-        """The kind of each plane."""
-        return [KINDS[kind] for kind in self.planes["kind"].tolist()]
 
     def terrain(self, frame: Frame, planes: FoundPlanes) -> Terrain:
         """The ground, the obstacles and the drops of this frame."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import allocating_stage, inline, kernel, stage
+from rgbd_segmentation.compiler.decorators import inline, kernel, stage
 from rgbd_segmentation.geometry.vectors import Vector, dot, plus, scaled, store
-from rgbd_segmentation.regions.runs import RUN, columns, find_runs
+from rgbd_segmentation.regions.runs import RUN, columns, find_runs, group_runs
 from rgbd_segmentation.sensor.depth import Units, depth_units, metres
 from rgbd_segmentation.sensor.frame import Frame
 
@@ -55,16 +55,15 @@ class RegionPixels:
         labels.setflags(write=False)
         return labels
 
-    @cached_property
+    @property
     def sorted_runs(self) -> np.ndarray:
-        """The `RUN`s of all regions, by id and then in reading order."""
-        runs = find_runs(self.labels)
-        return runs.take(runs["label"].astype(np.uint16).argsort(kind="stable"))  # a radix sort
+        """The `RUN`s of all regions, region by region and then in reading order."""
+        return self._grouped[0]
 
     @cached_property
     def spans(self) -> dict[int, tuple[int, int]]:
         """By id: where a region's runs begin and end among `sorted_runs`."""
-        return {label: (first, end) for label, first, end in _spans(self.sorted_runs).tolist()}
+        return {label: (first, end) for label, first, end in self._grouped[1].tolist()}
 
     def runs(self, label: int) -> np.ndarray:
         """A region's `RUN`s in reading order."""
@@ -126,21 +125,14 @@ class RegionPixels:
         frame = self.frame
         return frame.depth, depth_units(frame), frame.camera.rays.reshape(len(frame.depth), -1)
 
+    @cached_property
+    def _grouped(self) -> tuple[np.ndarray, np.ndarray]:
+        return group_runs(find_runs(self.labels))
+
     def _runs_of(self, labels: Sequence[int]) -> np.ndarray:
         # Without their fields, which NumPy would compare for every array.
         plain, spans = self.sorted_runs.view(f"V{RUN.itemsize}"), map(self.spans.get, labels)
         return np.concatenate([plain[slice(*span or (0, 0))] for span in spans]).view(RUN)
-
-
-@allocating_stage
-def _spans(runs: np.ndarray) -> np.ndarray:
-    """For each label of sorted runs: the label, its first run, and the end of its runs."""
-    spans, count, first = np.empty((len(runs), 3), np.int32), 0, 0
-    for end in range(1, len(runs) + 1):
-        if end == len(runs) or runs[end].label != runs[first].label:
-            store(spans[count], (runs[first].label, first, end))
-            count, first = count + 1, end
-    return spans[:count]
 
 
 @stage

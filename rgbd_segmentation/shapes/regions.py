@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from rgbd_segmentation.regions.found import FoundPlanes
+from rgbd_segmentation.scene.names import KINDS
 from rgbd_segmentation.scene.supports import Support
 from rgbd_segmentation.shapes.boxes import Box, plane_box
 from rgbd_segmentation.shapes.clouds import RegionPixels, Spread
@@ -53,20 +56,49 @@ class Region:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, eq=False)
+class PlaneTable(NamedTuple):
+    """What is known of one frame's planes, by row."""
+
+    found: FoundPlanes
+    surveys: np.ndarray
+    borders: Borders
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Plane(Region):
-    """One connected flat region. `normal . p + offset = 0`, and the normal faces the camera.
+    """One connected flat region. `normal . p + offset = 0`, and the normal faces the camera."""
 
-    `normal_error` and `offset_error` are one standard deviation of each, in radians and metres.
-    """
+    _table: PlaneTable
+    _row: int
 
-    normal: np.ndarray
-    offset: float
-    kind: str
-    normal_error: float
-    offset_error: float
-    _survey: np.void = field(repr=False)
-    _borders: Borders = field(repr=False)
+    def __repr__(self) -> str:
+        names = "id", "pixel_count", "normal", "offset", "kind", "normal_error", "offset_error"
+        return f"Plane({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+    @property
+    def normal(self) -> np.ndarray:
+        """A unit vector."""
+        return self._table.found.normals[self._row]
+
+    @property
+    def offset(self) -> float:
+        """The plane's distance from the camera."""
+        return self._table.found.offsets.item(self._row)
+
+    @cached_property
+    def kind(self) -> str:
+        """`floor`, `support`, `wall`, `ceiling`, `other` or `unknown`."""
+        return KINDS[self._table.surveys["kind"][self._row]]
+
+    @property
+    def normal_error(self) -> float:
+        """One standard deviation of the normal, in radians."""
+        return self._table.found.errors.item(self._row, 0)
+
+    @property
+    def offset_error(self) -> float:
+        """One standard deviation of the offset, in metres."""
+        return self._table.found.errors.item(self._row, 1)
 
     @property
     def centroid(self) -> np.ndarray:
@@ -99,11 +131,13 @@ class Plane(Region):
 
     @property
     def _border(self) -> Border:
-        return self._borders.of(self.id)
+        return self._table.borders.of(self.id)
 
     @cached_property
     def _box(self) -> Box:
-        box = plane_box(self._border, self._survey, abs(self._pixels.frame.camera.fx))
+        box = plane_box(
+            self._border, self._table.surveys[self._row], abs(self._pixels.frame.camera.fx)
+        )
         return Box(*map(read_only, box))
 
 

@@ -95,6 +95,6 @@ def _pixels(name: str, message: Message, code: str, channels: int) -> np.ndarray
             f"{name} data has {len(message.data)} bytes; "
             f"{height} rows with step {step} need {step * height}"
         )
-    rows = np.frombuffer(message.data, np.uint8).reshape(height, step)[:, :row_bytes]
-    pixels = np.ascontiguousarray(rows).view(dtype).astype(code, copy=False)
-    return pixels.reshape(height, width, channels)
+    strides = step, channels * dtype.itemsize, dtype.itemsize
+    pixels = np.ndarray((height, width, channels), dtype, message.data, 0, strides)
+    return np.ascontiguousarray(pixels, code)

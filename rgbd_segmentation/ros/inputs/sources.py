@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
-from rgbd_segmentation.ros.inputs.calibrations import CalibrationReader
 from rgbd_segmentation.ros.inputs.inbox import Inbox
 from rgbd_segmentation.ros.inputs.receiver import Receiver
+from rgbd_segmentation.ros.inputs.serialised import CalibrationReader
 from rgbd_segmentation.ros.inputs.topic import Input
 from rgbd_segmentation.ros.inputs.transforms import TransformListener
 from rgbd_segmentation.ros.parameters import Settings

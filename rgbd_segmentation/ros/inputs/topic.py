@@ -15,6 +15,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rgbd_segmentation.ros.declarations import given_values
 from rgbd_segmentation.ros.inputs.receiver import Receiver
+from rgbd_segmentation.ros.inputs.serialised import read_image
 from rgbd_segmentation.ros.launching import OTHER_COLOR, TOPIC_ARGUMENTS, TRANSPORTS
 from rgbd_segmentation.streams import Message
 
@@ -166,10 +167,10 @@ class Input:
             self._subscription = self._receiver.subscribe(
                 self._type(),
                 self.topic,
-                self._receive,
+                self._receive_image if self._type() is Image else self._receive,
                 qos,
                 qos_overriding_options=overrides,
-                raw=self._plain_type is CameraInfo,
+                raw=self._type() in (CameraInfo, Image),
             )
         except (RuntimeError, ParameterException) as error:
             # One topic named as both an image and a CameraInfo, or a bad QoS override.
@@ -179,6 +180,9 @@ class Input:
         if self._subscription:
             self._receiver.unsubscribe(self._subscription)
         self._subscription, self._failure = None, ""
+
+    def _receive_image(self, data: bytes) -> None:
+        self._receive(read_image(data))
 
     def _receive(self, message: Message) -> None:
         now = time.monotonic()

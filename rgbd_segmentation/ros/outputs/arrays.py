@@ -2,15 +2,14 @@
 
 import functools
 import sys
-from typing import TypeVar
 
 import numpy as np
 from sensor_msgs.msg import Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from rgbd_segmentation.records import FIELD_TYPES
+from rgbd_segmentation.ros.messages import message_of
 
-Message = TypeVar("Message", Image, PointCloud2)
 _IS_BIG_ENDIAN = sys.byteorder == "big"
 _DATATYPES = {dtype: datatype for datatype, dtype in FIELD_TYPES.items()}
 
@@ -18,7 +17,7 @@ _DATATYPES = {dtype: datatype for datatype, dtype in FIELD_TYPES.items()}
 def image_message(image: np.ndarray, encoding: str, header: Header) -> Image:
     """An image with tightly packed rows."""
     height, width = image.shape[:2]
-    return _message(
+    return message_of(
         Image,
         header=header,
         height=height,
@@ -32,7 +31,7 @@ def image_message(image: np.ndarray, encoding: str, header: Header) -> Image:
 
 def cloud_message(rows: np.ndarray, header: Header) -> PointCloud2:
     """An unorganised cloud with a field for each of a structured array's."""
-    return _message(
+    return message_of(
         PointCloud2,
         header=header,
         height=1,
@@ -46,16 +45,7 @@ def cloud_message(rows: np.ndarray, header: Header) -> PointCloud2:
     )
 
 
-def _message(kind: type[Message], **fields: object) -> Message:
-    """Its constructor would build a Header to throw away, and copy or check each byte in Python."""
-    message = object.__new__(kind)
-    for slot in kind.__slots__:  # Each is a field's name after an underscore, or a switch.
-        setattr(message, slot, fields.get(slot[1:], False))
-    return message
-
-
 def _bytes(array: np.ndarray) -> memoryview:
-    """Publishing takes any buffer."""
     return array.ravel().view(np.uint8).data
 
 
