@@ -58,11 +58,12 @@ class Segmenter:
             own_threads = replace(parameters, threads=parameters.threads - self._helper.count)
             self._planar = planar.create(camera, own_threads, self._last_plane_id)
             self._scene = SceneAnalyser(camera, parameters)
-            self._placer = ObjectPlacer(camera, parameters)
+            self._placer = ObjectPlacer(camera, parameters, self._helper)
             self._colors = ColorKeeper()
             if self._has_objects:
                 # Imported when chosen, so that planar never loads gmm's kernels and weights.
-                self._gmm = import_module("rgbd_segmentation.gmm").create(camera, parameters)
+                gmm = import_module("rgbd_segmentation.gmm")
+                self._gmm = gmm.create(camera, parameters, self._helper)
                 self._object_tracker = ObjectTracker(camera, self._last_object_id)
 
     def continue_ids_of(self, earlier: "Segmenter") -> None:
@@ -133,7 +134,7 @@ class Segmenter:
         """A helper thread, if there is one, works on depth while this one works on colour."""
         movement = self._helper.submit(self._planar.begin, frame)
         scene = self._helper.submit(self._finish_planes, frame, up, camera_height)
-        objects, own_depth = self._gmm.process(frame, ComingPlanes(movement, scene), self._helper)
+        objects, own_depth = self._gmm.process(frame, ComingPlanes(movement, scene))
         planes, surroundings = scene.result()
         objects = self._object_tracker.update(frame, planes, objects)
         return planes, surroundings, objects._replace(has_own_depth=own_depth.result())

@@ -227,14 +227,14 @@ def test_a_pose_gives_up(frames):
 
 def test_a_second_caller_gets_an_error_and_harms_nothing(frames, monkeypatch):
     segmenter, depth, errors = Segmenter(CAMERA), frames[0].depth, []
-    process = segmenter._planar.process
+    process = segmenter._planar.finish
 
     def interrupted(frame):
         with ThreadPoolExecutor(1) as other:
             errors.append(other.submit(segmenter.process, depth).exception())
         return process(frame)
 
-    monkeypatch.setattr(segmenter._planar, "process", interrupted)
+    monkeypatch.setattr(segmenter._planar, "finish", interrupted)
     assert everything(segmenter.process(depth)) == everything(Segmenter(CAMERA).process(depth))
     assert "in use by another thread" in str(errors[0])
 

@@ -1,6 +1,7 @@
 """How hot loops are compiled. docs/architecture.md says which decorator to choose."""
 
 import functools
+import operator
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -63,15 +64,14 @@ def allocating_kernel(function: Function) -> Function:
 
 
 class _Stage:
+    __call__ = property(operator.attrgetter("_run"))  # so that no Python code runs in between
+
     def __init__(self, compiled: Any) -> None:
         functools.update_wrapper(self, compiled.py_func)
         self._kernel = compiled
         self._numba_type_ = numba.typeof(self._kernel)
         self._lock = threading.Lock()
         self._run = self._run_first
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self._run(*arguments)
 
     def _run_first(self, *arguments: Any) -> Any:
         with self._lock:

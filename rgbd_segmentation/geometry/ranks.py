@@ -15,8 +15,8 @@ def project(points: np.ndarray, direction: Vector, lengths: np.ndarray) -> tuple
     """Fill float32 `lengths` with how far Nx3 points lie along a direction. Returns their span."""
     low, high = math.inf, -math.inf
     for row in range(len(points)):
-        lengths[row] = length = np.float32(dot(as_vector(points[row]), direction))
-        low, high = min(low, length), max(high, length)
+        lengths[row] = dot(as_vector(points[row]), direction)
+        low, high = min(low, lengths[row]), max(high, lengths[row])
     return low, high
 
 

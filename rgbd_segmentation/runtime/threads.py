@@ -29,3 +29,6 @@ class Helpers:
         if self._process != os.getpid():
             self._pool, self._process = ThreadPoolExecutor(self.count), os.getpid()
         return self._pool.submit(function, *arguments)
+
+
+NO_HELPERS = Helpers(0)

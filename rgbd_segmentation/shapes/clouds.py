@@ -199,7 +199,7 @@ def _sum_over_plane(
     runs: np.ndarray, plane: tuple[float, ...], depth: np.ndarray, units: Units, rays: np.ndarray
 ) -> tuple[Vector, float]:
     """The mean of the points, and the root mean square of their distances."""
-    normal = np.float32(plane[0]), np.float32(plane[1]), np.float32(plane[2])
+    normal: Any = np.float32(plane[0]), np.float32(plane[1]), np.float32(plane[2])
     count, total, squares = 0, (0.0, 0.0, 0.0), 0.0
     for run in runs:
         # Single precision vectorises, and is enough for one row.

@@ -1,6 +1,7 @@
 """Which objects are reported, and what their boxes are made from, from frame to frame."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from rgbd_segmentation.camera import Camera
 from rgbd_segmentation.geometry.vectors import Vector
 from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
+from rgbd_segmentation.runtime.threads import NO_HELPERS, Helpers
 from rgbd_segmentation.scene.extents import find_extents
 from rgbd_segmentation.scene.samples import ObjectSampler, Samples
 from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
@@ -35,10 +37,22 @@ class _Watched(NamedTuple):
     watch: np.record  # a WATCH
 
 
+class _Scene(NamedTuple):
+    """What one frame's objects share."""
+
+    supports: tuple[Support, ...]
+    table: np.ndarray  # the same, as SUPPORT records
+    up: np.ndarray
+    step: np.ndarray  # the camera's, since the previous frame
+
+
 class ObjectPlacer:
     """Follows one camera's objects, once they have their ids."""
 
-    def __init__(self, camera: Camera, parameters: Parameters) -> None:
+    def __init__(
+        self, camera: Camera, parameters: Parameters, helper: Helpers = NO_HELPERS
+    ) -> None:
+        self._helper = helper
         self._surveyor = Surveyor(camera, samples=160 * 120, by_border=False, gain=0.6)
         workspace = parameters.workspace
         self._workspace = np.reshape(workspace, (2, 3)) if any(workspace) else None
@@ -51,12 +65,12 @@ class ObjectPlacer:
         previous, self._watched = {} if planes.motion is None else self._watched, {}
         if not len(objects.ids):
             return Placement(objects)
-        ids, extents = objects.ids.tolist(), find_extents(frame, objects)
+        ids, extents = objects.ids.tolist(), self._helper.submit(find_extents, frame, objects)
         sampler = ObjectSampler(frame, planes, objects)
 
         @cache
         def samples(row: int) -> Samples:
-            return sampler.sample(ids[row], int(objects.pixel_counts[row]), extents[row])
+            return sampler.sample(ids[row], int(objects.pixel_counts[row]), extents.result()[row])
 
         vertical = np.array(up)
         if not any(up):
@@ -66,28 +80,40 @@ class ObjectPlacer:
             ]
             vertical = up_from_objects(planes, objects, known)
         supports = possible_supports(planes, objects, vertical)
-        table = np.array([*supports], SUPPORT)
         step = _STILL if planes.motion is None else planes.motion
         z_axes, is_own = np.tile(vertical, (len(ids), 1)), objects.has_own_depth
         surveys = self._surveyor.update(frame, objects.labels, objects.ids, z_axes, step, is_own)
-        for row, (label, extent, x_axis) in enumerate(
-            zip(ids, extents, surveys["x_axis"], strict=True)
-        ):
-            old, has_changed, first = previous.get(label), True, None
-            if old:
-                has_changed, is_still = follow(old.watch, extent, x_axis, table, step)
-                has_changed = has_changed or _has_new_supports(old, supports)
-                first = (old.snapshot.first or old.snapshot) if is_still else None
-            if old is None or has_changed:
-                snapshot = Snapshot(samples(row), supports, x_axis, vertical, first)
-                old = _Watched(snapshot, np.empty(1, WATCH)[0])
-                start_watch(old.watch, snapshot.samples, extent, x_axis, table)
-            self._watched[label] = old
+        scene = _Scene(supports, np.array([*supports], SUPPORT), vertical, step)
+        rows = zip(ids, extents.result(), surveys["x_axis"], strict=True)
+        for row, (label, extent, x_axis) in enumerate(rows):
+            sample = partial(samples, row)
+            self._watched[label] = _watch(previous.get(label), sample, extent, x_axis, scene)
         placed = [Placed(s, watch["look"]["motion"].copy()) for s, watch in self._watched.values()]
         placement = Placement(objects, tuple(placed), supports)
         if self._workspace is None:
             return placement
         return _inside(placement, self._workspace, _STILL if frame.pose is None else frame.pose)
+
+
+def _watch(
+    old: _Watched | None,
+    sample: Callable[[], Samples],
+    extent: np.record,
+    x_axis: np.ndarray,
+    scene: _Scene,
+) -> _Watched:
+    """An object keeps its snapshot while it looks the same, and else gets a new one."""
+    first = None
+    if old:
+        has_changed, is_still = follow(old.watch, extent, x_axis, scene.table, scene.step)
+        if not (has_changed or _has_new_supports(old, scene.supports)):
+            return old
+        first = (old.snapshot.first or old.snapshot) if is_still else None
+    new = _Watched(
+        Snapshot(sample(), scene.supports, x_axis, scene.up, first), np.empty(1, WATCH)[0]
+    )
+    start_watch(new.watch, new.snapshot.samples, extent, x_axis, scene.table)
+    return new
 
 
 def _has_new_supports(watched: _Watched, supports: tuple[Support, ...]) -> bool:

@@ -129,8 +129,10 @@ def fit_primitive(
     center, size = tuple(start.center.tolist()), tuple(start.size.tolist())
     rotation, information = np.array(start.rotation, order="C"), np.empty((_UNKNOWNS, _UNKNOWNS))
     goal = _Goal(shape, *plane, level_axis, steps, thinning)
-    center, size, *misfits = _fit(goal, evidence, center, rotation, size, information)
-    return Primitive(shape, Box(np.array(center), rotation, np.array(size)), *misfits, information)
+    center, size, surface, edge = _fit(goal, evidence, center, rotation, size, information)
+    return Primitive(
+        shape, Box(np.array(center), rotation, np.array(size)), surface, edge, information
+    )
 
 
 def reach(shape: int, box: Box, direction: np.ndarray) -> float:

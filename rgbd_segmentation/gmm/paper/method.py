@@ -24,7 +24,7 @@ from rgbd_segmentation.parameters import Parameters
 from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects
 from rgbd_segmentation.regions.overlaps import overlaps
-from rgbd_segmentation.runtime.threads import Helpers, finished
+from rgbd_segmentation.runtime.threads import finished
 from rgbd_segmentation.scene.coming import ComingPlanes
 from rgbd_segmentation.sensor.frame import Frame
 
@@ -88,9 +88,7 @@ class PaperObjects:
         self._solver = create_solver(parameters.solver)
         self._labels: np.ndarray | None = None  # the previous frame's, for the warm start
 
-    def process(
-        self, frame: Frame, planes: ComingPlanes, _: Helpers
-    ) -> tuple[FoundObjects, Future]:
+    def process(self, frame: Frame, planes: ComingPlanes) -> tuple[FoundObjects, Future]:
         """The segments of the next frame, and None for their `has_own_depth`."""
         found, is_same_scene = stages(frame), planes.movement.result().motion is not None
         hints = np.full(found.seeds.size, NONE)

@@ -15,9 +15,14 @@ from rgbd_segmentation.compiler.simd.batches import BATCH, read, write
 from rgbd_segmentation.compiler.simd.tiles import filled
 from rgbd_segmentation.gmm.realtime.architecture import JOINS_BELOW, JOINS_RIGHT, OBJECTNESS, unet
 from rgbd_segmentation.gmm.realtime.feature_maps import FeatureMaps, Layout
+from rgbd_segmentation.runtime.threads import NO_HELPERS, Helpers
 
 WEIGHTS = Path(__file__).with_name("detector.npz")
 _GROUP = 4  # output channels that share each load; their sums fill half of AVX-512's registers
+_WAKING = 7e6  # multiplications in the 60 microseconds that it takes to wake a helper
+_LEAST_SHARE = 0.3  # of a layer, that is worth handing over
+
+Span = tuple[int, int]
 
 
 class Evidence(NamedTuple):
@@ -38,8 +43,10 @@ def shipped_weights() -> dict[str, np.ndarray]:
 class Detector:
     """The network for one input buffer. Building it lists its steps, with a buffer for each."""
 
-    def __init__(self, cues: FeatureMaps, weights: Mapping[str, np.ndarray]) -> None:
-        self._weights = weights
+    def __init__(
+        self, cues: FeatureMaps, weights: Mapping[str, np.ndarray], helper: Helpers = NO_HELPERS
+    ) -> None:
+        self._weights, self._helper = weights, helper
         self._steps: list[Callable[[], None]] = []
         self._cells, self._links = unet(self, cues)
 
@@ -61,8 +68,16 @@ class Detector:
         channels = np.arange(len(maps.values)) * maps.values.shape[1]
         taps = (channels[:, None, None] + maps.stride * steps[:, None] + steps).ravel()
         groups = np.ascontiguousarray(layer.reshape(-1, _GROUP, len(taps) + 1).transpose(0, 2, 1))
-        floor, span = -1e9 if is_linear else 0.0, (out.start, out.stop)
-        self._add(_convolve, maps.values.ravel(), taps, groups, floor, span, out.inside, out.values)
+        floor = -1e9 if is_linear else 0.0
+        run = functools.partial(
+            _convolve, maps.values.ravel(), taps, groups, floor, out.inside, out.values
+        )
+        share = (1 - _WAKING / (groups.size * (out.stop - out.start))) / 2
+        if self._helper.count and share > _LEAST_SHARE:
+            middle = out.start + BATCH * int(share * (out.stop - out.start) / BATCH)
+            self._add(self._run_together, run, (out.start, middle), (middle, out.stop))
+        else:
+            self._add(run, (out.start, out.stop))
         return out
 
     def halve(self, name: str, maps: FeatureMaps, width: int) -> FeatureMaps:
@@ -74,6 +89,11 @@ class Detector:
         self._add(_add_doubled, fine.values, fine.layout, coarse.values, coarse.layout)
         return fine
 
+    def _run_together(self, run: Callable[[Span], None], lent: Span, own: Span) -> None:
+        other = self._helper.submit(run, lent)
+        run(own)
+        other.result()
+
     def _add(self, function: Callable[..., None], *arguments: object) -> None:
         self._steps.append(functools.partial(function, *arguments))
 
@@ -84,9 +104,9 @@ def _convolve(
     taps: np.ndarray,
     groups: np.ndarray,
     floor: float,
-    span: tuple[int, int],
     inside: np.ndarray,
     outputs: np.ndarray,
+    span: Span,
 ) -> None:
     for at in range(span[0], span[1], BATCH):
         for group in range(len(groups)):

@@ -57,7 +57,8 @@ def own_depth(
         np.zeros((plane_count, label_count), bool),
     )
     room = _Room(
-        *np.empty((2, is_own.size + 1), np.int32),
+        np.empty(is_own.size + 1, np.int32),
+        np.empty(is_own.size, np.int32),
         np.empty(is_own.size, _PIECE),
         np.zeros(label_count, _LEVELS),
         np.zeros(label_count, np.int32),

@@ -38,21 +38,19 @@ _NEVER = -10.0  # the log-odds of an object where the frame is to be ignored
 class RealtimeObjects:
     """Finds the objects in one camera's frames, in order."""
 
-    def __init__(self, camera: Camera, parameters: Parameters) -> None:
-        self._parameters, self._weights = parameters, shipped_weights()
+    def __init__(self, camera: Camera, parameters: Parameters, helper: Helpers) -> None:
+        self._parameters, self._weights, self._helper = parameters, shipped_weights(), helper
         self._smoothness = parameters.smoothness / PUBLISHED_SMOOTHNESS
         self._sampler = Sampler(camera)
         self._supports = SupportFinder(self._sampler)
         self._cues = CueMaker(self._sampler)
-        self._detector = Detector(self._cues.cues, self._weights)
+        self._detector = Detector(self._cues.cues, self._weights, helper)
         self._solver = create_solver(parameters.solver)
         self._keyframe: Keyframe | None = None
 
-    def process(
-        self, frame: Frame, planes: ComingPlanes, helper: Helpers
-    ) -> tuple[FoundObjects, Future]:
+    def process(self, frame: Frame, planes: ComingPlanes) -> tuple[FoundObjects, Future]:
         """The objects in the next frame, and their `has_own_depth`, which the helper finds."""
-        sampler = self._sampler
+        sampler, helper = self._sampler, self._helper
         samples = sampler.sample(frame) if min(sampler.cell_shape) > 1 else None
         if samples is None or not cv2.countNonZero(samples.depth):
             self._keyframe = None

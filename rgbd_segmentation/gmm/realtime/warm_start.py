@@ -85,8 +85,11 @@ class Keyframe:
         """Follow the camera into the next frame, given its `motion` since the previous one."""
         self._motion, self._age = motion @ self._motion, self._age + 1
         old, shape = self._detection, grey.shape
+        columns, rows, nearness = np.empty((3, *shape), np.float32)
         traced = _Traced(
-            *np.empty((3, *shape), np.float32),
+            columns,
+            rows,
+            nearness,
             np.empty(shape, np.uint16),
             np.empty(shape, np.int32),
             np.empty(shape, np.uint8),
@@ -193,5 +196,5 @@ def _compare(
 
 
 @inline
-def _nearest(place: float, size: int) -> int:
+def _nearest(place: float, size: int) -> np.int32:
     return np.int32(min(max(place, single(0)), single(size - 1)) + single(0.5))

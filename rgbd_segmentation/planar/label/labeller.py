@@ -48,8 +48,9 @@ class Labeller:
         move_count, facet_count = _prepare_cut(
             grid, self._graph, *cells, self._moves, self._smoothness, is_thin
         )
-        moves, label_costs = self._moves.leading(move_count), self._label_costs[:facet_count]
-        self._solver.expand(self._graph, cells.labelling, moves, label_costs)
+        if move_count:
+            moves, label_costs = self._moves.leading(move_count), self._label_costs[:facet_count]
+            self._solver.expand(self._graph, cells.labelling, moves, label_costs)
 
 
 @stage
