@@ -70,19 +70,12 @@ class Result:
     def planes(self) -> tuple[Plane, ...]:
         """The planes, from most pixels to fewest."""
         found, pixels = self._planes, self._plane_pixels
-        counts = found.pixel_counts
+        ids, counts = found.ids.tolist(), found.pixel_counts.tolist()
         if self._frame.is_measured is not None:
-            size = int(found.ids.max(initial=0)) + 1
-            counts = np.bincount(self.plane_labels.ravel(), minlength=size)[found.ids]
-        ids = found.ids.tolist()
+            counts = [*map(pixels.measured.count, ids)]
         borders = Borders(pixels, ids, found.normals, found.offsets)
-        table, rows = (
-            PlaneTable(found, self._surroundings.planes, borders),
-            zip(ids, counts.tolist(), strict=True),
-        )
-        planes = [
-            Plane(label, count, pixels, table, row) for row, (label, count) in enumerate(rows)
-        ]
+        table = PlaneTable(found, self._surroundings.planes, borders)
+        planes = [Plane(label, counts[row], pixels, table, row) for row, label in enumerate(ids)]
         planes.sort(key=lambda plane: -plane.pixel_count)
         return tuple(planes)
 

@@ -70,6 +70,10 @@ class RegionPixels:
         first, end = self.spans.get(label, (0, 0))
         return self.sorted_runs[first:end]
 
+    def count(self, label: int) -> int:
+        """A region's pixels."""
+        return _count_pixels(self.runs(label))
+
     def cloud(self, labels: Sequence[int], photo: bool = False) -> np.ndarray:
         """The measured points of these regions, as `POINT` records in their ids' colours.
 

@@ -72,9 +72,10 @@ class Detector:
         run = functools.partial(
             _convolve, maps.values.ravel(), taps, groups, floor, out.inside, out.values
         )
-        share = (1 - _WAKING / (groups.size * (out.stop - out.start))) / 2
-        if self._helper.count and share > _LEAST_SHARE:
-            middle = out.start + BATCH * int(share * (out.stop - out.start) / BATCH)
+        length = out.stop - out.start
+        lent = (length - _WAKING / groups.size) / 2  # The helper starts late, so it gets less.
+        if self._helper.count and lent > _LEAST_SHARE * length:
+            middle = out.start + BATCH * int(lent / BATCH)
             self._add(self._run_together, run, (out.start, middle), (middle, out.stop))
         else:
             self._add(run, (out.start, out.stop))

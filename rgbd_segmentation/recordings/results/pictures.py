@@ -1,6 +1,7 @@
 """One frame as the report shows it: the photo and depth, with exact labels to lay over them."""
 
 import base64
+import math
 import zlib
 from dataclasses import asdict
 from typing import Any
@@ -18,6 +19,7 @@ from rgbd_segmentation.sensor.frame import Frame
 _MAX_SIDE = 1920  # pixels, of the photo and of depth; labels always keep their size
 _PHOTO_QUALITY, _DEPTH_QUALITY = 75, 60
 _DEPTH_PERCENTILES = 1, 99  # which span the greys, so that strays do not flatten them
+_DEPTH_SAMPLES = 4096  # that give those
 _FAR_GREY = 48  # apart from black, which means no depth
 _ZLIB_LEVEL = 4  # Higher levels take twice as long, and save little.
 _UNSHOWN = ("outline", "holes", "rotation")  # Labels and projected edges show these.
@@ -63,9 +65,10 @@ def _terrain_map(result: Result) -> np.ndarray:
     camera = result.camera
     classes = np.zeros(camera.shape, np.uint16)
     for number, points in enumerate((result.ground, result.obstacles, result.drop_offs), 1):
-        pixels = np.rint(_projected(points[points[:, 2] > _NEAREST], camera)).astype(int)
-        columns, rows = pixels[((pixels >= 0) & (pixels < camera.shape[::-1])).all(axis=1)].T
-        classes[rows, columns] = number
+        columns, rows = np.rint(_projected(points, camera)).astype(int).T
+        is_seen = (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
+        is_seen &= points[:, 2] > _NEAREST
+        classes[rows[is_seen], columns[is_seen]] = number
     return classes
 
 
@@ -84,19 +87,24 @@ def _projected(points: np.ndarray, camera: Camera) -> np.ndarray:
 
 def _depth_data(metres: np.ndarray) -> dict[str, Any]:
     """Depth in greys, from white at `near` to dark at `far`, and the share of pixels with any."""
-    has_depth = metres > 0
-    near = far = 0.0
+    has_depth, near, far = metres > 0, 0.0, 0.0
     greys = np.zeros(metres.shape, np.uint8)
-    if (measured := metres[has_depth]).size:
-        near, far = np.percentile(measured[:: measured.size // 4096 + 1], _DEPTH_PERCENTILES)
+    if count := np.count_nonzero(has_depth):
+        some = metres.ravel()[:: count // _DEPTH_SAMPLES | 1]
+        near, far = np.percentile(
+            some[some > 0] if some.any() else metres.max(), _DEPTH_PERCENTILES
+        )
         # By ratio, so that a far wall leaves some greys for the table.
-        farness = np.log(measured.clip(near, far) / near) / (np.log(far / near) or 1.0)
-        greys[has_depth] = 255 - (255 - _FAR_GREY) * farness
+        slope = (255 - _FAR_GREY) / (math.log(far / near) or 1.0)
+        logs = np.log(metres.clip(np.float32(near), np.float32(far)))
+        greys = (
+            cv2.convertScaleAbs(logs, alpha=-slope, beta=255 + slope * math.log(near)) * has_depth
+        )
     return {
         "jpeg": _as_jpeg(greys, _DEPTH_QUALITY),
         "near": float(near),
         "far": float(far),
-        "share": float(has_depth.mean()),
+        "share": count / metres.size,
     }
 
 
