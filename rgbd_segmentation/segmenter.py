@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import asdict, replace
 from importlib import import_module
 from numbers import Real
@@ -94,7 +95,11 @@ class Segmenter:
         direction = self._up if up is None else _unit(up)
         height = self.parameters.camera_height if camera_height is None else _height(camera_height)
         with self._one_thread:
-            return self._segment(frame, direction, height)
+            try:
+                return self._segment(frame, direction, height)
+            except BaseException:
+                self._helper.wait()  # It would otherwise write into the next frame.
+                raise
 
     @collecting_rarely()
     def compile(self) -> None:
@@ -111,7 +116,7 @@ class Segmenter:
             for region in (*result.planes, *result.objects):
                 _ = region.size, result.points(region), result.cloud([region])
             _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
-            _ = result.background
+            _ = [found.plane_ids for found in result.objects], result.background
             floor = segmenter.process(convert(millimetres), color, up=(0, 0, -1), camera_height=1.0)
             _ = floor.ground
             sparse = millimetres * (np.arange(camera.width) % 2).astype(np.uint16)
@@ -121,9 +126,8 @@ class Segmenter:
         if self._has_objects:
             planes, surroundings, objects = self._find_all(frame, up, camera_height)
         else:
-            self._planar.begin(frame)
-            planes, surroundings = self._finish_planes(frame, up, camera_height)
-            objects = self._no_objects
+            planes, objects = self._planar.process(frame), self._no_objects
+            surroundings = self._scene.update(frame, planes, up, camera_height)
         placement = self._placer.update(frame, planes, objects, surroundings.up)
         colors = self._colors.update(planes.ids, placement.objects.ids)
         return Result(frame, planes, surroundings, placement, colors)
@@ -133,15 +137,16 @@ class Segmenter:
     ) -> tuple[FoundPlanes, Surroundings, FoundObjects]:
         """A helper thread, if there is one, works on depth while this one works on colour."""
         movement = self._helper.submit(self._planar.begin, frame)
-        scene = self._helper.submit(self._finish_planes, frame, up, camera_height)
+        scene = self._helper.submit(self._finish_planes, movement, frame, up, camera_height)
         objects, own_depth = self._gmm.process(frame, ComingPlanes(movement, scene))
         planes, surroundings = scene.result()
         objects = self._object_tracker.update(frame, planes, objects)
         return planes, surroundings, objects._replace(has_own_depth=own_depth.result())
 
     def _finish_planes(
-        self, frame: Frame, up: Vector, camera_height: float
+        self, begun: Future, frame: Frame, up: Vector, camera_height: float
     ) -> tuple[FoundPlanes, Surroundings]:
+        begun.result()  # Its error is this one's too.
         planes = self._planar.finish(frame)
         return planes, self._scene.update(frame, planes, up, camera_height)
 
@@ -182,7 +187,7 @@ def _height(metres: object) -> float:
 
 
 def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:
-    """A box and a wedge on a table, from above. They touch, so their border needs a cut."""
+    """A table from above. A box and a wedge touch, so their border needs a cut."""
     # Any smaller, and gmm's cells would be single pixels, with no borders to refine.
     camera = Camera(width=256, height=192, fx=240.0, fy=240.0, cx=127.5, cy=95.5)
     depth = np.full(camera.shape, 1000, np.uint16)
@@ -190,4 +195,6 @@ def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:
     box, wedge = np.s_[70:122, 80:136], np.s_[70:122, 136:182]
     depth[box], color[box] = 880, (200, 30, 30)
     depth[wedge], color[wedge] = np.linspace(880, 800, 46), (30, 30, 200)
+    glass = np.s_[130:170, 25:65]
+    depth[glass], color[glass] = 0, (30, 200, 30)
     return camera, depth, color

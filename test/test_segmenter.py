@@ -3,10 +3,12 @@ import re
 import runpy
 import subprocess
 import sys
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -100,15 +102,60 @@ def test_a_dropped_result_is_freed_without_the_garbage_collector(frames, pipelin
         gc.enable()
 
 
-@BOTH
-def test_nothing_is_left_to_compile_after_compile(frames, pipeline):
+def test_compiling_leaves_the_garbage_collector_as_it_was():
+    thresholds = gc.get_threshold()
+    Segmenter(CAMERA).compile()
+    assert gc.get_threshold() == thresholds
+
+
+def count_late_compilations(pipeline):
+    frames = list(Simulator(CAMERA).frames(SCENES["room"], 5, rate=10))
     segmenter = Segmenter(CAMERA, pipeline=pipeline)
     segmenter.compile()
     with event.install_recorder("numba:compiler_lock") as compilations:
         for frame in [*frames, frames[-1], frames[-1]]:
             everything(segmenter.process(frame.depth, frame.color))
-            everything(segmenter.process(frame.depth / 1000, frame.color, up=[0, -1, 0]))
-    assert not compilations.buffer
+            result = segmenter.process(frame.depth / 1000, frame.color, up=[0, -1, 0])
+            everything(result)
+        segmenter.reset()
+        everything(segmenter.process(frame.depth * (result.object_labels == 0), frame.color))
+    return len(compilations.buffer)
+
+
+@BOTH
+def test_nothing_is_left_to_compile_after_compile(pipeline):
+    """In a process of its own, since other tests have loaded every kernel in this one."""
+    code = "import runpy, sys; print(runpy.run_path(sys.argv[1])[sys.argv[2]](sys.argv[3]))"
+    command = [sys.executable, "-c", code, __file__, "count_late_compilations", pipeline]
+    assert subprocess.check_output(command, text=True).strip() == "0"
+
+
+def test_a_failed_frame_leaves_no_work_with_the_second_thread(frames, monkeypatch):
+    depth, color = frames[0].depth, frames[0].color
+    segmenter = Segmenter(CAMERA, pipeline="gmm", threads=2)
+    expected = everything(segmenter.process(depth, color))
+    finish, ended = segmenter._planar.finish, []
+
+    def finish_slowly(frame):
+        time.sleep(0.1)
+        ended.append(finish(frame))
+        return ended[-1]
+
+    monkeypatch.setattr(segmenter._planar, "finish", finish_slowly)
+    monkeypatch.setattr(segmenter._gmm, "process", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        segmenter.process(depth, color)
+    assert ended
+    segmenter.reset()
+    assert everything(segmenter.process(depth, color)) == expected
+
+
+def test_an_error_on_the_second_thread_reaches_the_caller(frames, monkeypatch):
+    segmenter = Segmenter(CAMERA, pipeline="gmm", threads=2)
+    segmenter.process(frames[0].depth, frames[0].color)
+    monkeypatch.setattr(segmenter._planar, "begin", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        segmenter.process(np.zeros_like(frames[0].depth), frames[0].color)
 
 
 @BOTH

@@ -22,7 +22,7 @@ def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return both
 
 
-@stage
+@inline
 def multiply(first: np.ndarray, second: np.ndarray, both: np.ndarray) -> None:
     """`product`, in place."""
     set_identity(both)
@@ -30,7 +30,7 @@ def multiply(first: np.ndarray, second: np.ndarray, both: np.ndarray) -> None:
         store(both[:, column], moved_ray(first, _column(second, column), second[3, column]))
 
 
-@stage
+@inline
 def travel(transform: np.ndarray) -> tuple[float, float]:
     """The metres by which a motion shifts, and the radians by which it turns."""
     cosine = (transform[0, 0] + transform[1, 1] + transform[2, 2] - 1) / 2

@@ -31,8 +31,9 @@ def _start(points: np.ndarray, rings: np.ndarray, following: np.ndarray) -> None
     for ring in rings:
         following[ring.first] = ring.end - 1
         # However thin a ring is, it keeps a corner on each side.
-        for turn in range(3):
-            _split(points, following, following[ring.first] if turn == 1 else ring.first, 0.0)
+        _split(points, following, ring.first, 0.0)
+        _split(points, following, following[ring.first], 0.0)
+        _split(points, following, ring.first, 0.0)
 
 
 @stage

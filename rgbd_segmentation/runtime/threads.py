@@ -30,5 +30,11 @@ class Helpers:
             self._pool, self._process = ThreadPoolExecutor(self.count), os.getpid()
         return self._pool.submit(function, *arguments)
 
+    def wait(self) -> None:
+        """Until all the work that was submitted has ended, whether or not it failed."""
+        if self._process == os.getpid():
+            self._pool.shutdown()
+        self._process = 0
+
 
 NO_HELPERS = Helpers(0)

@@ -53,6 +53,7 @@ class Support(NamedTuple):
 
 
 NO_SUPPORT = Support(0, np.zeros(3), 0.0, False)  # in place of None, for kernels
+SUPPORT = np.dtype([("id", "i8"), ("normal", "f8", 3), ("offset", "f8"), ("is_on_object", "?")])
 
 
 def possible_supports(

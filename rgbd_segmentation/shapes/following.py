@@ -12,7 +12,7 @@ from rgbd_segmentation.geometry.motions import moved, multiply, set_identity, tr
 from rgbd_segmentation.geometry.vectors import as_vector, dot, rotated, store
 from rgbd_segmentation.scene.extents import AROUND, WAYS
 from rgbd_segmentation.scene.samples import Samples
-from rgbd_segmentation.scene.supports import LEAST_NEIGHBOURS, tolerance_of
+from rgbd_segmentation.scene.supports import LEAST_NEIGHBOURS, height_of, tolerance_of
 
 # Growing, moving, stretching and turning show in these harmonics of how far a mask reaches each
 # way, and a ragged edge mostly in the others.
@@ -58,7 +58,6 @@ WATCH = np.dtype(
     ],
     align=True,
 )
-SUPPORT = np.dtype([("id", "i8"), ("normal", "f8", 3), ("offset", "f8"), ("is_on_object", "?")])
 
 
 @stage
@@ -85,7 +84,7 @@ def start_watch(
             border += edge.plane == support.id
         if border > most:
             watch.neighbour, most = support.id, border
-            watch.height = dot(middle, as_vector(support.normal)) + support.offset
+            watch.height = height_of(middle, support)
 
 
 @stage
@@ -191,8 +190,7 @@ def _has_lost_support(watch: np.record, supports: np.ndarray) -> bool:
     middle = moved(watch.look.motion, as_vector(watch.middle))
     for support in supports:
         if support.id == watch.neighbour:
-            rise = dot(middle, as_vector(support.normal)) + support.offset - watch.height
-            return abs(rise) > watch.contact_tolerance
+            return abs(height_of(middle, support) - watch.height) > watch.contact_tolerance
     return watch.neighbour != 0
 
 

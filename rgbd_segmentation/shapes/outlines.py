@@ -78,11 +78,8 @@ class Borders:
     def _by_id(self) -> dict[int, Border]:
         pixels = self._pixels.without_speckle
         planes = np.zeros(len(self._ids), _PLANE)
-        planes["label"], planes["normal"], planes["offset"] = (
-            self._ids,
-            self._normals,
-            self._offsets,
-        )
+        planes["label"] = self._ids
+        planes["normal"], planes["offset"] = self._normals, self._offsets
         planes["first_run"], planes["end_run"] = np.transpose([*map(pixels.spans.get, self._ids)])
         return dict(zip(self._ids, _trace(pixels, planes), strict=True))
 

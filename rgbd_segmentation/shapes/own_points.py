@@ -62,11 +62,8 @@ def _slice_up(lengths: np.ndarray, low: float, gap: float, slices: np.ndarray) -
         each.low, each.high = math.inf, -math.inf
     for length in lengths:
         each = slices[min(int((length - low) / gap), len(slices) - 1)]
-        each.count, each.low, each.high = (
-            each.count + 1,
-            min(each.low, length),
-            max(each.high, length),
-        )
+        each.count += 1
+        each.low, each.high = min(each.low, length), max(each.high, length)
 
 
 @inline

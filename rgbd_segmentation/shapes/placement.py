@@ -13,10 +13,10 @@ from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes
 from rgbd_segmentation.runtime.threads import NO_HELPERS, Helpers
 from rgbd_segmentation.scene.extents import find_extents
 from rgbd_segmentation.scene.samples import ObjectSampler, Samples
-from rgbd_segmentation.scene.supports import Support, possible_supports, up_from_objects
+from rgbd_segmentation.scene.supports import SUPPORT, Support, possible_supports, up_from_objects
 from rgbd_segmentation.scene.survey import Surveyor
 from rgbd_segmentation.sensor.frame import Frame
-from rgbd_segmentation.shapes.following import SUPPORT, WATCH, follow, start_watch
+from rgbd_segmentation.shapes.following import WATCH, follow, start_watch
 from rgbd_segmentation.shapes.snapshots import Placed, Snapshot
 
 _STILL = np.eye(4)

@@ -219,9 +219,8 @@ def _descend(
 def _read(observations: _Batched, start: int) -> tuple[Vector, Mask]:
     """A batch, and which of it is in use."""
     (x, y, z), left = as_vector(observations.coordinates), observations.size - start
-    return (read(x, start), read(y, start), read(z, start)), FULL if left >= BATCH else ~(
-        FULL << left
-    )
+    is_used = FULL if left >= BATCH else ~(FULL << left)
+    return (read(x, start), read(y, start), read(z, start)), is_used
 
 
 @inline

@@ -5,14 +5,17 @@ import pytest
 
 from rgbd_segmentation import Camera, Parameters
 from rgbd_segmentation.planar.pipeline import RealtimePlanes
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects
+from rgbd_segmentation.regions.runs import find_runs
 from rgbd_segmentation.sensor.frame import Frame
 from rgbd_segmentation.simulation.paths import look_at
 from rgbd_segmentation.simulation.scenes import BLUE, BOX, GREEN, RED, SCENES, SLATE, on_table
 from rgbd_segmentation.simulation.simulator import Simulator
 from rgbd_segmentation.simulation.solids import Solid
 from rgbd_segmentation.tracking.ids import id_counter
-from rgbd_segmentation.tracking.objects import ObjectTracker
+from rgbd_segmentation.tracking.objects import ObjectTracker, _fill_view
+from rgbd_segmentation.tracking.sightings import View
 
 CAMERA = Camera(width=320, height=240, fx=262.5, fy=262.5, cx=159.5, cy=119.5)
 TABLE = SCENES["empty_table"]
@@ -159,3 +162,20 @@ def test_a_box_that_is_put_on_its_double_does_not_take_its_id():
     watcher = Watcher()
     before = watcher.look(TABLE.adding(lower))
     assert watcher.look(TABLE.adding(lower, upper))["lower"] == before["lower"]
+
+
+@pytest.mark.parametrize("side", [1, 2, 4, 5])
+def test_a_cell_shows_its_middle_pixel_or_the_first_of_its_diagonal_on_an_object(side):
+    random, camera = np.random.default_rng(side), Camera(40, 20, 50, 50, 20, 10)
+    labels = random.choice(np.arange(3, dtype=np.uint16), camera.shape, p=(0.7, 0.2, 0.1))
+    depth = random.uniform(1, 2, camera.shape).astype(np.float32)
+    picture = random.integers(0, 256, (*camera.shape, 3), np.uint8)
+    view, row_of = View.of(camera, side, has_color=True), np.array([NONE, 1, 0], np.int32)
+    _fill_view(view, side, find_runs(labels), row_of, depth, picture)
+    for row, column in np.ndindex(camera.height // side, camera.width // side):
+        diagonal = [(row * side + step, column * side + step) for step in (side // 2, *range(side))]
+        pixel = next((each for each in diagonal if labels[each]), diagonal[0])
+        cell = (row + 1) * view.stride + column + 1
+        assert view.regions[cell] == row_of[labels[pixel]]
+        assert view.w[cell] == pytest.approx(1 / depth[pixel])
+        np.testing.assert_array_equal(view.colors[cell][:3], picture[pixel])

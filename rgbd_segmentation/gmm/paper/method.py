@@ -102,9 +102,8 @@ class PaperObjects:
             labels[frame.ignore] = 0
         counts = np.bincount(labels[labels > 0])
         ids = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        return FoundObjects(
-            labels, ids.astype(np.uint16), counts[ids], np.ones(len(ids))
-        ), finished(None)
+        objects = FoundObjects(labels, ids.astype(np.uint16), counts[ids], np.ones(len(ids)))
+        return objects, finished(None)
 
 
 def _likeliest_seeds(previous: np.ndarray, seeds: np.ndarray) -> np.ndarray:

@@ -76,7 +76,7 @@ class Detector:
         lent = (length - _WAKING / groups.size) / 2  # The helper starts late, so it gets less.
         if self._helper.count and lent > _LEAST_SHARE * length:
             middle = out.start + BATCH * int(lent / BATCH)
-            self._add(self._run_together, run, (out.start, middle), (middle, out.stop))
+            self._add(_run_together, self._helper, run, (out.start, middle), (middle, out.stop))
         else:
             self._add(run, (out.start, out.stop))
         return out
@@ -90,13 +90,14 @@ class Detector:
         self._add(_add_doubled, fine.values, fine.layout, coarse.values, coarse.layout)
         return fine
 
-    def _run_together(self, run: Callable[[Span], None], lent: Span, own: Span) -> None:
-        other = self._helper.submit(run, lent)
-        run(own)
-        other.result()
-
     def _add(self, function: Callable[..., None], *arguments: object) -> None:
         self._steps.append(functools.partial(function, *arguments))
+
+
+def _run_together(helper: Helpers, run: Callable[[Span], None], lent: Span, own: Span) -> None:
+    other = helper.submit(run, lent)
+    run(own)
+    other.result()
 
 
 @stage

@@ -156,12 +156,8 @@ def _drop_slivers(
     is_own: np.ndarray,
 ) -> None:
     """Jump edges part a mask into pieces. Drop the specks, and the strips that go on outside it."""
-    (rows, columns), parents, pieces, largest = (
-        is_own.shape,
-        room.parents,
-        room.pieces,
-        room.largest,
-    )
+    rows, columns = is_own.shape
+    parents, pieces, largest = room.parents, room.pieces, room.largest
     for cell in listed:
         row, column = place_of(cell, is_own)
         parents[cell], pieces[cell].area, pieces[cell].contact = cell, 1, 0

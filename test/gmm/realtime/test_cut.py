@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from rgbd_segmentation.gmm.energy import whole
 from rgbd_segmentation.gmm.realtime.band import find_band
 from rgbd_segmentation.gmm.realtime.cut import border_costs, cut_band
-from rgbd_segmentation.gmm.realtime.sampling import Samples
+from rgbd_segmentation.gmm.realtime.sampling import Samples, enlarge
 from rgbd_segmentation.gmm.realtime.selection import Detection
 from rgbd_segmentation.graphcut.solver import Solver
 
@@ -43,3 +44,27 @@ def test_the_band_is_the_cells_that_touch_another_label():
     assert np.array_equal(band.sites >= 0, expected)
     assert (band.seeds + band.rivals == 3).all()
     assert np.array_equal(band.sites[tuple(band.places.T)], np.arange(expected.sum()))
+
+
+def test_a_border_costs_less_as_colour_or_depth_changes_more():
+    random = np.random.default_rng(0)
+    color = random.integers(100, 130, (9, 37, 3), np.uint8)
+    depth = (random.uniform(1, 1.03, (9, 37)) * (random.random((9, 37)) > 0.1)).astype(np.float32)
+    costs = border_costs(Samples(color=color, depth=depth, has_color=True), 2.0)
+    for cost, here, there in zip(
+        costs, (np.s_[:, :-1], np.s_[:-1]), (np.s_[:, 1:], np.s_[1:]), strict=True
+    ):
+        nearer = np.minimum(depth[here], depth[there])
+        jump = (depth[here] - depth[there]) / (0.02 * np.where(nearer > 0, nearer, np.inf))
+        contrast = np.square((color[here] - color[there].astype(float)) / 18).sum(axis=2) + jump**2
+        expected = np.vectorize(whole)(2.0 * (0.5 + 5 / (1 + contrast)))
+        np.testing.assert_allclose(cost[here], expected, atol=1)
+
+
+@pytest.mark.parametrize(("factor", "margin"), [(1, 0), (2, 0), (2, 1), (5, 4)])
+def test_enlarged_labels_are_repeated_and_fill_the_margin(factor, margin):
+    labels = np.random.default_rng(0).integers(0, 3, (7, 41), np.uint16)
+    expected = np.pad(labels.repeat(factor, 0).repeat(factor, 1), (0, margin), "edge")
+    large = np.zeros_like(expected)
+    enlarge(labels, factor, large)
+    np.testing.assert_array_equal(large, expected)

@@ -5,6 +5,7 @@ from rgbd_segmentation.gmm.realtime.architecture import LINKS, unet
 from rgbd_segmentation.gmm.realtime.cues import Cue
 from rgbd_segmentation.gmm.realtime.detector import Detector, shipped_weights
 from rgbd_segmentation.gmm.realtime.feature_maps import FeatureMaps
+from rgbd_segmentation.runtime.threads import Helpers
 
 
 class SlowLayers:
@@ -29,10 +30,13 @@ class SlowLayers:
         return fine + coarse.repeat(2, 1).repeat(2, 2)[:, : fine.shape[1], : fine.shape[2]]
 
 
-@pytest.mark.parametrize("shape", [(2, 2), (32, 48), (37, 63), (3, 131)])
-def test_the_kernels_match_plain_convolutions_frame_after_frame(shape):
+@pytest.mark.parametrize(
+    ("shape", "helpers"),
+    [((2, 2), 0), ((32, 48), 0), ((37, 63), 0), ((3, 131), 0), ((121, 159), 1)],
+)
+def test_the_kernels_match_plain_convolutions_frame_after_frame(shape, helpers):
     cues, random = FeatureMaps(len(Cue), shape), np.random.default_rng(0)
-    detector = Detector(cues, shipped_weights())
+    detector = Detector(cues, shipped_weights(), Helpers(helpers))
     for _ in range(2):
         cues.images[:] = random.uniform(-1, 1, cues.images.shape)
         cells, links = unet(SlowLayers(), cues.images.astype(float))

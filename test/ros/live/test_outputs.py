@@ -115,6 +115,14 @@ def test_images_and_clouds_hold_the_result(exchange, result):
     np.testing.assert_array_equal(xyz(read_cloud(got["background"])), result.background)
 
 
+def test_a_slots_cloud_is_the_same_with_and_without_the_cloud_of_all_planes(exchange, result):
+    for slot, plane in enumerate(result.planes[:SLOTS]):
+        topic = f"planes/cloud_{slot}"
+        for others in ([], ["planes/cloud"]):
+            cloud = read_cloud(exchange(result, topic, *others)[topic])
+            assert cloud.tobytes() == result.cloud([plane]).tobytes()
+
+
 def test_records_read_back_as_the_results_values(exchange, result):
     got = exchange(result)
     planes, objects = read_planes(got["planes/records"]), read_objects(got["objects/records"])
