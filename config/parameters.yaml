@@ -14,7 +14,7 @@
     # pymaxflow is the slow reference, and an optional extra. (native | pymaxflow)
     solver: "native"
 
-    # More threads save up to a tenth on large images. Results do not change.
+    # A second thread speeds up gmm by about a quarter. Results do not change.
     threads: 1
 
     # Smaller planes are left unlabelled.
