@@ -38,4 +38,10 @@ def _profile(frames: list, callers: list[Callable], **parameters: object) -> dic
             contender(frame)
     codes = [caller.__code__ for caller in callers]
     calls = [call for entry in profile.getstats() if entry.code in codes for call in entry.calls]
-    return {call.code.co_name: 1000 * call.totaltime / len(frames) for call in calls}
+    return {
+        f"{Path(call.code.co_filename).stem}.{call.code.co_name}": 1000
+        * call.totaltime
+        / len(frames)
+        for call in calls
+        if call.code not in codes
+    }

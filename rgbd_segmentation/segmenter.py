@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import asdict, replace
 from importlib import import_module
@@ -107,20 +107,10 @@ class Segmenter:
 
         Optional: otherwise the first frames wait for it. Later results are the same either way.
         """
-        camera, millimetres, color = _rehearsal_scene()
         parameters = replace(self.parameters, min_plane_pixels=50, min_depth=0.1, max_depth=10.0)
+        camera, millimetres, color = _rehearsal_scene()
         for convert in (np.asarray, camera.to_metres):
-            segmenter = Segmenter(camera, **asdict(parameters))
-            for retreat in _REHEARSAL_RETREATS:
-                result = segmenter.process(convert(millimetres + retreat), color)
-            for region in (*result.planes, *result.objects):
-                _ = region.size, result.points(region), result.cloud([region])
-            _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
-            _ = [found.plane_ids for found in result.objects], result.background
-            floor = segmenter.process(convert(millimetres), color, up=(0, 0, -1), camera_height=1.0)
-            _ = floor.ground
-            sparse = millimetres * (np.arange(camera.width) % 2).astype(np.uint16)
-            segmenter.process(convert(sparse), color)
+            _rehearse(Segmenter(camera, **asdict(parameters)), convert, millimetres, color)
 
     def _segment(self, frame: Frame, up: Vector, camera_height: float) -> Result:
         if self._has_objects:
@@ -184,6 +174,20 @@ def _height(metres: object) -> float:
     if not isinstance(metres, Real) or not 0 <= float(metres) < math.inf:
         raise ValueError(f"camera_height is {metres!r}; it must be a number, 0 or more")
     return float(metres)
+
+
+def _rehearse(
+    segmenter: Segmenter, convert: Callable, millimetres: np.ndarray, color: np.ndarray
+) -> None:
+    for retreat in _REHEARSAL_RETREATS:
+        result = segmenter.process(convert(millimetres + retreat), color)
+    for region in (*result.planes, *result.objects):
+        _ = region.size, result.points(region), result.cloud([region])
+    _ = [plane.rms for plane in result.planes], result.ground, result.overlay()
+    _ = [found.plane_ids for found in result.objects], result.background
+    _ = segmenter.process(convert(millimetres), color, up=(0, 0, -1), camera_height=1.0).ground
+    sparse = millimetres * (np.arange(segmenter.camera.width) % 2).astype(np.uint16)
+    segmenter.process(convert(sparse), color)
 
 
 def _rehearsal_scene() -> tuple[Camera, np.ndarray, np.ndarray]:

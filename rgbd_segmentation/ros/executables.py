@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rgbd_segmentation.ros.middleware import profile_variables
-from rgbd_segmentation.runtime.allocator import keep_freed_memory, release_freed_memory
+from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STOP_TIMEOUT = 1.0  # seconds
@@ -22,7 +22,8 @@ def segmentation_node() -> int:
     def create() -> Any:
         from rgbd_segmentation.ros.node import SegmentationNode
 
-        return SegmentationNode(on_compiled=_tidy_up)
+        # Numba leaves so many objects behind that each full collection would cost several frames.
+        return SegmentationNode(on_compiled=gc.freeze)
 
     return _run(create)
 
@@ -72,13 +73,6 @@ def _run(create: Callable[[], Any]) -> int:
         os._exit(status)  # Python's own exit can crash under a thread that is compiling.
     node.destroy_node()
     return status
-
-
-def _tidy_up() -> None:
-    """Numba leaves so many objects behind that each full collection would cost several frames."""
-    gc.collect()
-    gc.freeze()
-    release_freed_memory()
 
 
 def _configure_process() -> None:
