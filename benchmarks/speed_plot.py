@@ -13,7 +13,7 @@ from rgbd_segmentation.recordings.folder import FrameFolder
 from rgbd_segmentation.runtime.allocator import keep_freed_memory
 
 # Measured outside this repository: tum_xyz time over the yardstick's, and correct NYU planes.
-_PEERS = {"CAPE": (0.27, 53), "cv2.findPlanes": (1.0, 53), "PEAC": (1.24, 84)}
+_PEERS = {"CAPE": (0.29, 53), "cv2.findPlanes": (1.0, 53), "PEAC": (1.24, 84)}
 
 
 def main() -> None:

@@ -14,7 +14,7 @@
     # pymaxflow is the slow reference, and an optional extra. (native | pymaxflow)
     solver: "native"
 
-    # A second thread speeds up gmm by about a quarter. Results do not change.
+    # A second thread speeds up gmm by up to a half. Results do not change.
     threads: 1
 
     # Smaller planes are left unlabelled.

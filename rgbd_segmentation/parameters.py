@@ -61,7 +61,7 @@ class Parameters(Checked):
     )
     threads: int = parameter(
         1,
-        "A second thread speeds up gmm by about a quarter. Results do not change.",
+        "A second thread speeds up gmm by up to a half. Results do not change.",
         limits=(1, 64),
     )
     min_plane_pixels: int = parameter(

@@ -58,7 +58,7 @@ def with_progress(frames: Iterable[Item], name: str, length: int) -> Generator[I
             _shared.frames_done += 1
         return
     with _bar(name, length) as bar:
-        bar.set_postfix_str("the first run compiles, for up to a minute")
+        bar.set_postfix_str("the first run compiles, for a minute or two")
         for frame in frames:
             if not bar.n:
                 bar.set_postfix_str("")

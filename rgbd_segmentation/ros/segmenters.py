@@ -11,7 +11,7 @@ from rgbd_segmentation.ros.compiling import load_kernels
 from rgbd_segmentation.ros.problems import Level, Problems
 from rgbd_segmentation.segmenter import Segmenter
 
-COMPILING = "Compiling with Numba: up to a minute the first time, then cached"
+COMPILING = "Compiling with Numba: a minute or two the first time, then cached"
 
 
 class Setup(NamedTuple):
