@@ -3,6 +3,7 @@
 import cProfile
 from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 
 from rgbd_segmentation.cli.messages import table
 from rgbd_segmentation.evaluation.timing.contenders import ours
@@ -39,9 +40,11 @@ def _profile(frames: list, callers: list[Callable], **parameters: object) -> dic
     codes = [caller.__code__ for caller in callers]
     calls = [call for entry in profile.getstats() if entry.code in codes for call in entry.calls]
     return {
-        f"{Path(call.code.co_filename).stem}.{call.code.co_name}": 1000
-        * call.totaltime
-        / len(frames)
+        _name(call.code): 1000 * call.totaltime / len(frames)
         for call in calls
         if call.code not in codes
     }
+
+
+def _name(code: CodeType) -> str:
+    return f"{Path(code.co_filename).stem}.{code.co_name}"

@@ -54,7 +54,7 @@ def bring_plane_forward(plane: np.record, back: np.ndarray) -> None:
     """Move a record's `a`, `b` and `c` from the previous frame to this one."""
     normal = plane.a, plane.b, plane.c
     scale = 1 / (1 - dot(normal, _column(back, 3)))
-    a, b, c = unrotated(back, normal)
+    a, b, c = _unrotate(back, normal)
     plane.a, plane.b, plane.c = a * scale, b * scale, c * scale
 
 
@@ -88,8 +88,7 @@ def invert(transform: np.ndarray, inverse: np.ndarray) -> None:
 
 
 @inline
-def unrotated(transform: np.ndarray, vector: Vector) -> Vector:
-    """A vector turned back by the rotation in a matrix."""
+def _unrotate(transform: np.ndarray, vector: Vector) -> Vector:
     return (
         dot(_column(transform, 0), vector),
         dot(_column(transform, 1), vector),

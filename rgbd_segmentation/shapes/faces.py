@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rgbd_segmentation.compiler.decorators import stage
+from rgbd_segmentation.regions.disjoint_sets import NONE
 from rgbd_segmentation.regions.found import FoundObjects, FoundPlanes, rows_by_id
+from rgbd_segmentation.regions.overlaps import overlaps
 
 _LEAST_SAMPLES = 30  # of the smallest plane, on the grid of pixels that are compared
 _WIDEST_STEP = 4
@@ -28,30 +29,20 @@ class Faces:
         planes, objects = self._planes, self._objects
         step = max(int(math.sqrt(min(planes.pixel_counts, default=0) / _LEAST_SAMPLES)), 1)
         step = min(step, _WIDEST_STEP)
-        overlaps = np.zeros((len(objects.ids), len(planes.ids)), np.int64)
-        lattices = objects.labels[::step, ::step].copy(), planes.labels[::step, ::step].copy()
-        _count_overlaps(*lattices, rows_by_id(objects.ids), rows_by_id(planes.ids), overlaps)
-        overlaps *= step * step
+        owners, flats = _sampled_rows(objects, step), _sampled_rows(planes, step)
+        shared = step * step * overlaps(owners, len(objects.ids), flats, len(planes.ids))
         half = planes.pixel_counts / 2
         needed = np.minimum(half, _SHARED_FACE * objects.pixel_counts[:, None])
-        rows, columns = np.nonzero((overlaps > needed) & (overlaps.sum(axis=0) > half))
-        found = (-overlaps[rows, columns], planes.ids[columns], objects.ids[rows])
+        rows, columns = np.nonzero((shared > needed) & (shared.sum(axis=0) > half))
+        found = (-shared[rows, columns], planes.ids[columns], objects.ids[rows])
         faces: dict[int, tuple[int, ...]] = {}
         for _, plane, owner in sorted(zip(*(each.tolist() for each in found), strict=True)):
             faces[owner] = (*faces.get(owner, ()), plane)
         return faces
 
 
-@stage
-def _count_overlaps(
-    objects: np.ndarray,
-    planes: np.ndarray,
-    object_rows: np.ndarray,
-    plane_rows: np.ndarray,
-    overlaps: np.ndarray,
-) -> None:
-    for row in range(len(objects)):
-        for column in range(objects.shape[1]):
-            owner, plane = objects[row, column], planes[row, column]
-            if min(owner, plane) != 0:
-                overlaps[object_rows[owner], plane_rows[plane]] += 1
+def _sampled_rows(found: FoundObjects | FoundPlanes, step: int) -> np.ndarray:
+    """For each pixel of a grid, its region's place among the ids, or NONE."""
+    row_of = rows_by_id(found.ids)
+    row_of[0] = NONE
+    return row_of.take(found.labels[::step, ::step]).ravel()

@@ -24,11 +24,11 @@ _GROWING, _STRETCHING = 0, 2  # The second and those after it also show a turn.
 _CHANGE_PIXELS, _CHANGE_METRES = 2.0, 0.002
 _RELIEF = 0.05  # share of the range of its depths
 _PLAIN_CHANGE = 2.5  # tolerances; a smaller change may be a flicker of the mask
+_PATIENCE = 3  # frames for which a smaller one must last
 _TURNED = 0.5  # tolerances
 # A moving camera's colour and depth are out of step. The tolerance grows by this share of the
 # distance that the object sweeps across the image in a frame.
 _OUT_OF_STEP = 0.25
-_PATIENCE = 3  # frames for which a smaller one must last
 _PLAIN_STEP = math.radians(0.5)  # a turn of the camera in one frame that is not noise
 _NEW_VIEW = math.radians(8)  # a turn of the camera that may show more of an object
 _SAME_AXIS = math.cos(math.radians(2.5))

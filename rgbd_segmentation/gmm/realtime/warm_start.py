@@ -188,10 +188,8 @@ def _compare(
             is_unmeasured = (nearness[here] == 0) | (past.nearest[there] == 0)
             low, high = past.darkest[there] - _GREY_CHANGE, past.lightest[there] + _GREY_CHANGE
             is_same = (is_in_place | is_unmeasured) & (low < grey[here]) & (grey[here] < high)
-            traced.seeds[here], traced.is_changed[here] = (
-                past.seeds[there] * was_in_view,
-                was_in_view & ~is_same,
-            )
+            traced.seeds[here] = past.seeds[there] * was_in_view
+            traced.is_changed[here] = was_in_view & ~is_same
             traced.hints[here] = traced.seeds[here] if was_in_view & is_same else _UNKNOWN
 
 
